@@ -1,0 +1,50 @@
+/** A program that is ready to run, whether it was IR, a compiler's assembly or a litmus test. */
+import type { Ordering } from "../syntax/ir.js";
+import type { Placement } from "../syntax/program.js";
+import type { Barrier, Instruction } from "./event.js";
+import type { Extent, Image } from "./image.js";
+import type { MemorySystem } from "./machine.js";
+import type { Thread } from "./thread.js";
+import type { Value } from "./value.js";
+
+export interface ThreadStart {
+  readonly name: string;
+  /** Sets the first registers, and jumps to the first instruction. */
+  readonly start: (thread: Thread) => void;
+  /** The registers that are part of the outcome, read when the thread exits. */
+  readonly report?: (thread: Thread) => Value[];
+}
+
+/** How a library routine, whose instructions are not in the program, makes one atomic operation. */
+export interface LibraryAccess {
+  readonly before?: Barrier;
+  readonly after?: Barrier;
+  /** The marks of its read and of its write. `Mark.update` is added where it has both. */
+  readonly read?: number;
+  readonly write?: number;
+}
+
+/** What the modelled library needs from the IR or from a target. */
+export interface Platform {
+  readonly pointerBits: number;
+  readonly access: (kind: "load" | "store" | "update" | "fence", order: Ordering) => LibraryAccess;
+  /** Starts a thread in a function, as if it were called with these pointer-sized arguments. */
+  readonly enter: (thread: Thread, entry: number, values: readonly Value[]) => void;
+}
+
+export interface Executable {
+  readonly code: readonly Instruction[];
+  /** The index of the instruction at each label. */
+  readonly labels: ReadonlyMap<string, number>;
+  readonly image: Image;
+  readonly threads: readonly ThreadStart[];
+  readonly platform: Platform;
+  readonly memorySystem: MemorySystem;
+  /** The value of a register that nothing has set. */
+  readonly initialRegister: (register: number) => Value;
+  /** The memory whose final value is part of the outcome. */
+  readonly observed: readonly Extent[];
+  /** herd7's rule for a litmus test: jump back to each label this often, then drop the run. No turn is idle. */
+  readonly litmusUnroll?: number;
+  readonly placement?: readonly Placement[];
+}

@@ -1,0 +1,105 @@
+/** The one interface through which the search, the replay and the stepper drive every memory system. */
+import type { Executable } from "./executable.js";
+import type { Path } from "./path.js";
+
+export type State = Int32Array;
+/** A number that means something to the machine that offered it. */
+export type Step = number;
+
+/** An event on the chosen path of a thread. */
+export interface EventId {
+  readonly thread: number;
+  readonly index: number;
+}
+
+/** One line of an interleaving. */
+export interface StepDescription {
+  readonly thread: number;
+  /** The event on that thread's path that the step belongs to. */
+  readonly event: number;
+  /** A word or two: `read`, `write`, `update`, `buffered`, `drained`, `reaches`, `issue`, `invalidate`. */
+  readonly action: string;
+  /** What it does, in a short sentence: `reads x = 1 from memory`. */
+  readonly effect: string;
+}
+
+/** Memory, a buffer, a queue or a cache, as a person sees it after a step. */
+export interface Store {
+  readonly name: string;
+  readonly contents: readonly string[];
+}
+
+/** Who read from whom in a run. */
+export interface Communication {
+  /** A read with several sources is listed once for each. No `write` means the initial value. */
+  readonly readsFrom: readonly { readonly read: EventId; readonly write?: EventId }[];
+  /** For each stretch of memory, its writes in coherence order. */
+  readonly coherence: readonly (readonly EventId[])[];
+}
+
+/** Two events of one thread that the model keeps in order, and the rule that says so. */
+export interface KeptOrder {
+  readonly thread: number;
+  readonly earlier: number;
+  readonly later: number;
+  readonly rule: string;
+  readonly says: string;
+}
+
+/** What a finished run shows to be wrong with the program itself. */
+export interface Fault {
+  readonly kind: "race" | "trap" | "undefined";
+  readonly cause: string;
+  readonly events: readonly EventId[];
+}
+
+/** Which values of a finished run are `undef`. */
+export interface Undefinedness {
+  readonly read: (thread: number, event: number) => boolean;
+  readonly memory: (address: number, size: number) => boolean;
+}
+
+export interface Judgement {
+  readonly faults: readonly Fault[];
+  readonly undefinedness?: Undefinedness;
+}
+
+/** Counts the states of one program's search, over all its choices of paths. */
+export interface Budget {
+  states: number;
+}
+
+/** Gets each finished state, and the steps to it, which are valid only during the call. True stops the search. */
+export type Visitor = (state: State, steps: () => Step[]) => boolean;
+
+/** A memory system, running one path for each thread. */
+export interface Machine {
+  initial(): State;
+  /** The steps to try, with no reduction. */
+  enabled(state: State): Step[];
+  /** The state after a step, or nothing where the step breaks a guard of a path or a rule of the model. */
+  next(state: State, step: Step): State | undefined;
+  finished(state: State): boolean;
+  /**
+   * Visits at least one finished state for each distinct result: the `observedReads` of the paths, the observed
+   * memory, and the memory that a waiting path reads. It gives up when the budget falls below zero.
+   */
+  search(budget: Budget, visit: Visitor): void;
+
+  /** The result of a read that is done. After `search`, only those of `observedReads` are kept. */
+  resultOf(state: State, thread: number, event: number): bigint;
+  /** The last value of some memory. */
+  memoryAt(state: State, address: number, size: number): bigint;
+  judge?(state: State): Judgement;
+
+  /** The lines that a step adds to an interleaving, given the state before it. */
+  describe(state: State, step: Step): StepDescription[];
+  stores(state: State): Store[];
+  communication(steps: readonly Step[]): Communication;
+  keptOrders?(): KeptOrder[];
+}
+
+export interface MemorySystem {
+  readonly name: string;
+  readonly machine: (paths: readonly Path[], executable: Executable) => Machine;
+}

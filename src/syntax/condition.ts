@@ -1,0 +1,51 @@
+/** Propositions about a final state: a litmus test's condition and filter, and a program's claims. */
+
+/** Names are as an outcome has them: `x`, `t[1]`, `t`, `0:X1`. */
+export type Term =
+  | { readonly kind: "number"; readonly value: bigint }
+  /** The address of a location, plus an offset in bytes. */
+  | { readonly kind: "address"; readonly name: string; readonly offset: number }
+  /** The final value of a register or a location. */
+  | { readonly kind: "name"; readonly name: string }
+  | { readonly kind: "array"; readonly elements: readonly bigint[] };
+
+export type Proposition =
+  | { readonly kind: "constant"; readonly holds: boolean }
+  | { readonly kind: "equals"; readonly name: string; readonly term: Term }
+  | { readonly kind: "not"; readonly operand: Proposition }
+  | { readonly kind: "and" | "or"; readonly operands: readonly Proposition[] }
+  | { readonly kind: "implies"; readonly premise: Proposition; readonly conclusion: Proposition };
+
+export function holds(proposition: Proposition, equals: (name: string, term: Term) => boolean): boolean {
+  switch (proposition.kind) {
+    case "constant":
+      return proposition.holds;
+    case "equals":
+      return equals(proposition.name, proposition.term);
+    case "not":
+      return !holds(proposition.operand, equals);
+    case "and":
+      return proposition.operands.every((operand) => holds(operand, equals));
+    case "or":
+      return proposition.operands.some((operand) => holds(operand, equals));
+    case "implies":
+      return !holds(proposition.premise, equals) || holds(proposition.conclusion, equals);
+  }
+}
+
+/** The registers and locations whose final values the proposition reads. */
+export function namesIn(proposition: Proposition): string[] {
+  switch (proposition.kind) {
+    case "constant":
+      return [];
+    case "equals":
+      return proposition.term.kind === "name" ? [proposition.name, proposition.term.name] : [proposition.name];
+    case "not":
+      return namesIn(proposition.operand);
+    case "and":
+    case "or":
+      return proposition.operands.flatMap(namesIn);
+    case "implies":
+      return [...namesIn(proposition.premise), ...namesIn(proposition.conclusion)];
+  }
+}

@@ -1,0 +1,48 @@
+import type { Proposition } from "./condition.js";
+import type { SourceText, Span } from "./diagnostic.js";
+import type { Module } from "./ir.js";
+
+/** Where a GPU thread runs. Two threads share a unit when they have the same number for it. */
+export interface Placement {
+  readonly wavefront: number;
+  readonly workgroup: number;
+  readonly agent: number;
+}
+
+/** A `forbidden:` or `allowed:` comment. */
+export interface Claim {
+  readonly kind: "forbidden" | "allowed";
+  readonly proposition: Proposition;
+  readonly text: string;
+  readonly span?: Span;
+}
+
+/** The `target:`, `triple:` and `flags:` comments, and the `RUN:` lines of a lit test. */
+export interface Defaults {
+  readonly target?: string;
+  readonly triple?: string;
+  readonly flags?: string;
+  readonly runLines?: readonly string[];
+}
+
+/** A concurrent program: a module and the functions that are its threads. */
+export interface Program {
+  readonly module: Module;
+  /** `P0`, `P1` and so on, or `main` alone. Empty for a file of functions with no threads. */
+  readonly threads: readonly string[];
+  /** A data race is undefined in C, while in IR a racy read gives `undef`. */
+  readonly language: "ir" | "c";
+  /** The text that it was read from; generated programs have none. */
+  readonly source?: SourceText;
+  /** One for each thread, from a `scopes:` comment. */
+  readonly placement?: readonly Placement[];
+  readonly claims?: readonly Claim[];
+  readonly defaults?: Defaults;
+}
+
+/** With no `scopes:` comment each thread is a wavefront; they share a workgroup only if the program has LDS. */
+export function placementOf(program: Program): readonly Placement[] {
+  if (program.placement) return program.placement;
+  const sharesLds = program.module.globals.some((global) => global.space === 3);
+  return program.threads.map((_, thread) => ({ wavefront: thread, workgroup: sharesLds ? 0 : thread, agent: 0 }));
+}

@@ -1,0 +1,53 @@
+/** What an architecture supplies. Adding one takes its own folder and one line of `registry.ts`. */
+import type { Executable } from "../semantics/executable.js";
+import type { SourceText } from "../syntax/diagnostic.js";
+import type { DataLayout } from "../syntax/layout.js";
+import type { Placement } from "../syntax/program.js";
+import type { LitmusDialect } from "./litmus-dialect.js";
+import type { Lowering } from "./lowering/lowering.js";
+
+/** The machine that a verdict is about. */
+export interface Hardware {
+  readonly target: Target;
+  readonly triple: string;
+  readonly cpu: string | undefined;
+  /** LLVM's names, with no sign, and with all that the processor and the other features imply. */
+  readonly features: ReadonlySet<string>;
+  readonly layout: DataLayout;
+}
+
+export interface LoadRequest {
+  /** Files of assembly, linked together. Each keeps its local labels to itself. */
+  readonly sources: readonly SourceText[];
+  readonly hardware: Hardware;
+  /** The functions that are the threads. */
+  readonly threads: readonly string[];
+  readonly placement: readonly Placement[];
+  /** Variables that the assembly may use without defining them. They get zeroed memory. */
+  readonly externals: readonly { readonly name: string; readonly size: number }[];
+}
+
+/** Loaded assembly. Whoever knows the source program says which memory is observed. */
+export type Loaded = Omit<Executable, "observed">;
+
+export interface Target {
+  /** As `--target` has it. */
+  readonly name: string;
+  /** The default machine: its triple, its processor, and its features as `--mattr` has them. */
+  readonly triple: string;
+  readonly cpu?: string;
+  readonly features?: string;
+  /** Matches the triples that are this target's. */
+  readonly triples: RegExp;
+  /** The widest atomic that the default machine has as instructions. */
+  readonly widestAtomicBits: number;
+  readonly layout: (triple: string) => DataLayout;
+  /** The features that a processor, or another feature, brings with it directly. */
+  readonly implies: (cpuOrFeature: string) => readonly string[];
+  /** Where the globals start, and below which address all is memory, if not as `Plan` has it. */
+  readonly memory?: { readonly base: number; readonly open: number };
+  readonly load: (request: LoadRequest) => Loaded;
+  /** The built-in lowerings. The first is the standard one. */
+  readonly lowerings: readonly Lowering[];
+  readonly litmus?: LitmusDialect;
+}
