@@ -125,6 +125,17 @@ export class Image {
 /** The thread whose heap, thread-locals or stack hold an address. */
 export const threadAt = (address: number): number => Math.floor((address - Plan.threads) / Plan.threadSize);
 
+/** A name for memory that no symbol covers. */
+export function anonymousPlace(address: number): string {
+  if (address < Plan.threads) return `[0x${address.toString(16)}]`;
+  const thread = threadAt(address);
+  const offset = address - threadBase(thread);
+  if (offset < heapSize) return `heap${thread}+${offset}`;
+  if (offset < 2 * heapSize)
+    return `thread${thread}${address < threadPointer(thread) ? "" : "+"}${address - threadPointer(thread)}`;
+  return `stack${thread}${address < stackTop(thread) ? "" : "+"}${address - stackTop(thread)}`;
+}
+
 export function storeBytes(bytes: Uint8Array, offset: number, size: number, bits: bigint, bigEndian: boolean): void {
   let rest = bits;
   for (let i = 0; i < size; i++, rest >>= 8n) bytes[offset + (bigEndian ? size - 1 - i : i)] = Number(rest & 0xffn);
