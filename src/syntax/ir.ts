@@ -176,6 +176,8 @@ export type Operation =
   | Computation
   | MemoryOperation
   | Terminator
+  /** Something legal that this file cannot express. Whoever reaches it refuses it by name. */
+  | { readonly op: "unmodelled"; readonly what: string }
   | { readonly op: "alloca"; readonly type: Type; readonly count?: Operand; readonly align?: number }
   | {
       readonly op: "phi";
@@ -220,6 +222,9 @@ export interface IrFunction {
   readonly returns: Type;
   readonly returnExtension?: Extension;
   readonly parameters: readonly Parameter[];
+  readonly variadic?: boolean;
+  /** `internal` or `private` linkage. */
+  readonly internal?: boolean;
   /** Empty for a declaration. */
   readonly blocks: readonly Block[];
   /** Such as `amdgpu_kernel`; absent for the C convention. */

@@ -1,0 +1,19 @@
+import type { SourceText, Span } from "./diagnostic.js";
+
+export type SpanFinder = (offset: number, length?: number) => Span;
+
+/** Turns offsets into spans without rescanning the text, for readers that place every instruction. */
+export function spanFinder(source: SourceText): SpanFinder {
+  const starts = [0];
+  for (let end = source.text.indexOf("\n"); end >= 0; end = source.text.indexOf("\n", end + 1)) starts.push(end + 1);
+  return (offset, length = 1) => {
+    let low = 0;
+    let high = starts.length - 1;
+    while (low < high) {
+      const middle = (low + high + 1) >> 1;
+      if (starts[middle] <= offset) low = middle;
+      else high = middle - 1;
+    }
+    return { source, line: low + 1, column: offset - starts[low] + 1, length };
+  };
+}
