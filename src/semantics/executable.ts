@@ -30,6 +30,8 @@ export interface Platform {
   readonly access: (kind: "load" | "store" | "update" | "fence", order: Ordering) => LibraryAccess;
   /** Starts a thread in a function, as if it were called with these pointer-sized arguments. */
   readonly enter: (thread: Thread, entry: number, values: readonly Value[]) => void;
+  /** The first instruction of the function that a pointer names, where that is not `instructionAt`. */
+  readonly entryAt?: (pointer: number) => number;
 }
 
 export interface Executable {
@@ -45,6 +47,10 @@ export interface Executable {
   /** The memory whose final value is part of the outcome. */
   readonly observed: readonly Extent[];
   /** herd7's rule for a litmus test: jump back to each label this often, then drop the run. No turn is idle. */
-  readonly litmusUnroll?: number;
+  readonly litmus?: { readonly unroll: number; readonly countsCertainJumps: boolean };
+  /** Whether races and the lives of heap blocks are judged, as they are in the IR. */
+  readonly racesCount?: boolean;
+  /** What a stack slot holds before it is written, if not garbage. */
+  readonly uninitialised?: (width: number) => Value;
   readonly placement?: readonly Placement[];
 }

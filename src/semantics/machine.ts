@@ -1,4 +1,5 @@
 /** The one interface through which the search, the replay and the stepper drive every memory system. */
+import type { Instruction } from "./event.js";
 import type { Executable } from "./executable.js";
 import type { Path } from "./path.js";
 
@@ -37,6 +38,13 @@ export interface Communication {
   readonly coherence: readonly (readonly EventId[])[];
 }
 
+/** A rule of a model, with a sentence that a finding can print. */
+export interface Rule {
+  readonly name: string;
+  readonly source: string;
+  readonly says: string;
+}
+
 /** Two events of one thread that the model keeps in order, and the rule that says so. */
 export interface KeptOrder {
   readonly thread: number;
@@ -51,6 +59,9 @@ export interface Fault {
   readonly kind: "race" | "trap" | "undefined";
   readonly cause: string;
   readonly events: readonly EventId[];
+  /** Where no event is to blame. */
+  readonly thread?: number;
+  readonly instruction?: Instruction;
 }
 
 /** Which values of a finished run are `undef`. */
@@ -96,10 +107,14 @@ export interface Machine {
   describe(state: State, step: Step): StepDescription[];
   stores(state: State): Store[];
   communication(steps: readonly Step[]): Communication;
-  keptOrders?(): KeptOrder[];
+  keptOrders?(state: State): KeptOrder[];
+  /** For a model made of axioms: the first that a history with these sources and this coherence breaks. */
+  brokenAxiom?(state: State): Rule | undefined;
 }
 
 export interface MemorySystem {
   readonly name: string;
+  /** Whether a write can take effect before the address of an earlier access is known. */
+  readonly writesPassAddresses?: boolean;
   readonly machine: (paths: readonly Path[], executable: Executable) => Machine;
 }

@@ -1,0 +1,253 @@
+/** Finds every outcome of an executable: it searches each choice of one path for each thread on the machine. */
+import { defaultLimits, type Limits } from "../syntax/limits.js";
+import { isWrite } from "./event.js";
+import type { Executable, ThreadStart } from "./executable.js";
+import { spawnedThread } from "./library/threads.js";
+import type { Budget } from "./machine.js";
+import type { Path } from "./path.js";
+import { Knowledge, startAgain } from "./paths/knowledge.js";
+import { isSpent, type Leaf, PathTree } from "./paths/path-tree.js";
+import type { RunContext } from "./paths/thread-run.js";
+import { type Problem, resultOfRun, type Values, valueIn, type Witness } from "./run.js";
+import { same } from "./value.js";
+
+export interface Exploration {
+  /** By `keyOf` their values. */
+  readonly outcomes: ReadonlyMap<string, { readonly values: Values; readonly witness: Witness }>;
+  readonly problems: readonly (Problem & { readonly witness: Witness })[];
+  /** Why outcomes may be missing. */
+  readonly cut: string | undefined;
+  /** Whether that is only because a run reached a bound on its length. */
+  readonly isBounded: boolean;
+  readonly notes: readonly string[];
+  readonly states: number;
+  /** The names of the threads, with those that were spawned. */
+  readonly threads: readonly string[];
+  /** Each thread's paths that do not end at a frontier. */
+  readonly paths: () => Path[][];
+}
+
+export interface ExplorationOptions {
+  readonly limits?: Limits;
+  /** Runs that end with other values are dropped before anything is counted, as by a litmus test's `filter`. */
+  readonly keeps?: (values: Values) => boolean;
+  /** Ends the search at the first outcome for which it is true. */
+  readonly stopsAt?: (values: Values) => boolean;
+}
+
+export function keyOf(values: Values): string {
+  let key = "";
+  for (const value of values) key += value === undefined ? "u," : `${value < 0x4000_0000n ? Number(value) : value},`;
+  return key;
+}
+
+export function exploreExecutable(executable: Executable, options: ExplorationOptions = {}): Exploration {
+  const knowledge = new Knowledge(executable.image);
+  const budget = { states: (options.limits ?? defaultLimits).states };
+  for (;;) {
+    try {
+      return new Attempt(executable, options, knowledge, budget).explore();
+    } catch (thrown) {
+      if (thrown !== startAgain) throw thrown;
+    }
+  }
+}
+
+/** What a thread does when nothing starts it. */
+export const unstartedPath: Path = {
+  events: [],
+  guards: [],
+  ending: { kind: "exit" },
+  reported: [],
+  results: [],
+  observedReads: [],
+  spawns: [],
+  blocks: [],
+  notes: [],
+  guessedCounter: undefined,
+};
+const unstarted: Leaf = { path: unstartedPath, prefix: [], found: [], followed: 0 };
+
+/** Building a machine takes about as long as this many states for each of its events. */
+const statesPerEvent = 4;
+
+/** One exploration, on one set of assumptions. */
+class Attempt implements RunContext {
+  readonly limits: Limits;
+  readonly threads: ThreadStart[];
+  private readonly children = new Map<string, number>();
+  private readonly trees: PathTree[] = [];
+  private readonly outcomes = new Map<string, { values: Values; witness: Witness }>();
+  private readonly problems = new Map<string, Problem & { witness: Witness }>();
+  /** What has been seen only on paths that guess a back-off counter, and which counter. */
+  private readonly guessed = new Map<string, string>();
+  private readonly notes = new Set<string>();
+  private cut: string | undefined;
+  private isStopped = false;
+
+  constructor(
+    readonly executable: Executable,
+    private readonly options: ExplorationOptions,
+    readonly knowledge: Knowledge,
+    private readonly budget: Budget,
+  ) {
+    this.limits = options.limits ?? defaultLimits;
+    this.threads = [...executable.threads];
+  }
+
+  spawn(parent: number, ordinal: number, entry: number, argument: bigint): number | undefined {
+    const key = `${parent} ${ordinal} ${entry} ${argument}`;
+    if (!this.children.has(key) && this.threads.length < this.limits.threads) {
+      this.children.set(
+        key,
+        this.threads.push(spawnedThread(this.executable, this.threads.length, entry, argument)) - 1,
+      );
+    }
+    return this.children.get(key);
+  }
+
+  explore(): Exploration {
+    const { trees, budget, limits } = this;
+    while (this.growPaths() && !this.isStopped) {
+      this.choosePaths([], false);
+      for (const tree of trees) tree.searched = tree.leaves.length;
+    }
+    for (const [key, counter] of this.guessed) {
+      if (!this.outcomes.has(key) && !this.problems.has(key) && !this.isStopped) this.knowledge.needExactly(counter);
+    }
+    const overrun =
+      budget.states < 0
+        ? `the search takes more than ${limits.states} states (--max-states)`
+        : trees.some((tree) => tree.isTooLarge)
+          ? "a thread has too many paths"
+          : undefined;
+    return {
+      outcomes: this.outcomes,
+      problems: [...this.problems.values()],
+      cut: overrun ?? this.cut,
+      isBounded: overrun === undefined,
+      notes: [...this.notes],
+      states: limits.states - budget.states,
+      threads: this.threads.map(({ name }) => name),
+      paths: () =>
+        trees.map(({ leaves }) => leaves.map(({ path }) => path).filter((path) => path.ending.kind !== "frontier")),
+    };
+  }
+
+  /** Whether there are paths that have not been searched. */
+  private growPaths(): boolean {
+    const { trees, threads } = this;
+    if (this.executable.memorySystem.writesPassAddresses && this.children.size === 0) this.tryStoredPointers();
+    for (const tree of trees) tree.follow();
+    while (trees.length < threads.length) trees.push(new PathTree(this, trees.length));
+    return trees.some((tree) => tree.searched < tree.leaves.length);
+  }
+
+  /** A write past an unknown address may be what leads another thread to store that address, so no run shows it. */
+  private tryStoredPointers(): void {
+    for (const tree of this.trees) {
+      for (const { path, found } of tree.leaves) {
+        const probe = path.ending.kind === "frontier" && found.length > 0 ? path.ending.probe : undefined;
+        const read = probe && path.events[probe.read];
+        if (!read) continue;
+        const writes = this.trees.flatMap((other) =>
+          other === tree ? [] : other.leaves.flatMap((leaf) => leaf.path.events.filter(isWrite)),
+        );
+        for (const { address, size, value } of writes) {
+          if (address === read.address && size === read.size && value.bits !== undefined && !found.includes(value.bits))
+            found.push(value.bits);
+        }
+      }
+    }
+  }
+
+  private choosePaths(chosen: Leaf[], isNew: boolean): void {
+    const thread = chosen.length;
+    if (thread === this.trees.length) {
+      if (isNew) this.search(chosen);
+      return;
+    }
+    const tree = this.trees[thread];
+    const isStarted =
+      thread < this.executable.threads.length || chosen.some(({ path }) => path.spawns.includes(thread));
+    const leaves = isStarted ? tree.leaves : [unstarted];
+    for (let i = 0; i < leaves.length && !this.isStopped; i++) {
+      if (leaves[i].followed > 0 && isSpent(leaves[i])) continue;
+      chosen.push(leaves[i]);
+      this.choosePaths(chosen, isNew || (isStarted && i >= tree.searched));
+      chosen.pop();
+    }
+  }
+
+  private search(leaves: readonly Leaf[]): void {
+    const { executable, budget } = this;
+    const paths = leaves.map(({ path }) => path);
+    const atFrontier = paths.some(({ ending }) => ending.kind === "frontier");
+    const isSettled = (): boolean => leaves.every((leaf) => leaf.path.ending.kind !== "frontier" || isSpent(leaf));
+    if (atFrontier && isSettled()) return;
+    for (const { events } of paths) budget.states -= statesPerEvent * events.length;
+    const machine = executable.memorySystem.machine(paths, executable);
+    machine.search(budget, (state, steps) => {
+      if (!atFrontier) return this.record(paths, resultOfRun(executable, paths, machine, state), steps);
+      for (const [
+        thread,
+        {
+          path: { ending },
+          found,
+        },
+      ] of leaves.entries()) {
+        if (ending.kind !== "frontier") continue;
+        const bits = ending.probe ? valueIn(machine, state, thread, ending.probe) : 0n;
+        if (!found.includes(bits)) found.push(bits);
+      }
+      return isSettled();
+    });
+    this.isStopped ||= budget.states < 0;
+  }
+
+  private record(
+    paths: readonly Path[],
+    { values, problems, cut }: ReturnType<typeof resultOfRun>,
+    steps: () => number[],
+  ): boolean {
+    const { executable, options } = this;
+    if (values && options.keeps && !options.keeps(values)) return false;
+    let counter: string | undefined;
+    for (const path of paths) {
+      counter ??= path.guessedCounter;
+      for (const note of path.notes) this.notes.add(note);
+    }
+    if (cut !== undefined && counter !== undefined) this.guessed.set("cut", counter);
+    else this.cut ??= cut;
+    for (const problem of problems) {
+      const key = `${problem.kind} ${problem.thread} ${problem.kind === "hang" ? "" : problem.cause}`;
+      const isCertain = counter === undefined || (problem.kind === "hang" && this.waitsWhateverTheCounter(paths));
+      if (!isCertain && counter !== undefined) this.guessed.set(key, counter);
+      else if (!this.problems.has(key))
+        this.problems.set(key, { ...problem, witness: { executable, paths, steps: steps() } });
+    }
+    if (!values) return false;
+    const key = keyOf(values);
+    if (counter !== undefined) this.guessed.set(key, counter);
+    else if (!this.outcomes.has(key)) {
+      this.outcomes.set(key, { values, witness: { executable, paths, steps: steps() } });
+      this.isStopped ||= options.stopsAt?.(values) ?? false;
+    }
+    return this.isStopped;
+  }
+
+  /** Whether each guess was in a waiting thread, and every other guess with the same reads would wait too. */
+  private waitsWhateverTheCounter(paths: readonly Path[]): boolean {
+    return paths.every(
+      (path, thread) =>
+        path.guessedCounter === undefined ||
+        this.trees[thread].leaves.every((leaf) => {
+          const { guards, ending } = leaf.path;
+          const agrees = guards.every(
+            (guard, i) => i >= path.guards.length || same(guard.condition, path.guards[i].condition),
+          );
+          return !agrees || ending.kind === "wait" || isSpent(leaf);
+        }),
+    );
+  }
+}

@@ -1,0 +1,171 @@
+/**
+ * LLVM's memory model, and its variants. Release sequences follow P0982 and seq_cst follows Lahav, Vafeiadis, Kang,
+ * Hur and Dreyer (PLDI 2017). The rule against thin air is the machine's own: a write commits after what it depends on.
+ */
+import type { AxiomContext, Axioms, History, Node } from "../commit-order/model.js";
+import type { Relation } from "../commit-order/relations.js";
+import { has, isAccess, isRead, isWrite, Mark, overlap } from "../event.js";
+import { Plan } from "../image.js";
+import type { Rule } from "../machine.js";
+import { raceFinder, writes } from "./races.js";
+import { areInclusive, scopeOf } from "./scopes.js";
+
+export interface Variant {
+  /** C++11: all of happens-before constrains the seq_cst order. */
+  readonly ordersSeqCstByAllOfHb?: boolean;
+  /** RC11: a thread's later stores extend its release sequence. */
+  readonly extendsReleaseSequences?: boolean;
+  readonly isSequentiallyConsistent?: boolean;
+  /** In C a race is undefined; in IR a racy read gives `undef`. */
+  readonly racesAreUndefined: boolean;
+}
+
+const source = "LLVM Language Reference, memory model; C++20 [intro.races] and [atomics.order]";
+const order: Rule = { name: "happens-before", source, says: "happens-before has no cycle" };
+const atomicity: Rule = { name: "atomicity", source, says: "an update reads the write just before its own" };
+const coherence: Rule = {
+  name: "coherence",
+  source,
+  says: "no access sees or leaves an older write than one that happens before it",
+};
+const seqCst: Rule = { name: "seq-cst", source, says: "seq_cst accesses and fences have one total order" };
+const interleaving: Rule = {
+  name: "sequential-consistency",
+  source: "Lamport (1979)",
+  says: "all accesses have one total order",
+};
+
+const isInLds = ({ event }: Node): boolean => event.address >= Plan.lds && event.address < Plan.threads;
+
+/** What orders the accesses of one address space. Only `-one-as` scopes make more than one such view. */
+interface View {
+  readonly publish: Relation;
+  readonly receive: Relation;
+  readonly sequential: Relation;
+  readonly sequentialFences: Relation;
+  readonly sequentialCount: number;
+  /** The accesses that it judges, where that is not all. */
+  readonly space: Relation | undefined;
+}
+
+function viewOf(
+  { relations: r, nodes }: AxiomContext,
+  members: readonly Node[],
+  variant: Variant,
+  lds?: boolean,
+): View {
+  const [publish, receive, sequential, sequentialFences] = [r.empty(), r.empty(), r.empty(), r.empty()];
+  const space = lds === undefined ? undefined : r.empty();
+  let sequentialCount = 0;
+  for (const node of members) {
+    const { id, event } = node;
+    const isOneSpace = scopeOf(node)?.isOneSpace ?? false;
+    const isInside = (access: Node): boolean => lds === undefined || isInLds(access) === lds;
+    if (space !== undefined && isAccess(event) && isInside(node)) r.add(space, id, id);
+    if (isOneSpace && isAccess(event) && !isInside(node)) continue;
+    const isFence = event.kind === "fence";
+    if (has(event, Mark.sequential)) {
+      r.add(sequential, id, id);
+      if (isFence) r.add(sequentialFences, id, id);
+      sequentialCount++;
+    }
+    const releases = has(event.pair < 0 ? event : nodes[id + 1].event, Mark.release);
+    const acquires = has(event, Mark.acquire);
+    if (releases && !isFence) r.add(publish, id, id);
+    if (acquires && !isFence) r.add(receive, id, id);
+    if (!(isFence || (releases && variant.extendsReleaseSequences))) continue;
+    for (const other of members) {
+      const links = other.thread === node.thread && has(other.event, Mark.atomic) && !has(other.event, Mark.unordered);
+      if (!links || !isAccess(other.event) || (isOneSpace && !isInside(other))) continue;
+      if (releases && other.id > id && writes(other) && (isFence || overlap(event, other.event)))
+        r.add(publish, id, other.id);
+      if (acquires && other.id < id && isRead(other.event) && isFence) r.add(receive, other.id, id);
+    }
+  }
+  return { publish, receive, sequential, sequentialFences, sequentialCount, space };
+}
+
+export function irAxioms(context: AxiomContext, variant: Variant): Axioms {
+  const { relations: r, nodes, executable } = context;
+  // An update is one event, in the place of its read.
+  const members = nodes.filter(({ event }) => !(isWrite(event) && event.pair >= 0));
+  const [sb, sameLocation, updates, unordered] = [r.empty(), r.empty(), r.empty(), r.empty()];
+  const inclusive = members.some(scopeOf) ? r.empty() : undefined;
+  for (const a of members) {
+    if (a.event.pair >= 0) r.add(updates, a.id, a.id);
+    if (isRead(a.event) && has(a.event, Mark.unordered)) r.add(unordered, a.id, a.id);
+    for (const b of members) {
+      if (a.thread === b.thread && a.id < b.id) r.add(sb, a.id, b.id);
+      if (overlap(a.event, b.event)) r.add(sameLocation, a.id, b.id);
+      if (inclusive !== undefined && areInclusive(a, b, executable.placement)) r.add(inclusive, a.id, b.id);
+    }
+  }
+  const sbApart = r.difference(sb, sameLocation);
+  const [hasUpdates, hasUnordered] = [!r.isEmpty(updates), !r.isEmpty(unordered)];
+  const hasOneSpace = members.some((node) => scopeOf(node)?.isOneSpace);
+  const hasOneSpaceFence = members.some((node) => node.event.kind === "fence" && scopeOf(node)?.isOneSpace);
+  const views = hasOneSpace
+    ? [false, true].map((lds) => viewOf(context, members, variant, lds))
+    : [viewOf(context, members, variant)];
+  const scoped = (relation: Relation): Relation =>
+    inclusive === undefined ? relation : r.intersection(relation, inclusive);
+
+  const happensBefore = ({ publish, receive }: View, rf: Relation): Relation => {
+    if (r.isEmpty(publish) || r.isEmpty(receive)) return sb;
+    const link = scoped(rf);
+    const releaseSequence = hasUpdates ? r.sequence(publish, r.star(r.sequence(link, updates))) : publish;
+    return r.plus(r.union(sb, scoped(r.sequence(releaseSequence, link, receive))));
+  };
+
+  const hasSeqCstOrder = (view: View, hb: Relation, overwritten: Relation, seenOrder: Relation): boolean => {
+    const { sequential, sequentialFences: fences } = view;
+    const step = variant.ordersSeqCstByAllOfHb
+      ? r.union(hb, overwritten)
+      : r.union(sb, r.intersection(hb, sameLocation), overwritten, r.sequence(sbApart, hb, sbApart));
+    if (r.isEmpty(fences)) return r.acyclic(scoped(r.sequence(sequential, step, sequential)));
+    const [fromFence, toFence] = [r.sequence(fences, hb), r.sequence(hb, fences)];
+    const byAccess = r.sequence(r.union(sequential, fromFence), step, r.union(sequential, toFence));
+    const byFence = r.union(r.sequence(fromFence, fences), r.sequence(fromFence, seenOrder, toFence));
+    return r.acyclic(scoped(r.union(byAccess, byFence)));
+  };
+
+  const broken = ({ rf, co, fr }: History): Rule | undefined => {
+    if (variant.isSequentiallyConsistent) return r.acyclic(r.union(sb, rf, co, fr)) ? undefined : interleaving;
+    // An unordered read has no place in coherence order. It only may not read a write that happens-before hides.
+    const stale = hasUnordered ? r.difference(fr, r.sequence(unordered, fr)) : fr;
+    const overwritten = r.union(co, stale);
+    const seenOrder = r.plus(r.union(hasUnordered ? r.difference(rf, r.sequence(rf, unordered)) : rf, overwritten));
+    if (!r.irreflexive(seenOrder)) return atomicity;
+    for (const view of views) {
+      const hb = happensBefore(view, rf);
+      const within = (relation: Relation): Relation =>
+        view.space === undefined ? relation : r.sequence(view.space, relation);
+      if (!r.irreflexive(hb)) return order;
+      if (!r.irreflexive(r.sequence(hb, within(seenOrder)))) return coherence;
+      if (hasUnordered && hidesSource(hb, within(r.sequence(rf, unordered)), within(r.sequence(unordered, fr)), co))
+        return coherence;
+      const visible = hasOneSpaceFence ? within : (relation: Relation): Relation => relation;
+      if (view.sequentialCount > 1 && !hasSeqCstOrder(view, hb, visible(overwritten), visible(seenOrder)))
+        return seqCst;
+    }
+    return undefined;
+  };
+
+  const hidesSource = (hb: Relation, rf: Relation, fr: Relation, co: Relation): boolean => {
+    if (!r.irreflexive(r.sequence(hb, rf))) return true;
+    if (!r.isEmpty(r.intersection(rf, r.sequence(r.intersection(hb, co), hb)))) return true;
+    // Every write hides the initial value.
+    const readsInitial = (read: Node): boolean => !members.some(({ id }) => r.has(rf, id, read.id));
+    const missed = r.sequence(fr, hb);
+    return members.some((read) => r.has(missed, read.id, read.id) && readsInitial(read));
+  };
+
+  const findRaces = raceFinder(context, members, variant.racesAreUndefined);
+  const races: Axioms["races"] =
+    findRaces &&
+    (({ rf }) => {
+      const hb = views.map((view) => happensBefore(view, rf));
+      return findRaces((a, b) => r.has(hb[hasOneSpace && isInLds(a) ? 1 : 0], a.id, b.id));
+    });
+  return { broken, races };
+}

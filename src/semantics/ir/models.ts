@@ -1,0 +1,32 @@
+import { commitOrder } from "../commit-order/machine.js";
+import type { CommitOrderModel } from "../commit-order/model.js";
+import type { MemorySystem } from "../machine.js";
+import { irAxioms, type Variant } from "./axioms.js";
+
+export const irModels = ["llvm", "rc11", "c11", "sc"] as const;
+export type IrModel = (typeof irModels)[number];
+
+const variants: Readonly<Record<IrModel, Omit<Variant, "racesAreUndefined">>> = {
+  llvm: {},
+  rc11: { extendsReleaseSequences: true },
+  c11: { ordersSeqCstByAllOfHb: true },
+  sc: { isSequentiallyConsistent: true },
+};
+
+export const allowsLoadBuffering = (model: IrModel): boolean => model === "llvm" || model === "c11";
+
+export function irMemorySystem(
+  model: IrModel,
+  language: "ir" | "c",
+  relaxations: Pick<CommitOrderModel, "guesses" | "isLawless"> = {},
+): MemorySystem {
+  const variant = { ...variants[model], racesAreUndefined: language === "c" };
+  return commitOrder({
+    name: model,
+    mergesUpdates: true,
+    commitsInProgramOrder: !allowsLoadBuffering(model) && !relaxations.isLawless,
+    writesPassAddresses: allowsLoadBuffering(model),
+    axioms: (context) => irAxioms(context, variant),
+    ...relaxations,
+  });
+}

@@ -1,0 +1,82 @@
+/**
+ * What one exploration learns about a program as it goes. Paths are built on hopeful assumptions: that a stack slot
+ * never escapes, that a register is dead at a loop's head. When one proves wrong it is withdrawn here, and the
+ * exploration starts again.
+ */
+import { intersects } from "../fragments.js";
+import { type Extent, heapSize, type Image, Plan, threadAt, threadBase } from "../image.js";
+
+/** Thrown when an assumption is withdrawn. It is no `Error`, since it needs no stack. */
+export const startAgain = Symbol("start again");
+
+export interface LoopFacts {
+  /** The slots that some path reads after the head before it writes them. */
+  readonly live: Set<number>;
+  /** The slots that a turn changed, and that were taken to be dead. */
+  readonly ignored: Set<number>;
+}
+
+export class Knowledge {
+  /** Back-off counters that turned out to matter. */
+  readonly exactCounters = new Set<string>();
+  private readonly escaped = new Set<number>();
+  /** For each result cell its thread, `unclaimed`, or `shared`. */
+  private readonly owners: number[];
+  private readonly loops = new Map<number, LoopFacts>();
+
+  constructor(private readonly image: Image) {
+    this.owners = image.resultCells.map(() => unclaimed);
+  }
+
+  loopAt(head: number): LoopFacts {
+    const facts = this.loops.get(head) ?? { live: new Set(), ignored: new Set() };
+    this.loops.set(head, facts);
+    return facts;
+  }
+
+  needExactly(counter: string): never {
+    this.exactCounters.add(counter);
+    throw startAgain;
+  }
+
+  /** Whether a thread has these bytes to itself. An access that is not plain gives them up. */
+  isOwn(thread: number, access: Extent, isPlain: boolean): boolean {
+    return access.address >= Plan.threads
+      ? this.isOwnStack(thread, access, isPlain)
+      : this.isOwnCell(thread, access, isPlain);
+  }
+
+  private isOwnStack(thread: number, { address, size }: Extent, isPlain: boolean): boolean {
+    const owner = threadAt(address);
+    if (address - threadBase(owner) < heapSize) return false;
+    let escaped = 0;
+    for (let i = 0; i < size && this.escaped.size > 0; i++) if (this.escaped.has(address + i)) escaped++;
+    if (escaped === size) return false;
+    if (escaped === 0 && owner === thread && isPlain) return true;
+    for (let i = 0; i < size; i++) this.escaped.add(address + i);
+    throw startAgain;
+  }
+
+  private isOwnCell(thread: number, access: Extent, isPlain: boolean): boolean {
+    const cells = this.image.resultCells;
+    const { owners } = this;
+    let ownBytes = 0;
+    let touchesCell = false;
+    for (let i = 0; i < cells.length; i++) {
+      const cell = cells[i];
+      if (owners[i] === shared || !intersects(cell, access)) continue;
+      touchesCell = true;
+      if (owners[i] === unclaimed) owners[i] = thread;
+      if (owners[i] !== thread) continue;
+      ownBytes +=
+        Math.min(cell.address + cell.size, access.address + access.size) - Math.max(cell.address, access.address);
+    }
+    if (!touchesCell) return false;
+    if (ownBytes === access.size && isPlain) return true;
+    for (const [i, cell] of cells.entries()) if (intersects(cell, access)) owners[i] = shared;
+    throw startAgain;
+  }
+}
+
+const unclaimed = -1;
+const shared = -2;

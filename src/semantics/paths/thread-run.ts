@@ -1,0 +1,479 @@
+/** Runs one thread alone, on symbolic values, along one trail of decisions. */
+import { InputError } from "../../syntax/diagnostic.js";
+import { alignUp } from "../../syntax/layout.js";
+import type { Limits } from "../../syntax/limits.js";
+import { type Barrier, type Event, type Instruction, Mark } from "../event.js";
+import type { Executable, ThreadStart } from "../executable.js";
+import { type Extent, heapSize, Plan, threadBase } from "../image.js";
+import { concat, eq, not } from "../integer.js";
+import { announceExit, threadLibrarySize } from "../library/threads.js";
+import type { Ending, Path } from "../path.js";
+import type { Reservation, Thread } from "../thread.js";
+import { bitOf, constant, indicesIn, resultOfRead, tainted, type Value, withMasks } from "../value.js";
+import { Guards } from "./guards.js";
+import type { Knowledge } from "./knowledge.js";
+import { Slots } from "./slots.js";
+import type { Trail } from "./trail.js";
+import { Turns } from "./turns.js";
+
+/** What the runs of all threads share. */
+export interface RunContext {
+  readonly executable: Executable;
+  readonly limits: Limits;
+  readonly knowledge: Knowledge;
+  /** The threads that the program starts with, then those that any path has spawned. */
+  readonly threads: readonly ThreadStart[];
+  /** The index of a thread that `parent` starts as its `ordinal`th, or nothing past the limit on threads. */
+  readonly spawn: (parent: number, ordinal: number, entry: number, argument: bigint) => number | undefined;
+}
+
+interface HeldReservation extends Reservation {
+  readonly at: number;
+  readonly reads: readonly Event[];
+  readonly key: string;
+}
+
+const stopped = Symbol("stopped");
+const nothing = constant(1, 0);
+const mostInstructions = 1_000_000;
+const deepestCall = 200;
+/** Past this many forks, a path waits until some run gets that far. */
+const eagerBranches = 4;
+const startOfThread: Instruction = { run: () => {}, text: () => "start of the thread" };
+
+export class ThreadRun implements Thread {
+  readonly executable: Executable;
+  pc = -1;
+  depth = 0;
+  private nextPc = 0;
+  private instruction = startOfThread;
+  private instance = 0;
+  private ending: Ending | undefined;
+  private reported: Value[] = [];
+  private readonly results: (Extent & { value: Value })[] = [];
+  private readonly slots: Slots;
+  private turns: Turns | undefined;
+  private readonly events: Event[] = [];
+  private readonly guards = new Guards();
+  private readonly spawns: number[] = [];
+  private readonly blocks: Extent[] = [];
+  private readonly notes: string[] = [];
+  private readonly overwritten = new Map<number, Value>();
+  private backJumps: Map<number, { count: number; decisions: number }> | undefined;
+  /** Carries the taints of all earlier branches. */
+  private control = nothing;
+  /** Carries the taints of all earlier addresses. */
+  private addresses = nothing;
+  private held: HeldReservation | undefined;
+  private storedWhileReserved = false;
+  private forks = 0;
+  private branchesSinceFrontier = 0;
+  private spuriousFailures = 0;
+  private guessedCounter: string | undefined;
+
+  constructor(
+    private readonly context: RunContext,
+    readonly index: number,
+    private readonly trail: Trail,
+  ) {
+    this.executable = context.executable;
+    this.slots = new Slots(context.executable);
+  }
+
+  /** The path, or nothing where no run needs it. */
+  run(): Path | undefined {
+    try {
+      this.context.threads[this.index].start(this);
+      for (;;) this.step();
+    } catch (thrown) {
+      if (thrown !== stopped) throw thrown instanceof InputError ? thrown.at(this.instruction.span) : thrown;
+    }
+    return this.ending && this.finish(this.ending);
+  }
+
+  private step(): void {
+    this.pc = this.nextPc++;
+    const instruction: Instruction | undefined = this.executable.code[this.pc];
+    if (!instruction) this.trap("it runs outside the code");
+    this.instruction = instruction;
+    if (++this.instance > mostInstructions) this.cut(`a thread runs more than ${mostInstructions} instructions`);
+    if (instruction.loopHead && this.executable.litmus === undefined) this.arriveAtLoopHead();
+    instruction.run(this);
+  }
+
+  private finish(ending: Ending): Path {
+    const { events, reported, results, spawns, blocks, notes, guessedCounter } = this;
+    let observed = 0n;
+    for (const value of reported) observed |= value.needs;
+    for (const { value } of results) observed |= value.needs;
+    if (ending.kind === "wait") {
+      for (const event of events.slice(ending.from)) if (event.kind === "read") observed |= bitOf(event.index);
+    }
+    let guards = this.guards.list;
+    if (ending.kind === "frontier") {
+      observed |= ending.probe?.needs ?? 0n;
+      // A write beyond the frontier could satisfy a guard that does not hold it back, so such a guard proves nothing.
+      const holdsBack = this.control.taint | this.control.pick | this.addresses.taint | this.addresses.pick;
+      guards = guards.filter(({ condition }) => (condition.needs & ~holdsBack) === 0n || this.isAcquired(condition));
+    }
+    return {
+      events,
+      guards,
+      ending,
+      reported,
+      results,
+      observedReads: indicesIn(observed),
+      spawns,
+      blocks,
+      notes,
+      guessedCounter,
+    };
+  }
+
+  private isAcquired(condition: Value): boolean {
+    return indicesIn(condition.needs).every((read) => this.events[read].marks & Mark.acquire);
+  }
+
+  private end(ending: Ending | undefined): never {
+    this.ending = ending;
+    throw stopped;
+  }
+
+  private cut(reason: string): never {
+    this.end({ kind: "cut", reason });
+  }
+
+  private passFrontier(probe?: Value): bigint {
+    const decision = this.trail.passFrontier() ?? this.end({ kind: "frontier", probe });
+    this.branchesSinceFrontier = 0;
+    return decision.resolved ?? 0n;
+  }
+
+  private arriveAtLoopHead(): void {
+    const { knowledge, limits } = this.context;
+    this.turns ??= new Turns(this.slots, knowledge, this.events, this.overwritten, this.executable.racesCount ?? false);
+    const turn = this.turns.arriveAt(this.pc, this.depth, {
+      events: this.events.length,
+      forks: this.forks,
+      spuriousFailures: this.spuriousFailures,
+      effects: this.spawns.length + this.blocks.length,
+      reservation: this.held?.key,
+    });
+    if (!turn) return;
+    const decisions = this.trail.length;
+    if (this.fork(turn.idle, false)) {
+      this.end(
+        turn.failedSpuriously ? undefined : { kind: "wait", from: turn.firstEvent, instruction: this.instruction },
+      );
+    }
+    if (turn.steered > limits.unroll) this.cut(`a loop takes more than ${limits.unroll} turns (--unroll)`);
+    if (turn.steered > 0 || this.trail.length > decisions) this.passFrontier();
+  }
+
+  get(register: number): Value {
+    return this.slots.get(register);
+  }
+
+  set(register: number, value: Value): void {
+    this.slots.set(register, value);
+  }
+
+  jump(instruction: number): void {
+    const { litmus } = this.executable;
+    if (litmus && instruction <= this.pc) {
+      this.backJumps ??= new Map();
+      const last = this.backJumps.get(instruction) ?? { count: 0, decisions: 0 };
+      const isCounted = litmus.countsCertainJumps || this.trail.length > last.decisions;
+      const count = last.count + (isCounted ? 1 : 0);
+      if (count > litmus.unroll) this.cut(`a loop jumps back more than ${litmus.unroll} times`);
+      this.backJumps.set(instruction, { count, decisions: this.trail.length });
+    }
+    this.nextPc = instruction;
+  }
+
+  call(instruction: number): void {
+    if (++this.depth > deepestCall) this.cut(`calls nest more than ${deepestCall} deep`);
+    this.nextPc = instruction;
+  }
+
+  returnTo(instruction: number): void {
+    this.depth--;
+    this.turns?.leaveFrame(this.depth);
+    this.nextPc = instruction;
+  }
+
+  exit(result?: Value): never {
+    if (this.index >= this.executable.threads.length) announceExit(this, result);
+    this.reported = this.context.threads[this.index].report?.(this) ?? [];
+    for (const cell of this.executable.image.resultCells) {
+      if (this.slots.hasStored(cell)) this.results.push({ ...cell, value: this.slots.load(cell.address, cell.size) });
+    }
+    for (const value of this.reported) this.requireExact(value);
+    for (const { value } of this.results) this.requireExact(value);
+    this.end({ kind: "exit" });
+  }
+
+  branch(condition: Value): boolean {
+    const { forks } = this;
+    this.dependOn(condition);
+    const taken = this.decide(condition);
+    const isLazy = this.forks > forks && ++this.branchesSinceFrontier > eagerBranches;
+    if (isLazy && this.executable.litmus === undefined) this.passFrontier();
+    return taken;
+  }
+
+  dependOn(value: Value): void {
+    this.control = tainted(this.control, value);
+  }
+
+  decide(condition: Value): boolean {
+    return this.fork(condition, true);
+  }
+
+  private fork(condition: Value, steers: boolean): boolean {
+    if (condition.bits !== undefined) return condition.bits !== 0n;
+    if (condition.counter !== undefined) {
+      this.guessedCounter = condition.counter;
+      return this.trail.choose(2) === 0;
+    }
+    const known = this.guards.bitsOf(condition);
+    const taken = known === undefined ? this.trail.choose(2) === 0 : known !== 0n;
+    if (known === undefined) this.forks++;
+    // A known answer needs no guard, except to show that poison steered the path.
+    if (known === undefined || condition.mayBeUndefined) {
+      this.guards.add(taken ? condition : not(condition), steers, this.instruction);
+    }
+    return taken;
+  }
+
+  assume(condition: Value): void {
+    this.requireExact(condition);
+    const known = this.guards.bitsOf(condition);
+    if (known === 0n) this.end(undefined);
+    if (known === undefined) this.guards.add(condition, true, this.instruction);
+  }
+
+  choose(count: number): number {
+    return this.trail.choose(count);
+  }
+
+  failsSpuriously(): boolean {
+    if (this.trail.choose(2) === 0) return false;
+    this.spuriousFailures++;
+    this.forks++;
+    return true;
+  }
+
+  resolve(value: Value): bigint {
+    if (value.bits !== undefined) return value.bits;
+    this.requireExact(value);
+    const known = this.guards.bitsOf(value);
+    if (known !== undefined) {
+      if (value.mayBeUndefined) this.guards.add(eq(value, constant(value.width, known)), true, this.instruction);
+      return known;
+    }
+    // Where it comes from one pointer, the pointer is guessed, so that its other fields need no guess.
+    const reads = indicesIn(value.needs & ~this.guards.fixedReads);
+    const probe = reads.length === 1 ? this.events[reads[0]].value : value;
+    const bits = this.passFrontier(probe);
+    this.guards.add(eq(probe, constant(probe.width, bits)), true, this.instruction);
+    this.forks++;
+    return probe === value ? bits : this.resolve(value);
+  }
+
+  private requireExact(value: Value): void {
+    if (value.counter !== undefined) this.context.knowledge.needExactly(value.counter);
+  }
+
+  private isMemory(address: number, size: number): boolean {
+    const { image, placement } = this.executable;
+    if (image.options.open !== undefined) return address + size <= image.options.open;
+    if (address >= Plan.threads) return address + size <= threadBase(this.context.threads.length);
+    if (address >= Plan.lds) return address + size <= Plan.lds + Plan.ldsSize * (placement?.length ?? 0);
+    return image.regionAt(address, size) !== undefined;
+  }
+
+  private locate(address: Value, size: number): Extent {
+    const at = Number(this.resolve(address));
+    if (!this.isMemory(at, size)) this.trap(`it accesses 0x${at.toString(16)}, which is not memory`);
+    return { address: at, size };
+  }
+
+  isLocal(address: number, size: number): boolean {
+    return this.isConstant({ address, size }) || this.context.knowledge.isOwn(this.index, { address, size }, true);
+  }
+
+  private isConstant({ address, size }: Extent): boolean {
+    return address < Plan.lds && (this.executable.image.regionAt(address, size)?.constant ?? false);
+  }
+
+  private isOwn(place: Extent, marks: number): boolean {
+    return this.context.knowledge.isOwn(this.index, place, (marks & (Mark.own - 1)) === 0);
+  }
+
+  private emit(
+    kind: Event["kind"],
+    place: Extent,
+    address: Value,
+    value: Value,
+    marks: number,
+    detail: unknown,
+    barrier?: Barrier,
+  ): Event {
+    const { events, control, addresses } = this;
+    if (events.length >= this.context.limits.events) {
+      this.cut(`a thread makes more than ${this.context.limits.events} accesses (--max-events)`);
+    }
+    const event: Event = {
+      index: events.length,
+      kind,
+      address: place.address,
+      size: place.size,
+      marks,
+      value,
+      pair: -1,
+      barrier,
+      detail,
+      addressTaint: address.taint,
+      addressPick: address.pick,
+      dataTaint: kind === "write" ? value.taint : 0n,
+      dataPick: kind === "write" ? value.pick : 0n,
+      controlTaint: control.taint,
+      controlPick: control.pick,
+      earlierAddressTaint: addresses.taint,
+      earlierAddressPick: addresses.pick,
+      instruction: this.instruction,
+      instance: this.instance,
+    };
+    events.push(event);
+    this.addresses = tainted(addresses, address);
+    return event;
+  }
+
+  read(address: Value, size: number, marks = 0, detail?: unknown): Value {
+    const place = this.locate(address, size);
+    const isConstant = marks === 0 && this.isConstant(place);
+    if (isConstant || this.isOwn(place, marks)) {
+      this.addresses = tainted(this.addresses, address);
+      const { image } = this.executable;
+      return tainted(
+        isConstant ? constant(8 * size, image.load(place.address, size)) : this.slots.load(place.address, size),
+        address,
+      );
+    }
+    return this.emit("read", place, address, resultOfRead(this.events.length, 8 * size), marks, detail).value;
+  }
+
+  write(address: Value, value: Value, marks = 0, detail?: unknown): void {
+    if (this.held) this.storedWhileReserved = true;
+    this.store(address, value, marks, detail);
+  }
+
+  private store(address: Value, value: Value, marks: number, detail?: unknown): Event | undefined {
+    const place = this.locate(address, value.width / 8);
+    if (this.isConstant(place)) this.trap("it writes to a constant");
+    if (this.isOwn(place, marks)) {
+      this.addresses = tainted(this.addresses, address);
+      this.slots.store(place.address, tainted(value, address));
+      return undefined;
+    }
+    this.requireExact(value);
+    return this.emit("write", place, address, value, marks, detail);
+  }
+
+  private pairUp(reads: readonly Event[], old: Value, write: Event | undefined): void {
+    if (!write) throw new Error("the write of an atomic pair has no mark");
+    write.pair = reads[0].index;
+    for (const read of reads) read.pair = write.index;
+    this.overwritten.set(write.index, old);
+  }
+
+  writeBack(address: Value, value: Value, marks: number, detail?: unknown): void {
+    const read = this.events[this.events.length - 1];
+    const data = withMasks(value, value.taint & ~bitOf(read.index), value.pick);
+    this.pairUp([read], read.value, this.store(address, data, marks | Mark.update, detail));
+  }
+
+  loadReserved(address: Value, size: number, marks = 0, pieces = 1): Value {
+    const at = this.locate(address, size).address;
+    const first = this.events.length;
+    let value: Value | undefined;
+    for (let offset = 0; offset < size; offset += size / pieces) {
+      const piece = this.read(
+        tainted(constant(address.width, at + offset), address),
+        size / pieces,
+        marks | Mark.exclusive,
+      );
+      value = !value ? piece : this.executable.image.bigEndian ? concat(value, piece) : concat(piece, value);
+    }
+    this.held = { address, at, value: value ?? nothing, reads: this.events.slice(first), key: `${this.pc}:${at}` };
+    this.storedWhileReserved = false;
+    return this.held.value;
+  }
+
+  storeConditional(address: Value, value: Value, marks = 0): boolean {
+    const { held } = this;
+    const at = this.locate(address, value.width / 8).address;
+    this.held = undefined;
+    if (held?.at !== at) return false;
+    if (this.storedWhileReserved) {
+      this.note("a store between a load-reserve and its store-conditional can clear the reservation for ever");
+    }
+    if (this.failsSpuriously()) return false;
+    this.pairUp(held.reads, held.value, this.store(address, value, marks | Mark.exclusive));
+    if (held.value.width !== value.width) this.overwritten.delete(this.events.length - 1);
+    return true;
+  }
+
+  reservation(): Reservation | undefined {
+    return this.held;
+  }
+
+  clearReservation(): void {
+    this.held = undefined;
+  }
+
+  latestAccess(): Value {
+    return withMasks(nothing, bitOf(this.events.length - 1), 0n);
+  }
+
+  fence(barrier: Barrier, marks = 0, detail?: unknown): void {
+    this.emit("fence", { address: 0, size: 0 }, nothing, nothing, marks, detail, barrier);
+  }
+
+  trap(cause: string, kind: "trap" | "assertion" = "trap"): never {
+    this.end({ kind, cause, instruction: this.instruction });
+  }
+
+  block(): never {
+    const from = this.events.findLastIndex((event) => event.kind === "read");
+    this.end({ kind: "wait", from, instruction: this.instruction });
+  }
+
+  spawn(entry: number, argument: bigint): number {
+    const child = this.context.spawn(this.index, this.spawns.length, entry, argument);
+    if (child === undefined) this.cut(`it starts more than ${this.context.limits.threads} threads (--max-threads)`);
+    this.spawns.push(child);
+    return child;
+  }
+
+  allocate(size: number): number {
+    const last = this.blocks.at(-1);
+    // The start of the heap belongs to the thread library, and a gap after each block makes an overrun show.
+    const address = last ? alignUp(last.address + last.size + 16, 64) : threadBase(this.index) + threadLibrarySize;
+    if (address + size > threadBase(this.index) + heapSize)
+      this.cut(`a thread allocates more than ${heapSize >> 10} KiB`);
+    this.blocks.push({ address, size });
+    return address;
+  }
+
+  free(address: Value): void {
+    const at = Number(this.resolve(address));
+    if (at !== 0 && this.executable.racesCount)
+      this.emit("free", { address: at, size: 0 }, address, nothing, 0, undefined);
+  }
+
+  note(text: string): void {
+    if (!this.notes.includes(text)) this.notes.push(text);
+  }
+}

@@ -1,0 +1,60 @@
+/** RVWMO and Ztso, after the RISC-V Instruction Set Manual, volume I. Rule 2 is the machine's pins. */
+import { has, isRead, isWrite, Mark } from "../../semantics/event.js";
+import { globalOrder } from "../../semantics/global-order/machine.js";
+import { dependencyRules, isFenced, isIn, type OrderingRule } from "../../semantics/global-order/rules.js";
+import type { MemorySystem } from "../../semantics/machine.js";
+
+const rule = (number: number): string => `RVWMO, preserved program order, rule ${number}`;
+
+const preservedProgramOrder: readonly OrderingRule[] = [
+  ...dependencyRules("RVWMO, preserved program order, rules 1, 8 to 11 and 13"),
+  {
+    name: "no-forwarding-from-atomics",
+    source: rule(3),
+    says: "a load waits for an AMO or sc whose value it returns",
+    orders: (earlier, later, path) =>
+      isRead(later) && isWrite(earlier) && earlier.pair >= 0 && path.lastStores(later).includes(earlier),
+  },
+  { name: "fence", source: rule(4), says: "a fence orders the accesses that it names", orders: isFenced },
+  {
+    name: "acquire",
+    source: rule(5),
+    says: "every later access waits for one marked .aq",
+    orders: (earlier) => has(earlier, Mark.acquire),
+  },
+  {
+    name: "release",
+    source: rule(6),
+    says: "an access marked .rl waits for every earlier one",
+    orders: (_, later) => has(later, Mark.release),
+  },
+  {
+    name: "rcsc",
+    source: rule(7),
+    says: "two accesses with RCsc annotations keep their order",
+    orders: (earlier, later) => has(earlier, Mark.sequential) && has(later, Mark.sequential),
+  },
+  {
+    name: "forwarded-dependency",
+    source: rule(12),
+    says: "a load waits for the accesses that decide the address and value of the store that it returns",
+    orders: (earlier, later, path) =>
+      isRead(later) && path.lastStores(later).some((store) => isIn(earlier, store.addressTaint | store.dataTaint)),
+  },
+];
+
+export const rvwmo: MemorySystem = globalOrder({ name: "RVWMO", updatesInOneStep: true, rules: preservedProgramOrder });
+
+export const ztso: MemorySystem = globalOrder({
+  name: "RVTSO",
+  updatesInOneStep: true,
+  rules: [
+    {
+      name: "total-store-order",
+      source: "the Ztso extension",
+      says: "every load acquires and every store releases, and an AMO does both",
+      orders: (earlier, later) => isRead(earlier) || isWrite(later) || has(earlier, Mark.update),
+    },
+    ...preservedProgramOrder,
+  ],
+});
