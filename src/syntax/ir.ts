@@ -178,7 +178,13 @@ export type Operation =
   | Terminator
   /** Something legal that this file cannot express. Whoever reaches it refuses it by name. */
   | { readonly op: "unmodelled"; readonly what: string }
-  | { readonly op: "alloca"; readonly type: Type; readonly count?: Operand; readonly align?: number }
+  | {
+      readonly op: "alloca";
+      readonly type: Type;
+      readonly count?: Operand;
+      readonly align?: number;
+      readonly space?: number;
+    }
   | {
       readonly op: "phi";
       readonly type: Type;

@@ -81,7 +81,7 @@ export function readColumns(scanner: Scanner): Cell[][] {
   );
 }
 
-const cLandmark = /\/\/.*|\/\*[^]*?(?:\*\/|$)|[{}()~]|<<|\b(?:locations|filter|exists|forall|final|observed)\b/g;
+const cLandmark = /\/\/.*|\/\*[\s\S]*?(?:\*\/|$)|[{}()~]|<<|\b(?:locations|filter|exists|forall|final|observed)\b/g;
 const kernelHint = /\b(?:\w{4,6}_ONCE|smp_\w+|s?rcu_\w+|spinlock_t)\b/;
 
 /** Finds the C text, which runs to the final section. `(*` opens a comment only between functions. */
@@ -104,7 +104,7 @@ export function readFunctionRanges(scanner: Scanner): TextRange[] {
     }
     const code = scanner.text
       .slice(start, end)
-      .replace(/\/\/.*|\/\*[^]*?(?:\*\/|$)/g, (text) => " ".repeat(text.length));
+      .replace(/\/\/.*|\/\*[\s\S]*?(?:\*\/|$)/g, (text) => " ".repeat(text.length));
     const hint = kernelHint.exec(code);
     if (hint) checkNotKernel(hint[0], scanner.spanAt(start + hint.index, hint[0].length));
     ranges.push({ start, end });

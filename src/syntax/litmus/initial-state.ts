@@ -92,7 +92,8 @@ function readLocation(scanner: Scanner, type: LitmusType | undefined): InitialLo
   if (count !== undefined && (count < 1 || count > longestArray)) {
     throw new InputError(span, `an array has from 1 to ${longestArray} elements`);
   }
-  if (value?.kind === "array" && value.elements.length !== (count ??= value.elements.length)) {
+  if (value?.kind === "array") count ??= value.elements.length;
+  if (value?.kind === "array" && value.elements.length !== count) {
     throw new InputError(span, `${name} has ${count} elements, but ${value.elements.length} values are given`);
   }
   return { name, type, count, value, span };

@@ -1,0 +1,60 @@
+/** The `scopes:` comment, which places GPU threads: `(agent (workgroup (wavefront P0) (wavefront P1)))`. */
+import { InputError } from "./diagnostic.js";
+import type { Scanner } from "./litmus/scanner.js";
+import type { Placement } from "./program.js";
+import { unknownName } from "./unknown-name.js";
+
+const levels = ["system", "agent", "workgroup", "wavefront"] as const;
+const word = /[\w.$]+/y;
+
+/** A thread is `P` and its number, or its function's name. It has to itself each level that is left out below it. */
+export function readScopes(scanner: Scanner, threads: readonly string[]): Placement[] {
+  const whole = scanner.here();
+  const placed = new Map<number, Placement>();
+  const counts = levels.map(() => 0);
+  const enter = (outer: readonly number[]): number[] => [...outer, counts[outer.length]++];
+
+  const readThread = (outer: readonly number[]): void => {
+    const span = scanner.here();
+    const name = scanner.require(word, 'a thread or ")"');
+    const named = threads.findIndex((thread, index) => thread === name && !placed.has(index));
+    const thread = named >= 0 ? named : threads.findIndex((_, index) => name === `P${index}`);
+    if (thread < 0) throw unknownName("thread", name, threads, span);
+    if (placed.has(thread)) throw new InputError(span, `${name} is placed twice`);
+    let units = outer;
+    while (units.length < levels.length) units = enter(units);
+    placed.set(thread, { wavefront: units[3], workgroup: units[2], agent: units[1] });
+  };
+
+  const readUnit = (outer: readonly number[] | undefined): void => {
+    scanner.expect("(");
+    const span = scanner.here();
+    const name = scanner.require(word, "a scope");
+    const level = (levels as readonly string[]).indexOf(name);
+    if (level < 0) throw unknownName("scope", name, levels, span);
+    if (outer && level !== outer.length) {
+      throw new InputError(span, `a ${name} cannot stand directly inside a ${levels[outer.length - 1]}`);
+    }
+    const units = enter(outer ?? new Array(level).fill(0));
+    while (!scanner.accept(")")) (scanner.sees("(") ? readUnit : readThread)(units);
+  };
+
+  do readUnit(undefined);
+  while (!scanner.atEnd());
+  return threads.map((name, thread) => {
+    const placement = placed.get(thread);
+    if (!placement) throw new InputError(whole, `the scopes do not place ${name}`);
+    return placement;
+  });
+}
+
+export function printScopes(placement: readonly Placement[]): string {
+  const print = (threads: readonly number[], depth: number): string => {
+    const level = levels[depth];
+    if (level === undefined) return threads.map((thread) => `P${thread}`).join(" ");
+    const unitOf = (thread: number): number => (level === "system" ? 0 : placement[thread][level]);
+    const members = (unit: number): number[] => threads.filter((thread) => unitOf(thread) === unit);
+    return [...new Set(threads.map(unitOf))].map((unit) => `(${level} ${print(members(unit), depth + 1)})`).join(" ");
+  };
+  return print([...placement.keys()], placement.some(({ agent }) => agent !== placement[0].agent) ? 0 : 1);
+}
