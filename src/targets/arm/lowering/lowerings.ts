@@ -1,0 +1,102 @@
+/** The published mapping of C and C++ to ARMv7, with the barrier after a seq_cst access. */
+import type { Lowering } from "../../lowering/lowering.js";
+import { byOrder, only, spelled } from "../../lowering/rows.js";
+
+const dmb = "dmb ish";
+const byLibrary = only(
+  "i128",
+  byOrder(() => ["@call"]),
+);
+const updateRows = (loop: string): Lowering["table"]["atomicrmw"] => ({
+  ...byOrder((acquire, release) => [...(release ? [dmb] : []), loop, ...(acquire ? [dmb] : [])]),
+  ...byLibrary,
+});
+
+const repeat = ["cmp {status}, #0", "bne {retry}", "{done}:"];
+// A doubleword is in an even register and the next.
+const loadPair = "ldrexd {result.lo}, {result.hi}, [{address}]";
+const storePair = (name: string): string => `strexd {status}, {${name}.lo}, {${name}.hi}, [{address}]`;
+
+const armv7: Lowering = {
+  name: "armv7",
+  description: "dmb round plain accesses and loops of exclusives",
+  target: "armv7",
+  table: {
+    load: { "unordered monotonic": ["{read}"], acquire: ["{read}", dmb], seq_cst: ["{read}", dmb], ...byLibrary },
+    store: {
+      "unordered monotonic": ["{write}"],
+      release: [dmb, "{write}"],
+      seq_cst: [dmb, "{write}", dmb],
+      ...byLibrary,
+    },
+    fence: { acquire: [dmb], release: [dmb], acq_rel: [dmb], seq_cst: [dmb], singlethread: [] },
+    atomicrmw: updateRows("{updateLoop}"),
+    cmpxchg: updateRows("{compareLoop}"),
+    read: { i64: ["@registers result=r1:r0", loadPair, "clrex"] },
+    write: {
+      i64: [
+        "@registers old=r1:r0, value=r3:r2",
+        "{retry}:",
+        "ldrexd {old.lo}, {old.hi}, [{address}]",
+        storePair("value"),
+        ...repeat,
+      ],
+    },
+    updateLoop: {
+      any: [
+        "{retry}:",
+        "ldrex{size} {result}, [{address}]",
+        "{operate}",
+        "strex{size} {status}, {new}, [{address}]",
+        ...repeat,
+      ],
+      i64: ["@registers result=r1:r0, new=r3:r2", "{retry}:", loadPair, "{operatePair}", storePair("new"), ...repeat],
+    },
+    compareLoop: {
+      any: [
+        "{retry}:",
+        "ldrex{size} {result}, [{address}]",
+        "cmp {result}, {expected:zext:imm}",
+        "bne {done}",
+        "strex{size} {status}, {value}, [{address}]",
+        ...repeat,
+      ],
+      i64: [
+        "@registers result=r1:r0, value=r3:r2",
+        "{retry}:",
+        loadPair,
+        "eor {scratch}, {result.lo}, {expected.lo:imm}",
+        "eor {status}, {result.hi}, {expected.hi:imm}",
+        "orrs {scratch}, {scratch}, {status}",
+        "bne {done}",
+        storePair("value"),
+        ...repeat,
+      ],
+    },
+    operator: spelled({ add: "add", sub: "sub", and: "and", or: "orr", xor: "eor" }),
+    extendOld: { any: ["sxt{size} {new}, {result}"], i32: ["mov {new}, {result}"] },
+    // Sign extension keeps the unsigned order too.
+    takesNew: spelled({ max: "lt", min: "gt", umax: "lo", umin: "hi" }),
+    operate: {
+      xchg: ["mov {new}, {value:imm}"],
+      "add sub and or xor": ["{operator} {new}, {result}, {value:imm}"],
+      nand: ["and {new}, {result}, {value:imm}", "mvn {new}, {new}"],
+      "max min umax umin": ["{extendOld}", "cmp {new}, {value:sext:imm}", "mov{takesNew} {new}, {value:sext:imm}"],
+    },
+    operatePair: {
+      xchg: ["mov {new.lo}, {value.lo:imm}", "mov {new.hi}, {value.hi:imm}"],
+      add: ["adds {new.lo}, {result.lo}, {value.lo:imm}", "adc {new.hi}, {result.hi}, {value.hi:imm}"],
+      sub: ["subs {new.lo}, {result.lo}, {value.lo:imm}", "sbc {new.hi}, {result.hi}, {value.hi:imm}"],
+      "and or xor": [
+        "{operator} {new.lo}, {result.lo}, {value.lo:imm}",
+        "{operator} {new.hi}, {result.hi}, {value.hi:imm}",
+      ],
+    },
+  },
+  weaker: [
+    ["^dmb ish$", "", "dmb ishst"],
+    ["^isb$", ""],
+  ],
+};
+
+export const armv7Lowerings: readonly Lowering[] = [armv7];

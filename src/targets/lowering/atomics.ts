@@ -1,0 +1,229 @@
+/** Atomic operations: by the table's row, by a loop round its `cmpxchg`, or by a call to the library. */
+import { notModelled } from "../../syntax/diagnostic.js";
+import {
+  acquires,
+  type IntPredicate,
+  intType,
+  type MemoryOperation,
+  type Ordering,
+  pointerType,
+  releases,
+  type Type,
+  type UpdateOperator,
+} from "../../syntax/ir.js";
+import {
+  asInteger,
+  binary,
+  branch,
+  callRoutine,
+  choose,
+  compare,
+  invert,
+  pointerBits,
+  select,
+  widthOf,
+} from "./arithmetic.js";
+import type { Builder } from "./builder.js";
+import { floatBinary, formatOf } from "./floating.js";
+import type { Scalar } from "./generator.js";
+import { type Place, placeOperands, placeWords, plainLoad, plainStore } from "./plain-access.js";
+import type { Templates } from "./template.js";
+import { type Datum, spaceOf, type Values } from "./values.js";
+
+/** What the ways to lower one access have in common. */
+interface Access {
+  readonly b: Builder;
+  readonly templates: Templates;
+  readonly place: Place;
+  readonly bits: number;
+  /** The selectors for its width, place and scope. */
+  readonly situation: string;
+}
+
+function scopeWords(scope = "system"): string {
+  const [, name, oneSpace] = /^(.*?)-?(one-as)?$/s.exec(scope) ?? [];
+  if (!["", "singlethread", "wavefront", "workgroup", "agent", "system"].includes(name)) {
+    throw notModelled(`syncscope("${scope}")`);
+  }
+  return `${name || "system"}${oneSpace ? " one-as" : ""}`;
+}
+
+/** The weakest order that is as strong as both of a `cmpxchg`'s. */
+function mergedOrder(success: Ordering, failure: Ordering): Ordering {
+  if (failure === "seq_cst") return failure;
+  if (acquires(success) || !acquires(failure)) return success;
+  return releases(success) ? "acq_rel" : "acquire";
+}
+
+export function lowerAtomic(values: Values, templates: Templates, operation: MemoryOperation, isUsed: boolean): Datum {
+  const b = values.builder;
+  const scope = operation.scope === undefined ? "system" : scopeWords(operation.scope);
+  const order = operation.order ?? "unordered";
+  if (operation.op === "fence") {
+    b.fill(templates.find("fence", `${scope} ${order}`) ?? missing(templates, "fence", order), 32, {});
+    return [];
+  }
+  const type = operation.op === "load" ? operation.type : operation.value.type;
+  const bits = widthOf(b, type);
+  if (8 * (operation.align ?? bits) < bits) throw notModelled("an atomic access with less than its natural alignment");
+  const place = { address: values.scalar(operation.address), space: spaceOf(operation.address.type) };
+  const access = { b, templates, place, bits, situation: `i${bits}${placeWords(place)} ${scope}` };
+  const use = isUsed ? "used" : "unused";
+  if (operation.op === "load") return [load(access, order, use)];
+  const value = values.scalar(operation.value);
+  if (operation.op === "cmpxchg") {
+    const expected = values.scalar(operation.expected);
+    const old = compareExchange(access, expected, value, order, operation.failureOrder, use);
+    return [old, { predicate: "eq", left: old, right: expected }];
+  }
+  if (operation.op === "atomicrmw") return [update(access, operation.operator, type, value, order, use)];
+  store(access, value, order);
+  return [];
+}
+
+function missing(templates: Templates, entry: string, situation: string): never {
+  throw notModelled(`${entry} (${situation}) in the lowering ${templates.lowering.name}`);
+}
+
+function load(access: Access, order: Ordering, use: string): Scalar {
+  const { b, templates, place, bits } = access;
+  const situation = `${access.situation} ${use} ${order}`;
+  const template = templates.find("load", situation) ?? missing(templates, "load", situation);
+  if (template.strategy === "@call") return callLibrary(access, "load", [], [order], intType(bits));
+  if (template.strategy) {
+    const zero = b.constant(bits, 0);
+    const both = order === "unordered" ? "monotonic" : order;
+    return compareExchange(access, zero, zero, both, both, use);
+  }
+  const result = b.fresh(bits);
+  b.fill(template, bits, placeOperands(place), result);
+  return result;
+}
+
+function store(access: Access, value: Scalar, order: Ordering): void {
+  const { b, templates, place, bits } = access;
+  const situation = `${access.situation} ${order}`;
+  const template = templates.find("store", situation) ?? missing(templates, "store", situation);
+  if (template.strategy === "@call") callLibrary(access, "store", [asInteger(value)], [order]);
+  else if (template.strategy) retry(access, order === "unordered" ? "monotonic" : order, () => value);
+  else b.fill(template, bits, placeOperands(place, value));
+}
+
+const libraryUpdates = ["add", "sub", "and", "or", "xor", "nand"];
+
+function update(
+  access: Access,
+  operator: UpdateOperator,
+  type: Type,
+  value: Scalar,
+  order: Ordering,
+  use: string,
+): Scalar {
+  const { b, place, bits } = access;
+  const template = access.templates.find("atomicrmw", `${access.situation} ${operator} ${use} ${order}`);
+  if (template?.strategy === "@call" && (operator === "xchg" || libraryUpdates.includes(operator))) {
+    const name = operator === "xchg" ? "exchange" : `fetch_${operator}`;
+    return callLibrary(access, name, [asInteger(value)], [order], intType(bits));
+  }
+  if (!template || template.strategy) return retry(access, order, (old) => updated(b, operator, type, old, value));
+  const result = b.fresh(bits);
+  b.fill(template, bits, placeOperands(place, value), result);
+  return result;
+}
+
+function compareExchange(
+  access: Access,
+  expected: Scalar,
+  value: Scalar,
+  success: Ordering,
+  failure: Ordering,
+  use: string,
+): Scalar {
+  const { b, templates, place, bits } = access;
+  const situation = `${access.situation} ${use} success=${success} failure=${failure} ${mergedOrder(success, failure)}`;
+  const template = templates.find("cmpxchg", situation);
+  if (!template || template.strategy === "@cmpxchg-loop") return missing(templates, "cmpxchg", situation);
+  if (template.strategy) {
+    const cell = { address: { bits: pointerBits(b), words: [b.allocate(bits / 8, bits / 8)] }, space: "flat" };
+    plainStore(b, cell, expected);
+    const operands: [Type, Scalar][] = [[pointerType, cell.address], asInteger(value)];
+    callLibrary(access, "compare_exchange", operands, [mergedOrder(success, failure), failure], intType(8));
+    return plainLoad(b, cell, bits);
+  }
+  const result = b.fresh(bits);
+  b.fill(template, bits, placeOperands(place, value, expected), result);
+  b.latestExchange = { old: result, expected, end: b.steps.length };
+  return result;
+}
+
+/** The plain load only guesses the old value: a stale or torn one costs a turn. */
+function retry(access: Access, order: Ordering, next: (old: Scalar) => Scalar): Scalar {
+  const { b, bits } = access;
+  const [guess, old] = [b.fresh(bits), b.fresh(bits)];
+  const label = b.newLabel("retry");
+  b.assign(guess, plainLoad(b, access.place, bits));
+  b.push("label", { label });
+  b.assign(old, guess);
+  const seen = compareExchange(access, old, next(old), order, "monotonic", "used");
+  b.assign(guess, seen);
+  branch(b, { predicate: "ne", left: seen, right: old }, label);
+  return seen;
+}
+
+const orderCodes: Readonly<Record<Ordering, number>> = {
+  unordered: 0,
+  monotonic: 0,
+  acquire: 2,
+  release: 3,
+  acq_rel: 4,
+  seq_cst: 5,
+};
+
+function callLibrary(
+  access: Access,
+  name: string,
+  operands: [Type, Scalar][],
+  orders: Ordering[],
+  result?: Type,
+): Scalar {
+  const { b, place, bits } = access;
+  const codes = orders.map((order) => asInteger(b.constant(32, orderCodes[order])));
+  return callRoutine(b, `__atomic_${name}_${bits / 8}`, [[pointerType, place.address], ...operands, ...codes], result);
+}
+
+const keepsOld: Readonly<Record<string, IntPredicate>> = { max: "sgt", min: "slt", umax: "ugt", umin: "ult" };
+
+/** What a read-modify-write stores. */
+export function updated(b: Builder, operator: UpdateOperator, type: Type, old: Scalar, value: Scalar): Scalar {
+  const number = (constant: number): Scalar => b.constant(old.bits, constant);
+  const reaches = { predicate: "uge", left: old, right: value } as const;
+  switch (operator) {
+    case "xchg":
+      return value;
+    case "add":
+    case "sub":
+    case "and":
+    case "or":
+    case "xor":
+      return binary(b, operator, old, value);
+    case "nand":
+      return invert(b, binary(b, "and", old, value));
+    case "max":
+    case "min":
+    case "umax":
+    case "umin":
+      return choose(b, { predicate: keepsOld[operator], left: old, right: value }, old, value);
+    case "uinc_wrap":
+      return choose(b, reaches, number(0), binary(b, "add", old, number(1)));
+    case "udec_wrap": {
+      // Zero wraps round to the largest number, so one comparison covers both cases.
+      const less = binary(b, "sub", old, number(1));
+      return select(b, compare(b, { predicate: "uge", left: less, right: value }), value, less);
+    }
+    case "usub_cond":
+    case "usub_sat":
+      return choose(b, reaches, binary(b, "sub", old, value), operator === "usub_sat" ? number(0) : old);
+    default:
+      return floatBinary(b, operator, formatOf(type), old, value);
+  }
+}

@@ -1,0 +1,39 @@
+import { extend, type Lowering, type Sequence } from "./lowering.js";
+
+export interface Weakening {
+  readonly description: string;
+  readonly lowering: Lowering;
+}
+
+/** Every lowering that differs in one barrier or annotation of one row. */
+export function weakenings(lowering: Lowering): Weakening[] {
+  const found: Weakening[] = [];
+  for (const [entry, rows] of Object.entries(lowering.table)) {
+    for (const [selector, sequence] of Object.entries(rows)) {
+      for (const [index, line] of sequence.entries()) {
+        for (const weaker of weakerLines(lowering, line)) {
+          const old = `${whichOf(sequence, index)}"${line}"`;
+          const description = `${entry} ${selector}: ${weaker ? `"${weaker}" for` : "without"} ${old}`;
+          // The other rows are given too, so that this one keeps its place among them.
+          const changed = { ...rows, [selector]: sequence.toSpliced(index, 1, ...(weaker ? [weaker] : [])) };
+          found.push({ description, lowering: extend(lowering, { description, table: { [entry]: changed } }) });
+        }
+      }
+    }
+  }
+  return found;
+}
+
+function weakerLines({ weaker }: Lowering, line: string): Set<string> {
+  const lines = weaker.flatMap(([pattern, ...replacements]) =>
+    replacements.map((replacement) => line.replace(new RegExp(pattern), replacement).trim()),
+  );
+  return new Set(lines.filter((other) => other !== line));
+}
+
+/** Tells equal lines of one sequence apart. */
+function whichOf(sequence: Sequence, index: number): string {
+  const line = sequence[index];
+  if (sequence.indexOf(line) === sequence.lastIndexOf(line)) return "";
+  return sequence.indexOf(line) === index ? "the first " : "the later ";
+}

@@ -1,0 +1,91 @@
+/** 64-bit POWER for the code generator, with the ELF conventions. Addresses are absolute, so it needs no TOC. */
+import { type Convention, floatRegisters } from "../../lowering/convention.js";
+import { type Architecture, alike, numbered } from "../../lowering/register-machine.js";
+import { always, spelled } from "../../lowering/rows.js";
+
+function constant(register: string, value: bigint): string[] {
+  if (value === BigInt.asIntN(16, value)) return [`li ${register}, ${value}`];
+  const insert = (mnemonic: string, part: bigint): string[] =>
+    part & 0xffffn ? [`${mnemonic} ${register}, ${register}, ${part & 0xffffn}`] : [];
+  if (value === BigInt.asIntN(32, value)) return [`lis ${register}, ${value >> 16n}`, ...insert("ori", value)];
+  const high = [...constant(register, value >> 32n), `sldi ${register}, ${register}, 32`];
+  return [...high, ...insert("oris", value >> 16n), ...insert("ori", value)];
+}
+
+const floatsInRegisters = floatRegisters((index) => `${index}`, 1, 13);
+
+const conventionOf = (linkage: number): Convention => ({
+  arguments: numbered("", 3, 10),
+  results: numbered("", 3, 6),
+  foreign(isResult) {
+    const next = floatsInRegisters(isResult);
+    return (isFloat, bits) => next(isFloat && bits > 16, bits);
+  },
+  splitsPairs: true,
+  shadows: true,
+  linkage,
+  extendsTo: 64,
+});
+
+const mnemonics = {
+  add: "add",
+  sub: "sub",
+  mul: "mulld",
+  udiv: "divdu",
+  sdiv: "divd",
+  and: "and",
+  or: "or",
+  xor: "xor",
+};
+
+export const powerArchitecture: Architecture = {
+  wordBits: 64,
+  narrowBits: 64,
+  callerSaved: numbered("", 3, 12),
+  calleeSaved: numbered("", 14, 30),
+  view: (register) => register,
+  inline: () => undefined,
+  convention: ({ layout }) => conventionOf(layout.bigEndian ? 48 : 32),
+  constant,
+  copy: (to, from) => [`mr ${to}, ${from}`],
+  save: (register, offset) => [`std ${register}, ${offset}(1)`],
+  restore: (register, offset) => [`ld ${register}, ${offset}(1)`],
+  moveStack: (bytes) => [`addi 1, 1, ${bytes}`],
+  link: { register: "0", fetch: ["mflr 0"], putBack: ["mtlr 0"] },
+  primitives: {
+    size: spelled({ i8: "b", i16: "h", i32: "w", i64: "d" }),
+    loadSize: spelled({ any: "{size}z", i64: "d" }),
+    unusedBits: spelled({ i8: "56", i16: "48", i32: "32" }),
+    logical: spelled({ any: "", "ult ule ugt uge umax umin": "l" }),
+    cc: spelled({ eq: "eq", ne: "ne", "ult slt": "lt", "ule sle": "le", "ugt sgt": "gt", "uge sge": "ge" }),
+    conditionBit: spelled({ "ult slt uge sge": "0", "ugt sgt ule sle": "1", "eq ne": "2" }),
+    // As the second operand of isel, 0 is the number and not the register.
+    outcomes: spelled({ any: "{scratch}, {result}", "ne uge sge ule sle": "0, {scratch}" }),
+    read: always("l{loadSize} {result}, 0({address})"),
+    write: always("st{size} {value}, 0({address})"),
+    ...alike({ ...mnemonics, shl: "sld", lshr: "srd", ashr: "srad" }, (mnemonic) => [
+      `${mnemonic} {result}, {left}, {right}`,
+    ]),
+    sext: always("exts{size} {result}, {value}"),
+    zext: always("clrldi {result}, {value}, {unusedBits}"),
+    compare: always(
+      "cmp{logical}d {left}, {right}",
+      "li {result}, 0",
+      "li {scratch}, 1",
+      "isel {result}, {outcomes}, {conditionBit}",
+    ),
+    branch: always("cmp{logical}d {left}, {right}", "b{cc} 0, {target}"),
+    select: always("cmpdi {condition}, 0", "isel {result}, {right}, {left}, 2"),
+    symbolAddress: always("lis {result}, {symbol}@ha", "addi {result}, {result}, {symbol}@l"),
+    frameAddress: always("addi {result}, 1, {offset}"),
+    threadLocal: always("addis {result}, 13, {symbol}@tprel@ha", "addi {result}, {result}, {symbol}@tprel@l"),
+    precision: spelled({ i32: "s", i64: "d" }),
+    toForeign: always("st{size} {value}, {slot}(1)", "lf{precision} {register}, {slot}(1)"),
+    fromForeign: always("stf{precision} {register}, {slot}(1)", "l{loadSize} {result}, {slot}(1)"),
+    jump: always("b {target}"),
+    call: always("bl {symbol}", "nop"),
+    callIndirect: always("@registers address=12", "mtctr {address}", "bctrl"),
+    return: always("blr"),
+    trap: always("trap"),
+  },
+};
