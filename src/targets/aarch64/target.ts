@@ -1,0 +1,37 @@
+import { defaultLayout } from "../../syntax/layout.js";
+import { range } from "../assembly/convention.js";
+import { litmusDialect } from "../assembly/dialect.js";
+import { loaderFor } from "../assembly/loader.js";
+import type { LitmusRegister } from "../litmus-dialect.js";
+import type { Target } from "../target.js";
+import { architecture } from "./architecture.js";
+import { aarch64Lowerings } from "./lowering/lowerings.js";
+import { armv8 } from "./ordering.js";
+import { findRegister, stackPointer, zeroRegister } from "./registers.js";
+
+function litmusRegister(text: string): LitmusRegister | undefined {
+  const found = findRegister(text);
+  if (found?.kind !== "general") return undefined;
+  const { number } = found;
+  if (number === zeroRegister) return { number, name: "XZR", rank: -1 };
+  return { number, name: number === stackPointer ? "SP" : `X${number}`, rank: number };
+}
+
+export const aarch64: Target = {
+  name: "aarch64",
+  triple: "aarch64-linux-gnu",
+  triples: /^(?:aarch64(?:_be)?|arm64)(?:-|$)/,
+  widestAtomicBits: 128,
+  layout: (triple) => ({ ...defaultLayout, bigEndian: triple.startsWith("aarch64_be") }),
+  implies: architecture.implies,
+  load: loaderFor(architecture),
+  lowerings: aarch64Lowerings,
+  litmus: litmusDialect(architecture, {
+    headers: ["AArch64"],
+    registerBits: 64,
+    bigEndian: false,
+    register: litmusRegister,
+    freeRegisters: range(0, 30).map((number) => `X${number}`),
+    models: { aarch64: armv8, armv8 },
+  }),
+};

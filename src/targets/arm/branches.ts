@@ -1,0 +1,53 @@
+/** ARMv7's branches, jump tables and system instructions. */
+import { isZero, not } from "../../semantics/integer.js";
+import type { Thread } from "../../semantics/thread.js";
+import { constant } from "../../semantics/value.js";
+import { notModelled } from "../../syntax/diagnostic.js";
+import { addressIn, branch, callTo, type Destination, jump, jumpTo, label } from "../assembly/control.js";
+import { type Family, family, hint, type Line, mapped, move, type Run, trapping } from "../assembly/decoder.js";
+import { scopeOf } from "../assembly/symbols.js";
+import { codeIn, core, findCore, lr, pc, result, source, threadPointer, writer } from "./operands.js";
+
+const link = (thread: Thread, address: number): void => thread.set(lr, constant(32, address));
+
+/** A jump through the table that follows the instruction. Its entries are taken by their labels, not by their bytes. */
+function tableBranch(line: Line, operand: number): Run | undefined {
+  const indexName = /^\[\s*pc\s*,\s*(\w+)\s*(,\s*[la]sl\s*#[12]\s*)?\]$/i.exec(line.peek(operand))?.[1];
+  if (indexName === undefined) return undefined;
+  line.operand(operand);
+  const index = core(indexName);
+  return (thread) => {
+    const address = scopeOf(thread)?.inlineTable(thread.pc, addressIn(thread, thread.get(index)));
+    jumpTo(thread, address ?? thread.trap("a jump past the end of a table"));
+  };
+}
+
+export const branches: readonly Family[] = [
+  family(/^b$/, (line) => jump(label(line.operand(0)))),
+  family(/^blx?$/, (line) => {
+    const register = line.mnemonic === "blx" ? findCore(line.operand(0)) : undefined;
+    const callee: Destination =
+      register === undefined ? label(line.operand(0)) : (thread) => codeIn(thread, thread.get(register));
+    return (thread) => callTo(thread, callee(thread), link);
+  }),
+  family(/^bx$/, (line) => move(writer(line, pc), source(line, 0))),
+  family(/^cb(n?)z$/, (line, negated) =>
+    branch(
+      mapped(source(line, 0), (value) => (negated ? not(isZero(value)) : isZero(value))),
+      label(line.operand(1)),
+    ),
+  ),
+  family(/^tb[bh]$/, (line) => tableBranch(line, 0)),
+  family(/^ldr$/, (line) => (findCore(line.peek(0)) === pc ? tableBranch(line, 1) : undefined)),
+  // The instructions of an `it` block repeat their conditions.
+  family(/^(?:it[te]{0,3}|nop|yield|wfe|sevl?|pl[di]w?|csdb)$/, hint),
+  family(/^(?:udf|bkpt|trap)$/, trapping),
+  family(/^\.inst$/, (line) =>
+    /^0x(?:defe|deff|e7f000f0|e7ffdefe)$/i.test(line.peek(0)) ? trapping(line) : undefined,
+  ),
+  family(/^mrc$/, (line) => {
+    const register = line.from(0).toSpliced(2, 1).join().replaceAll("#", "").toLowerCase();
+    if (register !== "p15,0,c13,c0,3") throw notModelled(`the system register ${register}`);
+    return move(result(line, 2), (thread) => thread.get(threadPointer));
+  }),
+];

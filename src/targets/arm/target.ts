@@ -1,0 +1,35 @@
+import { defaultLayout } from "../../syntax/layout.js";
+import { range } from "../assembly/convention.js";
+import { litmusDialect } from "../assembly/dialect.js";
+import { loaderFor } from "../assembly/loader.js";
+import type { LitmusRegister } from "../litmus-dialect.js";
+import type { Target } from "../target.js";
+import { architecture } from "./architecture.js";
+import { armv7Lowerings } from "./lowering/lowerings.js";
+import { findCore, pc, sp } from "./operands.js";
+import { armv7 as memorySystem } from "./ordering.js";
+
+function litmusRegister(text: string): LitmusRegister | undefined {
+  const number = findCore(text);
+  if (number === undefined || number === pc) return undefined;
+  return { number, name: ["SP", "LR"][number - sp] ?? `R${number}`, rank: number };
+}
+
+export const armv7: Target = {
+  name: "armv7",
+  triple: "armv7-linux-gnueabihf",
+  triples: /^(?:arm|thumb)(?:v[78][\w.]*)?(?:-|$)/,
+  widestAtomicBits: 64,
+  layout: () => ({ ...defaultLayout, pointerBytes: 4, quadWordAlign: 8 }),
+  implies: architecture.implies,
+  load: loaderFor(architecture),
+  lowerings: armv7Lowerings,
+  litmus: litmusDialect(architecture, {
+    headers: ["ARM"],
+    registerBits: 32,
+    bigEndian: false,
+    register: litmusRegister,
+    freeRegisters: range(0, 12).map((number) => `R${number}`),
+    models: { armv7: memorySystem, arm: memorySystem },
+  }),
+};

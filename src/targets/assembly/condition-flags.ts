@@ -1,0 +1,70 @@
+/** The N, Z, C and V flags and the condition codes that AArch64 and ARMv7 share. */
+import { floatCompare } from "../../semantics/float.js";
+import { addWithCarry, and, eq, isZero, not, signBit, sub, uge, xor } from "../../semantics/integer.js";
+import type { Thread } from "../../semantics/thread.js";
+import { formatOfWidth } from "../../semantics/updates.js";
+import { constant, type Value } from "../../semantics/value.js";
+import { overflowOfSubtraction } from "./arithmetic.js";
+import { entryOf, type Source } from "./decoder.js";
+
+/** Register numbers. Both architectures keep their other registers below these. */
+export const Flag = { n: 70, z: 71, c: 72, v: 73 } as const;
+export const flagRegisters: readonly number[] = Object.values(Flag);
+
+/** N, Z, C and V. A flag that is left out keeps its value. */
+export type Flags = readonly Value[];
+
+export interface FlaggedResult {
+  readonly result: Value;
+  readonly flags: Flags;
+}
+
+export function setFlags(thread: Thread, flags: Flags): void {
+  for (let i = 0; i < flags.length; i++) thread.set(Flag.n + i, flags[i]);
+}
+
+export function flaggedSum(a: Value, b: Value, carryIn: Value = constant(1, 0)): FlaggedResult {
+  const { sum, carry, overflow } = addWithCarry(a, b, carryIn);
+  return { result: sum, flags: [signBit(sum), isZero(sum), carry, overflow] };
+}
+
+export function flaggedDifference(a: Value, b: Value): FlaggedResult {
+  const result = sub(a, b);
+  return { result, flags: [signBit(result), eq(a, b), uge(a, b), overflowOfSubtraction(a, b)] };
+}
+
+export const floatFlags = (a: Value, b: Value): Flags =>
+  (["olt", "oeq", "uge", "uno"] as const).map((predicate) => floatCompare(predicate, formatOfWidth(a.width), a, b));
+
+const flag =
+  (register: number): Source =>
+  (thread) =>
+    thread.get(register);
+const less: Source = (thread) => xor(thread.get(Flag.n), thread.get(Flag.v));
+
+const conditions: Readonly<Record<string, Source>> = {
+  eq: flag(Flag.z),
+  cs: flag(Flag.c),
+  hs: flag(Flag.c),
+  mi: flag(Flag.n),
+  vs: flag(Flag.v),
+  hi: (thread) => and(thread.get(Flag.c), not(thread.get(Flag.z))),
+  lt: less,
+  gt: (thread) => and(not(thread.get(Flag.z)), not(less(thread))),
+  al: () => constant(1, 1),
+};
+const opposites: Readonly<Record<string, string>> = {
+  ne: "eq",
+  cc: "cs",
+  lo: "cs",
+  pl: "mi",
+  vc: "vs",
+  ls: "hi",
+  ge: "lt",
+  le: "gt",
+};
+
+export function conditionNamed(name: string): Source | undefined {
+  const opposite = entryOf(opposites, name);
+  return opposite ? (thread) => not(conditions[opposite](thread)) : entryOf(conditions, name);
+}

@@ -1,0 +1,169 @@
+/** The one loader of every CPU target: from assembly text to something that runs. */
+import type { Platform } from "../../semantics/executable.js";
+import { codeAddress, Image, instructionAt } from "../../semantics/image.js";
+import { garbage, type Value } from "../../semantics/value.js";
+import { assemble } from "../../syntax/assembly/assembler.js";
+import type { ObjectFile } from "../../syntax/assembly/object-file.js";
+import { quoted, readStatements } from "../../syntax/assembly/statements.js";
+import { InputError, type SourceText } from "../../syntax/diagnostic.js";
+import type { Hardware, Loaded, LoadRequest } from "../target.js";
+import type { Architecture } from "./architecture.js";
+import { enterFunction } from "./convention.js";
+import { cachedDecoder, type Processor, type Run } from "./decoder.js";
+import { Link } from "./link.js";
+import { type Machine, OutsideFunctions, type Program, programOf } from "./program.js";
+
+/** Variables of the C library that compiled code reads. Their contents do not matter. */
+const libraryVariables = /\b(?:__stack_chk_guard|stdout|stderr)\b/g;
+
+interface Linked extends Program {
+  readonly files: readonly ObjectFile[];
+  readonly machine: Machine;
+  /** The external variables that were given memory. */
+  readonly externals: string;
+  readonly link: Link;
+}
+
+function memoised<K, V>(make: (key: K) => V): (key: K) => V {
+  const made = new Map<K, V>();
+  return (key) => {
+    const value = made.get(key) ?? make(key);
+    made.set(key, value);
+    return value;
+  };
+}
+
+/** Whoever loads a program may change its image, so each load has its own. */
+function copyOf(original: Image): Image {
+  const image = new Image(original.bigEndian);
+  for (const { start, bytes, constant } of original.regions) {
+    // The lowest bit of an address is an alignment that puts the region there again.
+    image.allocate(bytes.length, start & -start, constant).bytes.set(bytes);
+  }
+  for (const [name, extent] of original.symbols) image.symbols.set(name, extent);
+  image.threadLocals = original.threadLocals;
+  return image;
+}
+
+class Loader {
+  private readonly machines = new Map<string, Machine>();
+  private readonly machineOfHardware = new WeakMap<Hardware, Machine>();
+  /** A compiler's output for many programs is loaded once for each of them. */
+  private readonly latest = new WeakMap<SourceText, { readonly request: LoadRequest; readonly linked: Linked }>();
+  private readonly garbage = memoised(garbage);
+
+  constructor(private readonly architecture: Architecture) {}
+
+  load(request: LoadRequest): Loaded {
+    const { architecture } = this;
+    const { code, labels, entryAt, link, machine } = this.linked(request);
+    const { processor } = machine;
+    const convention = architecture.convention(processor, "");
+    const enter: Platform["enter"] = (thread, entry, values) => {
+      enterFunction(thread, convention, values);
+      convention.prepare?.(thread, codeAddress(entry), link.table.address);
+      thread.jump(entry);
+    };
+    return {
+      code,
+      labels,
+      image: copyOf(link.image),
+      threads: request.threads.map((name) => {
+        const entry = labels.get(name);
+        if (entry !== undefined) return { name, start: (thread) => enter(thread, entry, []) };
+        const span = { source: request.sources[0], line: 1, column: 1, length: 1 };
+        throw new InputError(span, `the assembly defines no function ${quoted(name)}`);
+      }),
+      platform: {
+        pointerBits: processor.bits,
+        access: architecture.libraryAccess,
+        enter,
+        entryAt: (pointer) => instructionAt(entryAt(pointer)),
+      },
+      memorySystem: architecture.memorySystem(processor.features),
+      initialRegister: (register): Value => this.garbage(architecture.registerBits(register, processor)),
+      placement: request.placement,
+    };
+  }
+
+  private machine(hardware: Hardware, extra: readonly string[] = []): Machine {
+    const known = extra.length === 0 ? this.machineOfHardware.get(hardware) : undefined;
+    if (known) return known;
+    const { architecture } = this;
+    const { triple, layout } = hardware;
+    const named = new Set(extra);
+    for (const feature of named) for (const implied of architecture.implies(feature)) named.add(implied);
+    const features = new Set([...hardware.features, ...named]);
+    const processor: Processor = {
+      triple,
+      bits: 8 * layout.pointerBytes,
+      bigEndian: layout.bigEndian,
+      features,
+      mode: "",
+      litmus: false,
+    };
+    const key = [triple, processor.bits, ...features].join();
+    const machine = this.machines.get(key) ?? {
+      architecture,
+      processor,
+      decoder: memoised((mode: string): ((text: string) => Run) =>
+        cachedDecoder(architecture.decode, { ...processor, mode }),
+      ),
+    };
+    this.machines.set(key, machine);
+    if (extra.length === 0) this.machineOfHardware.set(hardware, machine);
+    return machine;
+  }
+
+  private read(source: SourceText, triple: string): ObjectFile {
+    const { syntax, initialMode } = this.architecture;
+    return assemble(readStatements(source, syntax), syntax, initialMode?.(source.text, triple));
+  }
+
+  private files({ sources, hardware }: LoadRequest): ObjectFile[] {
+    const files = sources.map((source) => this.read(source, hardware.triple));
+    const text = this.architecture.helpers?.(
+      sources.map((source) => source.text).join("\n"),
+      this.machine(hardware).processor,
+    );
+    return text ? [...files, this.read({ file: "<run-time library>", text }, hardware.triple)] : files;
+  }
+
+  private linked(request: LoadRequest): Linked {
+    const { architecture } = this;
+    const { sources, hardware } = request;
+    const latest = this.latest.get(sources[0]);
+    const isSame =
+      latest?.request.sources.length === sources.length &&
+      latest.request.sources.every((source, i) => source === sources[i]) &&
+      this.machine(latest.request.hardware) === this.machine(hardware);
+    const files = isSame ? latest.linked.files : this.files(request);
+    const isUndefined = ({ name }: { name: string }): boolean =>
+      !files.some((file) => file.symbols.get(name)?.definition);
+    const externals = request.externals.filter(isUndefined);
+    const key = JSON.stringify(externals);
+    if (isSame && latest.linked.externals === key) return latest.linked;
+
+    const machine = this.machine(
+      hardware,
+      files.flatMap((file) => file.machineDirectives.flatMap((text) => architecture.featuresOf?.(text) ?? [])),
+    );
+    const variables = new Set(sources.flatMap(({ text }) => text.match(libraryVariables) ?? []));
+    const outside = new OutsideFunctions();
+    const link = new Link(files, new Image(hardware.layout.bigEndian), {
+      pointerBytes: hardware.layout.pointerBytes,
+      relocations: architecture.relocations,
+      externals: [...[...variables].map((name) => ({ name, size: 8 })).filter(isUndefined), ...externals],
+      hasOffsetTable: sources.some(({ text }) => /got|tls|toc|_offset_table_/i.test(text)),
+      undefinedSymbol: (name) => outside.symbol(name),
+    });
+    const linked = { ...programOf(link, outside, machine), files, machine, externals: key, link };
+    this.latest.set(sources[0], { request, linked });
+    return linked;
+  }
+}
+
+export function loaderFor(architecture: Architecture): (request: LoadRequest) => Loaded {
+  const loader = new Loader(architecture);
+  return (request) => loader.load(request);
+}

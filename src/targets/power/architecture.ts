@@ -1,0 +1,112 @@
+/** 64-bit POWER as the shared loader sees it: its syntax, its relocations, and the ELFv1 and ELFv2 conventions. */
+import { constant } from "../../semantics/value.js";
+import type { Architecture } from "../assembly/architecture.js";
+import { resizeFloat } from "../assembly/arithmetic.js";
+import { type CallingConvention, range } from "../assembly/convention.js";
+import { decodeWith } from "../assembly/decoder.js";
+import { accessWithBarriers } from "../assembly/library-access.js";
+import type { Relocations } from "../assembly/link.js";
+import { branches } from "./branches.js";
+import { fixedPoint } from "./fixed-point.js";
+import { floatingPoint } from "./floating-point.js";
+import { power } from "./ordering.js";
+import {
+  carry,
+  countRegister,
+  firstConditionBit,
+  firstVsx,
+  linkRegister,
+  registerBits,
+  scalarIn,
+  scalarTo,
+  stackPointer,
+  threadPointer,
+  tocPointer,
+} from "./registers.js";
+import { lwsync, storage, sync } from "./storage.js";
+
+const families = [...storage, ...fixedPoint, ...branches, ...floatingPoint];
+
+const same = (value: bigint): bigint => value;
+const part =
+  (shift: bigint, adjustment = 0n) =>
+  (value: bigint): bigint =>
+    BigInt.asIntN(16, (value + adjustment) >> shift);
+const entryOffset: Relocations[string] = (value, { entry, table }) => entry(value) - table;
+const entryAddress: Relocations[string] = (value, { entry }) => entry(value);
+
+const relocations: Relocations = {
+  l: part(0n),
+  h: part(16n),
+  ha: part(16n, 0x8000n),
+  high: part(16n),
+  higha: part(16n, 0x8000n),
+  higher: part(32n),
+  highera: part(32n, 0x8000n),
+  highest: part(48n),
+  highesta: part(48n, 0x8000n),
+  toc: (value, { table }) => value - table,
+  tocbase: same,
+  tprel: same,
+  dtprel: same,
+  pcrel: same,
+  got: entryOffset,
+  "got@tprel": entryOffset,
+  "got@tlsgd": entryOffset,
+  "got@tlsld": (_, context) => entryOffset(0n, context),
+  "got@pcrel": entryAddress,
+  "got@tprel@pcrel": entryAddress,
+  "got@tlsgd@pcrel": entryAddress,
+  "got@tlsld@pcrel": (_, { entry }) => entry(0n),
+};
+
+const convention: CallingConvention = {
+  wordBits: 64,
+  arguments: range(3, 10),
+  results: [3, 4],
+  signExtends: true,
+  floats: {
+    argument: (thread, index, bits) =>
+      bits === 16 ? undefined : resizeFloat(scalarIn(firstVsx + 1 + index)(thread), bits),
+    result: (thread, value) => {
+      if (value.width > 16) scalarTo(firstVsx + 1)(thread, resizeFloat(value, 64));
+      return value.width > 16;
+    },
+    skipsInteger: true,
+  },
+  stackPointer,
+  link: linkRegister,
+  threadPointer,
+  callerSaved: [
+    0,
+    ...range(3, 12),
+    countRegister,
+    carry,
+    ...range(firstVsx, firstVsx + 13),
+    ...range(firstVsx + 32, firstVsx + 51),
+    ...range(firstConditionBit, firstConditionBit + 7),
+    ...range(firstConditionBit + 20, firstConditionBit + 31),
+  ],
+  prepare: (thread, entry, table) => {
+    thread.set(tocPointer, constant(64, table));
+    thread.set(12, constant(64, entry));
+  },
+};
+
+/** Each processor has what the one before it has. */
+function implies(name: string): readonly string[] {
+  const generation = Number(/^(?:pwr|power)(\d+)$/.exec(name)?.[1] ?? (name === "ppc64le" ? 8 : 0));
+  return generation >= 8 ? ["partword-atomics", "quadword-atomics"] : [];
+}
+
+export const architecture: Architecture = {
+  syntax: { comment: "#", wordBytes: 2, harmless: /^\.(?:abiversion|reloc\s.*R_PPC64_PCREL_OPT)\b/i },
+  relocations,
+  calls: /^bl\s/i,
+  decode: (text, processor) => decodeWith(families, text, processor),
+  registerBits,
+  convention: () => convention,
+  libraryAccess: accessWithBarriers(sync, lwsync, lwsync, lwsync),
+  memorySystem: () => power,
+  implies,
+};

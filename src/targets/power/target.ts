@@ -1,0 +1,46 @@
+import { defaultLayout } from "../../syntax/layout.js";
+import { range } from "../assembly/convention.js";
+import { litmusDialect } from "../assembly/dialect.js";
+import { loaderFor } from "../assembly/loader.js";
+import type { LitmusRegister } from "../litmus-dialect.js";
+import type { Target } from "../target.js";
+import { architecture } from "./architecture.js";
+import { ppc64Lowerings, ppc64leLowerings } from "./lowering/lowerings.js";
+import { power } from "./ordering.js";
+
+function litmusRegister(text: string): LitmusRegister | undefined {
+  const number = Number(/^(?:gp)?r([12]?\d|3[01])$/i.exec(text)?.[1]);
+  return Number.isNaN(number) ? undefined : { number, name: `r${number}`, rank: number };
+}
+
+const common = { implies: architecture.implies, load: loaderFor(architecture) };
+
+export const ppc64le: Target = {
+  ...common,
+  name: "ppc64le",
+  triple: "powerpc64le-linux-gnu",
+  cpu: "pwr8",
+  triples: /^(?:powerpc|ppc)64le(?:-|$)/,
+  widestAtomicBits: 128,
+  layout: () => defaultLayout,
+  lowerings: ppc64leLowerings,
+};
+
+export const ppc64: Target = {
+  ...common,
+  name: "ppc64",
+  triple: "powerpc64-linux-gnu",
+  cpu: "pwr7",
+  triples: /^(?:powerpc|ppc)64(?:-|$)/,
+  widestAtomicBits: 64,
+  layout: () => ({ ...defaultLayout, bigEndian: true }),
+  lowerings: ppc64Lowerings,
+  litmus: litmusDialect(architecture, {
+    headers: ["PPC"],
+    registerBits: 64,
+    bigEndian: true,
+    register: litmusRegister,
+    freeRegisters: range(1, 31).map((number) => `r${number}`),
+    models: { power, ppc: power },
+  }),
+};

@@ -1,0 +1,83 @@
+/** RISC-V as the shared loader sees it: its syntax, its relocations, its features and its calling convention. */
+import type { Architecture } from "../assembly/architecture.js";
+import { type CallingConvention, floatsIn, range } from "../assembly/convention.js";
+import { decodeWith, entryOf, type Processor } from "../assembly/decoder.js";
+import { accessWithBarriers } from "../assembly/library-access.js";
+import type { Relocations } from "../assembly/link.js";
+import { floatingPoint } from "./floating-point.js";
+import { integerInstructions } from "./integer.js";
+import { barrier, memoryInstructions, totalStoreOrder } from "./memory.js";
+import { rvwmo, ztso } from "./ordering.js";
+import { a0, a1, firstFloat, ra, registerBits, sp, tp } from "./registers.js";
+
+const families = [...memoryInstructions, ...integerInstructions, ...floatingPoint];
+
+const high = (value: bigint): bigint => ((value + 0x800n) >> 12n) & 0xfffffn;
+const low = (value: bigint): bigint => BigInt.asIntN(12, value);
+const inTable: Relocations[string] = (value, { entry }) => entry(value);
+
+const relocations: Relocations = {
+  hi: high,
+  lo: low,
+  tprel_hi: high,
+  tprel_lo: low,
+  pcrel_hi: (value) => value,
+  pcrel_lo: () => 0n,
+  got_pcrel_hi: inTable,
+  tls_ie_pcrel_hi: inTable,
+  tls_gd_pcrel_hi: inTable,
+};
+
+const temporaries = [5, 6, 7, ...range(10, 17), ...range(28, 31)];
+const callerSaved = [...temporaries, ...[...range(0, 4), ...temporaries].map((number) => firstFloat + number)];
+const hardFloats = floatsIn(range(firstFloat + 10, firstFloat + 17), 64);
+
+/** The ABI is taken to be the one that compilers choose for the machine: floats in registers if it has D. */
+function convention({ bits, features }: Processor): CallingConvention {
+  return {
+    wordBits: bits,
+    arguments: range(a0, a0 + 7),
+    results: [a0, a1],
+    signExtends: true,
+    floats: features.has("d") ? hardFloats : undefined,
+    stackPointer: sp,
+    link: ra,
+    threadPointer: tp,
+    callerSaved,
+  };
+}
+
+const implied: Readonly<Record<string, readonly string[]>> = {
+  g: ["m", "a", "d"],
+  a: ["zaamo", "zalrsc"],
+  d: ["f"],
+  v: ["d"],
+  "experimental-ztso": ["ztso"],
+  "experimental-zacas": ["zacas"],
+  "experimental-zabha": ["zabha"],
+  "experimental-zalasr": ["zalasr"],
+};
+const applicationProcessors =
+  /^(?:rv[ab]\d\d[us]64|sifive-(?:[upx]\d|s76)|spacemit|veyron|xiangshan|tt-ascalon|mips-p8700|andes-ax)/;
+
+/** `.attribute arch, "rv64i2p1_m2p0_ztso1p0"`, whose number is 5, or `.option arch, +ztso`. */
+function featuresOf(directive: string): string[] {
+  const text = directive.toLowerCase();
+  const added = /^\.option\s+arch\b/.test(text) ? [...text.matchAll(/\+(\w+)/g)].map((match) => match[1]) : [];
+  const isa = /^\.(?:attribute|option)\s+(?:arch|5)\s*,\s*"?rv(?:32|64)(\w+)/.exec(text)?.[1];
+  const named = isa?.replace(/\d+p\d+/g, "").split("_") ?? [];
+  return [...added, ...named.flatMap((name) => (/^[zsx]/.test(name) ? [name] : [...name]))];
+}
+
+export const architecture: Architecture = {
+  syntax: { comment: "#", wordBytes: 4, harmless: /^\.variant_cc\b/i, instructions: /^\.insn\b/i },
+  relocations,
+  calls: /^(?:call|jal)\s+(?!x0|zero)/i,
+  decode: (text, processor) => decodeWith(families, text, processor),
+  registerBits,
+  convention,
+  libraryAccess: accessWithBarriers(barrier("rw", "rw"), barrier("r", "rw"), barrier("rw", "w"), totalStoreOrder),
+  memorySystem: (features) => (features.has("ztso") ? ztso : rvwmo),
+  implies: (name) => entryOf(implied, name) ?? (applicationProcessors.test(name) ? ["g"] : []),
+  featuresOf,
+};

@@ -1,0 +1,160 @@
+/** RISC-V's loads, stores and fences, and its atomics: A, Zacas, Zabha and Zalasr. */
+import { type Barrier, Mark, Pair } from "../../semantics/event.js";
+import { add, and, concat, eq, or, smax, smin, umax, umin, xor } from "../../semantics/integer.js";
+import { constant, tainted } from "../../semantics/value.js";
+import { acquireIf, aligned, fence, load, releaseIf, store, update } from "../assembly/access.js";
+import { extend, highHalf, lowHalf } from "../assembly/arithmetic.js";
+import {
+  type Binary,
+  expected,
+  type Family,
+  family,
+  type Line,
+  type Run,
+  type Sink,
+  type Source,
+} from "../assembly/decoder.js";
+import { address, integerNumber, reader, result, source, writer } from "./registers.js";
+
+export const sizes: Readonly<Record<string, number>> = { b: 1, h: 2, w: 4, d: 8, q: 16 };
+
+const operations: Readonly<Record<string, Binary>> = {
+  swap: (_, value) => value,
+  add,
+  and,
+  or,
+  xor,
+  max: smax,
+  min: smin,
+  maxu: umax,
+  minu: umin,
+};
+
+export function barrier(before: string, after: string): Barrier {
+  const pair = (earlier: string, later: string, order: number): number =>
+    before.includes(earlier) && after.includes(later) ? order : Pair.none;
+  return {
+    name: `fence ${before},${after}`,
+    orders:
+      pair("r", "r", Pair.readRead) |
+      pair("r", "w", Pair.readWrite) |
+      pair("w", "r", Pair.writeRead) |
+      pair("w", "w", Pair.writeWrite),
+  };
+}
+
+export const totalStoreOrder: Barrier = { name: "fence.tso", orders: Pair.all & ~Pair.writeRead };
+
+function sizeOf(line: Line, letter: string): number {
+  return 8 * sizes[letter] <= line.processor.bits
+    ? sizes[letter]
+    : expected(`an instruction of RV${line.processor.bits}`, line.mnemonic);
+}
+
+function alignedAddress(line: Line, index: number, size: number): Source {
+  const place = address(line, index);
+  return (thread) => aligned(thread, place(thread), size);
+}
+
+/** Zalasr makes an annotated load or store RCsc. herd7 has it RCpc. */
+function annotation(line: Line, acquire: string, release: string): number {
+  const marks = acquireIf(acquire) | releaseIf(release);
+  return line.processor.litmus ? marks & ~Mark.sequential : marks;
+}
+
+/** An even register and the next, low half first. The pair of x0 is zero. */
+function registerPair(line: Line, index: number): { get: Source; set: Sink } {
+  const first = integerNumber(line.operand(index));
+  if (first % 2 === 1) expected("an even register", line.operand(index));
+  const numbers = [first, first && first + 1];
+  const [getLow, getHigh] = numbers.map((number) => reader(number, line.processor.bits));
+  const [setLow, setHigh] = numbers.map((number) => writer(number, line.processor.bits));
+  return {
+    get: (thread) => concat(getHigh(thread), getLow(thread)),
+    set: (thread, value) => {
+      setLow(thread, lowHalf(value));
+      setHigh(thread, highHalf(value));
+    },
+  };
+}
+
+/** One that fails is only a read, and does not release. */
+function compareAndSwap(line: Line, letter: string, acquire: string, release: string): Run {
+  const size = sizes[letter];
+  const isPair = 8 * size === 2 * line.processor.bits;
+  const compared = isPair ? registerPair(line, 0) : { get: source(line, 0, 8 * size), set: result(line) };
+  const replacement = isPair ? registerPair(line, 1).get : source(line, 1, 8 * size);
+  const place = alignedAddress(line, 2, size);
+  const marks = acquireIf(acquire) | releaseIf(release);
+  return (thread) => {
+    const [wanted, value, at] = [compared.get(thread), replacement(thread), place(thread)];
+    const succeeds = thread.choose(2) === 0;
+    const old = succeeds
+      ? update(thread, at, size, marks, marks, () => tainted(value, wanted))
+      : thread.read(at, size, acquireIf(acquire));
+    thread.assume(eq(eq(old, wanted), constant(1, succeeds ? 1 : 0)));
+    compared.set(thread, old);
+  };
+}
+
+export const memoryInstructions: readonly Family[] = [
+  family(/^l([bhwd])(u?)(?:(\.aq)(\.?rl)?)?$/, (line, letter, unsigned, acquire, release) => {
+    const size = sizeOf(line, letter);
+    const [set, place, marks] = [
+      result(line),
+      acquire ? alignedAddress(line, 1, size) : address(line, 1),
+      annotation(line, acquire, release),
+    ];
+    return (thread) => set(thread, extend(load(thread, place(thread), size, 8, marks), line.processor.bits, !unsigned));
+  }),
+  family(/^s([bhwd])(?:(\.aq)?(\.?rl))?$/, (line, letter, acquire, release) => {
+    const size = sizeOf(line, letter);
+    const [data, place, marks] = [
+      source(line, 0, 8 * size),
+      release ? alignedAddress(line, 1, size) : address(line, 1),
+      annotation(line, acquire, release),
+    ];
+    return (thread) => {
+      const value = data(thread);
+      store(thread, place(thread), value, 8, marks);
+    };
+  }),
+  // The manual gives no meaning to `.rl` alone on a load-reserve, or to `.aq` alone on a store-conditional.
+  family(/^lr\.([wd])(\.aq)?(\.?rl)?$/, (line, letter, acquire, release) => {
+    const size = sizeOf(line, letter);
+    const [set, place] = [result(line), alignedAddress(line, 1, size)];
+    return (thread) =>
+      set(thread, thread.loadReserved(place(thread), size, acquireIf(acquire) | releaseIf(acquire && release)));
+  }),
+  family(/^sc\.([wd])(\.aq)?(\.?rl)?$/, (line, letter, acquire, release) => {
+    const size = sizeOf(line, letter);
+    const [setStatus, data, place] = [result(line), source(line, 1, 8 * size), alignedAddress(line, 2, size)];
+    return (thread) => {
+      const stored = thread.storeConditional(
+        place(thread),
+        data(thread),
+        acquireIf(acquire && release) | releaseIf(release),
+      );
+      setStatus(thread, stored ? tainted(constant(8, 0), thread.latestAccess()) : constant(8, 1));
+    };
+  }),
+  family(/^amo(swap|add|and|x?or|maxu?|minu?)\.([bhwd])(\.aq)?(\.?rl)?$/, (line, name, letter, acquire, release) => {
+    const size = sizeOf(line, letter);
+    const [set, operand, place] = [result(line), source(line, 1, 8 * size), alignedAddress(line, 2, size)];
+    const marks = acquireIf(acquire) | releaseIf(release);
+    return (thread) =>
+      set(
+        thread,
+        update(thread, place(thread), size, marks, marks, (old) => operations[name](old, operand(thread))),
+      );
+  }),
+  family(/^amocas\.([bhwdq])(\.aq)?(\.?rl)?$/, compareAndSwap),
+  family(/^fence$/, (line) => {
+    const [before, after] =
+      line.count === 0 ? ["iorw", "iorw"] : [line.operand(0).toLowerCase(), line.operand(1).toLowerCase()];
+    for (const set of [before, after]) if (!/^(?:0|i?o?r?w?)$/.test(set)) expected("some of i, o, r and w", set);
+    return fence(barrier(before, after));
+  }),
+  family(/^fence\.tso$/, () => fence(totalStoreOrder)),
+  family(/^fence\.i$/, () => fence({ name: "fence.i", orders: Pair.none })),
+];

@@ -1,0 +1,45 @@
+import { defaultLayout } from "../../syntax/layout.js";
+import { range } from "../assembly/convention.js";
+import { litmusDialect } from "../assembly/dialect.js";
+import { loaderFor } from "../assembly/loader.js";
+import type { LitmusRegister } from "../litmus-dialect.js";
+import type { Target } from "../target.js";
+import { architecture } from "./architecture.js";
+import { riscv32Lowerings, riscv64Lowerings } from "./lowering/lowerings.js";
+import { rvwmo, ztso } from "./ordering.js";
+import { findInteger } from "./registers.js";
+
+function litmusRegister(text: string): LitmusRegister | undefined {
+  const number = findInteger(text);
+  return number === undefined ? undefined : { number, name: `x${number}`, rank: number };
+}
+
+const common = { features: "+m,+a", implies: architecture.implies, load: loaderFor(architecture) };
+
+export const riscv64: Target = {
+  ...common,
+  name: "riscv64",
+  triple: "riscv64-linux-gnu",
+  triples: /^riscv64(?:gc)?(?:-|$)/,
+  widestAtomicBits: 64,
+  layout: () => defaultLayout,
+  lowerings: riscv64Lowerings,
+  litmus: litmusDialect(architecture, {
+    headers: ["RISCV"],
+    registerBits: 64,
+    bigEndian: false,
+    register: litmusRegister,
+    freeRegisters: range(5, 31).map((number) => `x${number}`),
+    models: { rvwmo, ztso, riscv: rvwmo, "riscv-tso": ztso },
+  }),
+};
+
+export const riscv32: Target = {
+  ...common,
+  name: "riscv32",
+  triple: "riscv32-linux-gnu",
+  triples: /^riscv32\w*(?:-|$)/,
+  widestAtomicBits: 32,
+  layout: () => ({ ...defaultLayout, pointerBytes: 4 }),
+  lowerings: riscv32Lowerings,
+};

@@ -1,0 +1,118 @@
+/** x86 as the shared loader sees it: its syntax, its relocations and the System V calling conventions. */
+import { Mark, Pair } from "../../semantics/event.js";
+import type { Architecture } from "../assembly/architecture.js";
+import { type CallingConvention, floatsIn, range } from "../assembly/convention.js";
+import type { Relocations } from "../assembly/link.js";
+import { decode } from "./decode.js";
+import { tso } from "./ordering.js";
+import { ax, cx, di, dx, Flag, firstXmm, registerBits, si, sp, threadPointer } from "./registers.js";
+import { pushFloat } from "./x87.js";
+
+const same = (value: bigint): bigint => value;
+const entryOffset: Relocations[string] = (value, { entry, table }) => entry(value) - table;
+const entryAddress: Relocations[string] = (value, { entry }) => entry(value);
+
+/** An operand relative to rip is given as its address. */
+const commonRelocations: Relocations = {
+  plt: same,
+  tpoff: same,
+  ntpoff: same,
+  dtpoff: same,
+  got: entryOffset,
+  gotoff: (value, { table }) => value - table,
+};
+const relocations64: Relocations = {
+  ...commonRelocations,
+  gotpcrel: entryAddress,
+  gottpoff: entryAddress,
+  tlsgd: entryAddress,
+  tlsld: (_, { entry }) => entry(0n),
+};
+const relocations32: Relocations = {
+  ...commonRelocations,
+  indntpoff: entryAddress,
+  gotntpoff: entryOffset,
+  tlsgd: entryOffset,
+  tlsldm: (_, context) => entryOffset(0n, context),
+};
+
+const clobbered = [ax, cx, dx, ...range(firstXmm, firstXmm + 15), ...Object.values(Flag)];
+
+const systemV64: CallingConvention = {
+  wordBits: 64,
+  arguments: [di, si, dx, cx, 8, 9],
+  results: [ax, dx],
+  floats: floatsIn(range(firstXmm, firstXmm + 7), 128),
+  stackPointer: sp,
+  threadPointer,
+  callerSaved: [...clobbered, si, di, ...range(8, 11)],
+};
+
+const systemV32: CallingConvention = {
+  wordBits: 32,
+  arguments: [],
+  results: [ax, dx],
+  floats: {
+    argument: () => undefined,
+    result: (thread, value) => {
+      if (value.width === 16) return floatsIn([firstXmm], 128).result(thread, value);
+      pushFloat(thread, value);
+      return true;
+    },
+  },
+  stackPointer: sp,
+  threadPointer,
+  callerSaved: clobbered,
+};
+
+const processorsWithAvx =
+  /^(?:x86-64-v[34]|(?:sandy|ivy)bridge|core(?:i7)?-avx|haswell|broadwell|skx|kn[lm]|\w+lake|\w+rapids|sierraforest|grandridge|clearwaterforest|gracemont|btver2|bdver|znver|avx.|fma|f16c|xop)/;
+
+function implies(name: string): readonly string[] {
+  if (processorsWithAvx.test(name)) return ["avx", "cx16"];
+  return /^(?:x86-64-v2|core2|corei7|nocona|penryn|nehalem|westmere|atom|(?:silver|gold|tre)mont|btver1|amdfam10)/.test(
+    name,
+  )
+    ? ["cx16"]
+    : [];
+}
+
+/** A file with no syntax directive is in Intel syntax if it has no `%` register, and has brackets or bare registers. */
+function initialMode(text: string): string {
+  if (/%(?:[re]?(?:[a-d]x|[sd]i|[sbi]p)|[a-d][lh]|r\d|[xy]mm|[fg]s)/i.test(text)) return "";
+  return /^[^#"\n]*(?:\[|\b[re](?:[a-d]x|[sd]i|[sb]p)\b)/im.test(text) ? "intel" : "";
+}
+
+export const architecture64: Architecture = {
+  syntax: {
+    comment: "#",
+    wordBytes: 2,
+    alignsInBytes: true,
+    harmless: /^\.(?:code(?:32|64)|nops)\b/i,
+    // GCC pads the call of __tls_get_addr with operand-size prefixes.
+    instructions: /^\.(?:byte|value)\s+0x(?:66)+$/i,
+    prefixes: /^(?:lock|rep[ez]?|rex64|data16|notrack|cs|xacquire|xrelease)$/i,
+    modes: [
+      [/^\.intel_syntax\b/i, "intel"],
+      [/^\.att_syntax\b/i, ""],
+    ],
+  },
+  initialMode,
+  relocations: relocations64,
+  calls: /^call/i,
+  decode,
+  registerBits,
+  convention: () => systemV64,
+  libraryAccess: (kind, order) => {
+    if (kind === "update") return { read: Mark.atomic, write: Mark.atomic };
+    return order === "seq_cst" && kind !== "load" ? { after: { name: "mfence", orders: Pair.all } } : {};
+  },
+  memorySystem: () => tso,
+  implies,
+};
+
+export const architecture32: Architecture = {
+  ...architecture64,
+  relocations: relocations32,
+  convention: (_, callee) => (callee === "___tls_get_addr" ? { ...systemV32, arguments: [ax] } : systemV32),
+};

@@ -1,0 +1,40 @@
+/** Reads the prefixes and the suffix of an x86 instruction, and finds its family. */
+import { quoted, splitMnemonic, splitOperands } from "../../syntax/assembly/statements.js";
+import { InputError } from "../../syntax/diagnostic.js";
+import { type Processor, type Run, unknownInstruction } from "../assembly/decoder.js";
+import { arithmetic } from "./arithmetic.js";
+import { atomics } from "./atomics.js";
+import { X86Line } from "./line.js";
+import { moves, suffixWidths } from "./moves.js";
+import { vectors } from "./vectors.js";
+import { x87 } from "./x87.js";
+
+const families = [...moves, ...atomics, ...arithmetic, ...vectors, ...x87];
+
+const prefixes = /^(?:(lock|rep[ez]?)|notrack|bnd|data16|rex64|cs|ds|xacquire|xrelease)[\s;]+/i;
+const lockable = /^(?:ad[dc]|s[ub]b|and|x?or|inc|dec|neg|not|bt[src]|xchg|xadd|cmpxchg(?:8b|16b)?)$/;
+
+export function decode(text: string, processor: Processor): Run {
+  let rest = text;
+  let prefix: string | undefined;
+  for (let match = prefixes.exec(rest); match; match = prefixes.exec(rest)) {
+    prefix = match[1]?.toLowerCase().replace(/^rep./, "rep") ?? prefix;
+    rest = rest.slice(match[0].length);
+  }
+  const [mnemonic, operandText] = splitMnemonic(rest);
+  const operands = splitOperands(operandText);
+  const isIntel = processor.mode === "intel";
+  if (!isIntel) operands.reverse();
+
+  let line = new X86Line(mnemonic, operands, processor, prefix);
+  let run = line.decode(families);
+  if (!run && (!isIntel || processor.litmus) && /.[bwlq]$/.test(mnemonic)) {
+    line = new X86Line(mnemonic.slice(0, -1), operands, processor, prefix, suffixWidths[mnemonic.slice(-1)]);
+    run = line.decode(families);
+  }
+  if (!run) return unknownInstruction(mnemonic);
+  if (prefix && (!line.usedPrefix || (prefix === "lock" && !lockable.test(line.mnemonic)))) {
+    throw new InputError(undefined, `${quoted(rest)} cannot have the prefix ${prefix}`);
+  }
+  return run;
+}

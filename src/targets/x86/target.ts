@@ -1,0 +1,60 @@
+import { defaultLayout } from "../../syntax/layout.js";
+import { litmusDialect } from "../assembly/dialect.js";
+import { loaderFor } from "../assembly/loader.js";
+import type { LitmusRegister } from "../litmus-dialect.js";
+import type { Target } from "../target.js";
+import { architecture32, architecture64 } from "./architecture.js";
+import { i686Lowerings, x86_64Lowerings } from "./lowering/lowerings.js";
+import { tso } from "./ordering.js";
+import { findRegister, legacyNames } from "./registers.js";
+
+function litmusRegister(text: string, bits: number): LitmusRegister | undefined {
+  const found = findRegister(text.replace("%", ""), bits);
+  if (found?.kind !== "general") return undefined;
+  const { number } = found;
+  const name = bits === 32 ? `E${legacyNames[number].toUpperCase()}` : `r${legacyNames[number] ?? number}`;
+  return { number, name, rank: number };
+}
+
+const models = { tso, x86tso: tso };
+
+export const x86_64: Target = {
+  name: "x86_64",
+  triple: "x86_64-linux-gnu",
+  features: "+cx16",
+  triples: /^(?:x86_64|amd64)(?:-|$)/,
+  widestAtomicBits: 128,
+  layout: () => defaultLayout,
+  implies: architecture64.implies,
+  load: loaderFor(architecture64),
+  lowerings: x86_64Lowerings,
+  litmus: litmusDialect(architecture64, {
+    headers: ["X86_64"],
+    registerBits: 64,
+    bigEndian: false,
+    register: (name) => litmusRegister(name, 64),
+    freeRegisters: [],
+    models,
+  }),
+};
+
+export const i686: Target = {
+  name: "i686",
+  triple: "i686-linux-gnu",
+  cpu: "pentium4",
+  triples: /^i[3-6]86(?:-|$)/,
+  widestAtomicBits: 64,
+  layout: () => ({ ...defaultLayout, pointerBytes: 4, doubleWordAlign: 4 }),
+  implies: architecture32.implies,
+  load: loaderFor(architecture32),
+  lowerings: i686Lowerings,
+  litmus: litmusDialect(architecture32, {
+    headers: ["X86"],
+    registerBits: 32,
+    bigEndian: false,
+    mode: "intel",
+    register: (name) => litmusRegister(name, 32),
+    freeRegisters: ["EAX", "EBX", "ECX", "EDX", "ESI", "EDI"],
+    models,
+  }),
+};
