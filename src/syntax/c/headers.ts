@@ -1,0 +1,182 @@
+/** The standard headers as built-in knowledge. A name is known whether or not its header is included. */
+import { charIsSigned, longBits, type Platform } from "./platform.js";
+
+export const needsClang = "read the file through a compiler, with --clang PATH";
+
+const standardHeaders = new Set(
+  `assert stdatomic stdbool stddef stdint inttypes limits stdalign stdlib stdio string pthread sched unistd
+  intrin immintrin emmintrin xmmintrin`.split(/\s+/),
+);
+
+export const isStandardHeader = (file: string): boolean =>
+  file.endsWith(".h") && standardHeaders.has(file.slice(0, -2));
+
+const orderNames = ["relaxed", "consume", "acquire", "release", "acq_rel", "seq_cst"];
+export const memoryOrders: ReadonlyMap<string, number> = new Map(
+  orderNames.map((name, code) => [`memory_order_${name}`, code]),
+);
+export const scopeNames = ["SYSTEM", "DEVICE", "WRKGRP", "WVFRNT", "SINGLE", "CLUSTR"];
+
+const fixedMacros = new Map<string, string>([
+  ...orderNames.map((name, code): [string, string] => [`__ATOMIC_${name.toUpperCase()}`, ` ${code}`]),
+  ...scopeNames.map((name, code): [string, string] => [`__MEMORY_SCOPE_${name}`, ` ${code}`]),
+  ...Object.entries({
+    __STDC__: " 1",
+    __STDC_VERSION__: " 201710L",
+    __GNUC__: " 4",
+    __ORDER_LITTLE_ENDIAN__: " 1234",
+    __ORDER_BIG_ENDIAN__: " 4321",
+    __extension__: " ",
+    NULL: " ((void *)0)",
+    bool: " _Bool",
+    true: " 1",
+    false: " 0",
+    alignas: " _Alignas",
+    alignof: " _Alignof",
+    static_assert: " _Static_assert",
+    thread_local: " _Thread_local",
+    offsetof: " __builtin_offsetof",
+    __builtin_expect: "(value, likely) (value)",
+    kill_dependency: "(value) (value)",
+    ATOMIC_VAR_INIT: "(value) (value)",
+    ATOMIC_FLAG_INIT: " {0}",
+    PTHREAD_MUTEX_INITIALIZER: " {0}",
+    EXIT_SUCCESS: " 0",
+    EXIT_FAILURE: " 1",
+    CHAR_BIT: " 8",
+    INT64_C: "(value) value ## LL",
+    UINT64_C: "(value) value ## ULL",
+    UINT32_C: "(value) value ## U",
+    __builtin_ia32_pause: '() ({ __asm__ volatile("pause"); })',
+    _mm_pause: " __builtin_ia32_pause",
+    __builtin_trap: " abort",
+    __builtin_memcpy: " memcpy",
+    __builtin_memset: " memset",
+    assert: '(...) ((__VA_ARGS__) ? (void)0 : __assert_fail(#__VA_ARGS__, "", 0, ""))',
+  }),
+]);
+
+const targetMacros = new Map<string, RegExp>(
+  Object.entries({
+    __x86_64__: /^x86_64/,
+    __i386__: /^i\d86/,
+    __aarch64__: /^(?:aarch64|arm64)/,
+    __arm__: /^(?:arm(?!64)|thumb)/,
+    __riscv: /^riscv/,
+    __powerpc__: /^(?:powerpc|ppc)/,
+    __powerpc64__: /^(?:powerpc|ppc)64/,
+    __wasm__: /^wasm/,
+    __wasm32__: /^wasm32/,
+    __AMDGCN__: /^amdgcn/,
+    __linux__: /linux/,
+    _WIN32: /windows/,
+    _WIN64: /^\w+64-.*windows/,
+  }),
+);
+
+function limitMacro(name: string, platform: Platform): string | undefined {
+  const [, unsigned, type, end] =
+    /^(U?)(SCHAR|CHAR|SHRT|INT(?:8|16|32|64|PTR)?|L?LONG|SIZE)_(MIN|MAX)$/.exec(name) ?? [];
+  if (type === undefined) return undefined;
+  const pointer = 8 * platform.layout.pointerBytes;
+  const widths: Record<string, number> = {
+    SCHAR: 8,
+    CHAR: 8,
+    SHRT: 16,
+    INT: 32,
+    LONG: longBits(platform),
+    LLONG: 64,
+    INTPTR: pointer,
+    SIZE: pointer,
+  };
+  const bits = widths[type] ?? Number(type.slice(3));
+  const signed = !unsigned && type !== "SIZE" && (type !== "CHAR" || charIsSigned(platform));
+  const most = `${(1n << BigInt(signed ? bits - 1 : bits)) - 1n}${signed || bits < 32 ? "" : "U"}`;
+  return end === "MAX" ? ` ${most}` : signed ? ` (-${most} - 1)` : " 0";
+}
+
+/** The text after the name, in the macro's `#define`. */
+export function predefinedMacro(name: string, platform: Platform): string | undefined {
+  if (name === "__SIZEOF_POINTER__") return ` ${platform.layout.pointerBytes}`;
+  if (name === "__BYTE_ORDER__") return platform.layout.bigEndian ? " 4321" : " 1234";
+  if (name === "__LP64__" || name === "__SIZEOF_INT128__")
+    return longBits(platform) === 64 ? ` ${name === "__LP64__" ? 1 : 16}` : undefined;
+  return fixedMacros.get(name) ?? (targetMacros.get(name)?.test(platform.triple) ? " 1" : limitMacro(name, platform));
+}
+
+const typeNames = new Map(
+  Object.entries({
+    int8_t: "signed char",
+    int16_t: "short",
+    int32_t: "int",
+    int64_t: "long long",
+    intmax_t: "long long",
+    uint8_t: "unsigned char",
+    uint16_t: "unsigned short",
+    uint32_t: "unsigned",
+    uint64_t: "unsigned long long",
+    uintmax_t: "unsigned long long",
+    __int128_t: "__int128",
+    __uint128_t: "unsigned __int128",
+    size_t: "typeof(sizeof 0)",
+    uintptr_t: "size_t",
+    ptrdiff_t: "typeof((char *)0 - (char *)0)",
+    intptr_t: "ptrdiff_t",
+    ssize_t: "ptrdiff_t",
+    memory_order: "int",
+    pthread_t: "size_t",
+    pthread_mutex_t: "struct { long long words[5]; }",
+    atomic_flag: "struct { _Atomic _Bool set; }",
+  }),
+);
+const atomicTypeNames = new Map(
+  Object.entries({
+    bool: "_Bool",
+    char: "char",
+    schar: "signed char",
+    uchar: "unsigned char",
+    short: "short",
+    ushort: "unsigned short",
+    int: "int",
+    uint: "unsigned",
+    long: "long",
+    ulong: "unsigned long",
+    llong: "long long",
+    ullong: "unsigned long long",
+  }),
+);
+
+const prototypes = `int pthread_create(pthread_t *, const void *, void *(*)(void *), void *);
+int pthread_join(pthread_t, void **);
+void pthread_exit(void *);
+pthread_t pthread_self(void);
+int pthread_mutex_init(pthread_mutex_t *, const void *);
+int pthread_mutex_destroy(pthread_mutex_t *);
+int pthread_mutex_lock(pthread_mutex_t *);
+int pthread_mutex_trylock(pthread_mutex_t *);
+int pthread_mutex_unlock(pthread_mutex_t *);
+int sched_yield(void);
+void *malloc(size_t);
+void *calloc(size_t, size_t);
+void *aligned_alloc(size_t, size_t);
+void free(void *);
+void *memcpy(void *, const void *, size_t);
+void *memmove(void *, const void *, size_t);
+void *memset(void *, int, size_t);
+int printf(const char *, ...);
+int puts(const char *);
+int putchar(int);
+void abort(void);
+void exit(int);
+void __assert_fail(const char *, const char *, unsigned, const char *);`.split("\n");
+
+/** The C declaration of a standard type or function. */
+export function standardDeclaration(name: string): string | undefined {
+  const type = typeNames.get(name);
+  if (type) return `typedef ${type} ${name};`;
+  if (!name.startsWith("atomic_"))
+    return prototypes.find((line) => line.includes(` ${name}(`) || line.includes(`*${name}(`));
+  const plain = name.slice("atomic_".length).replace(/_least/, "");
+  const base = typeNames.has(plain) ? plain : atomicTypeNames.get(plain);
+  return base && `typedef _Atomic(${base}) ${name};`;
+}
