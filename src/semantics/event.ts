@@ -1,5 +1,6 @@
 /** The shared micro-operations as they appear on a path: reads, writes and fences, with their annotations. */
 import type { Span } from "../syntax/diagnostic.js";
+import type { Instruction as IrInstruction } from "../syntax/ir.js";
 import type { Thread } from "./thread.js";
 import type { Value } from "./value.js";
 
@@ -46,6 +47,8 @@ export interface Instruction {
   readonly span?: Span;
   /** The source position that debug information gives. */
   readonly debug?: { readonly file: string; readonly line: number };
+  /** Where the program is IR, the instruction as data. */
+  readonly origin?: IrInstruction;
   /** Whether a jump from here or further down can land here. Every cycle in the code needs one. */
   readonly loopHead?: boolean;
 }

@@ -75,6 +75,14 @@ export class Image {
     return region;
   }
 
+  /** Adds zeroed memory at a given address, and keeps later allocations clear of it. */
+  place(start: number, size: number, constant = false): Region {
+    const region = { start, bytes: new Uint8Array(size), constant };
+    this.next = Math.max(this.next, start + size + 16);
+    this.regions.push(region);
+    return region;
+  }
+
   regionAt(address: number, size: number): Region | undefined {
     for (const region of this.regions) {
       if (address >= region.start && address + size <= region.start + region.bytes.length) return region;

@@ -14,7 +14,12 @@ export interface Guard {
 
 export type Ending =
   | { readonly kind: "exit" }
-  | { readonly kind: "trap" | "assertion"; readonly cause: string; readonly instruction: Instruction }
+  | {
+      readonly kind: "trap" | "assertion";
+      readonly cause: string;
+      readonly instruction: Instruction;
+      readonly isUndefined?: boolean;
+    }
   /** An idle turn, from event `from` on. It is a hang if its reads see the last writes. */
   | { readonly kind: "wait"; readonly from: number; readonly instruction: Instruction }
   /** Not followed further until a run gets here. `probe` is an address that is none of those tried so far. */

@@ -20,6 +20,8 @@ export interface Problem {
   readonly thread: number;
   readonly cause: string;
   readonly instruction: Instruction | undefined;
+  /** Whether the source language promises nothing about a program that can do this. */
+  readonly isUndefined?: boolean;
   /** For a race, its two accesses. */
   readonly events: readonly EventId[];
 }
@@ -45,7 +47,7 @@ export function resultOfRun(executable: Executable, paths: readonly Path[], mach
   for (const { kind, cause, events, thread, instruction } of judgement?.faults ?? []) {
     const first: EventId | undefined = events[0];
     const at = instruction ?? (first && paths[first.thread].events[first.index].instruction);
-    problems.push({ kind, cause, events, thread: thread ?? first?.thread ?? 0, instruction: at });
+    problems.push({ kind, cause, events, thread: thread ?? first?.thread ?? 0, instruction: at, isUndefined: true });
   }
   let cut: string | undefined;
   let exits = 0;
@@ -55,7 +57,7 @@ export function resultOfRun(executable: Executable, paths: readonly Path[], mach
     if (ending.kind === "exit") exits++;
     else if (ending.kind === "cut") cut = ending.reason;
     else if (ending.kind === "trap" || ending.kind === "assertion") {
-      problems.push({ kind: ending.kind, thread, cause: ending.cause, instruction: ending.instruction, events: [] });
+      problems.push({ ...ending, thread, events: [] });
       stops++;
     }
   }

@@ -12,11 +12,17 @@ export const targets: readonly Target[] = [x86_64, i686, aarch64, riscv64, riscv
 export function findTarget(name: string): Target {
   const target = targets.find((candidate) => candidate.name === name);
   if (target) return target;
-  throw unknownName("target", name, targets.map((known) => known.name));
+  throw unknownName(
+    "target",
+    name,
+    targets.map((known) => known.name),
+  );
 }
 
 export function targetOfTriple(triple: string): Target {
   const target = targets.find(({ triples }) => triples.test(triple));
   if (target) return target;
-  throw new InputError(undefined, `the triple ${triple} is not modelled`, { help: `the targets are ${targets.map(({ name }) => name).join(", ")}` });
+  throw new InputError(undefined, `the triple ${triple} is not modelled`, {
+    help: `the targets are ${targets.map(({ name }) => name).join(", ")}`,
+  });
 }

@@ -11,6 +11,8 @@ export interface Hardware {
   readonly target: Target;
   readonly triple: string;
   readonly cpu: string | undefined;
+  /** The features that were asked for, as `--mattr` has them. */
+  readonly flags?: string;
   /** LLVM's names, with no sign, and with all that the processor and the other features imply. */
   readonly features: ReadonlySet<string>;
   readonly layout: DataLayout;
@@ -46,6 +48,8 @@ export interface Target {
   readonly implies: (cpuOrFeature: string) => readonly string[];
   /** Where the globals start, and below which address all is memory, if not as `Plan` has it. */
   readonly memory?: { readonly base: number; readonly open: number };
+  /** The flags that this version of llc needs for the target, given those that the user asks for. */
+  readonly llcFlags?: (version: number, asked: readonly string[]) => readonly string[];
   readonly load: (request: LoadRequest) => Loaded;
   /** The built-in lowerings. The first is the standard one. */
   readonly lowerings: readonly Lowering[];

@@ -2,6 +2,7 @@
  * The search over a commit-order machine, in which each history arises once. It always takes the first enabled
  * access. A read either picks a committed write or defers, and may then pick only a write committed since.
  */
+import { has, Mark } from "../event.js";
 import type { Budget, State, Step, Visitor } from "../machine.js";
 import type { Path } from "../path.js";
 import { StateSet } from "../state-set.js";
@@ -68,7 +69,13 @@ export function searchCommitOrder(
 
   /** Every enabled read waits for a write that waits for one of them: a cycle, which only a guess can break. */
   const guessOnce = (state: State, count: number, depth: number): boolean => {
-    const read = order.find((part) => machine.isEnabled(state, part) && state[2 * part.id] !== guessed);
+    // A cycle made only of releases and acquires is one of happens-before, so some other read must be on it.
+    const mustSynchronise = ({ event, fragment }: Part): boolean =>
+      has(event, Mark.acquire) &&
+      locations[fragment].writes.every((write) => state[2 * write.id] !== undone || has(write.event, Mark.release));
+    const read = order.find(
+      (part) => machine.isEnabled(state, part) && state[2 * part.id] !== guessed && !mustSynchronise(part),
+    );
     const { address, size } = locations[read?.fragment ?? 0];
     for (const bits of (read && machine.model.guesses?.(address, size)) ?? []) {
       const next = copyToDepth(state, depth + 1, width);

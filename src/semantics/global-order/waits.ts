@@ -45,7 +45,7 @@ function stagesOf(read: Event, view: PathView, earlier: readonly (Stages | undef
     const ownRead = has(store, Mark.update) ? store.value.needs & bitOf(store.pair) & ~store.dataPick : 0n;
     performed |= all("resolved", inputs);
     resolved |= all("resolved", inputs | ownRead);
-    settled |= all("settled", inputs | ownRead | store.addressPick | store.dataPick);
+    settled |= all("settled", inputs | store.value.needs | store.addressPick | store.dataPick);
   }
   return { done, performed, resolved, settled };
 }

@@ -1,3 +1,5 @@
+import { listWithOr, notModelled } from "../../syntax/diagnostic.js";
+import { unknownName } from "../../syntax/unknown-name.js";
 import { commitOrder } from "../commit-order/machine.js";
 import type { CommitOrderModel } from "../commit-order/model.js";
 import type { MemorySystem } from "../machine.js";
@@ -12,6 +14,13 @@ const variants: Readonly<Record<IrModel, Omit<Variant, "racesAreUndefined">>> = 
   c11: { ordersSeqCstByAllOfHb: true },
   sc: { isSequentiallyConsistent: true },
 };
+
+export function irModelNamed(name = "llvm"): IrModel {
+  const model = irModels.find((known) => known === name);
+  if (model) return model;
+  if (name.endsWith(".cat")) throw notModelled("a .cat file", undefined, `use ${listWithOr(irModels)}`);
+  throw unknownName("model", name, irModels);
+}
 
 export const allowsLoadBuffering = (model: IrModel): boolean => model === "llvm" || model === "c11";
 

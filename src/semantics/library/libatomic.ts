@@ -1,5 +1,6 @@
 /** The sized `__atomic_*` and `__sync_*` helpers. Each is taken to be one operation of the order passed or implied. */
 import type { Ordering, UpdateOperator } from "../../syntax/ir.js";
+import { orderingsOfC } from "../../syntax/orderings.js";
 import { zext } from "../integer.js";
 import type { Thread } from "../thread.js";
 import { applyUpdate } from "../updates.js";
@@ -7,9 +8,8 @@ import { constant, type Value } from "../value.js";
 import { atomicCompareExchange, atomicFence, atomicLoad, atomicStore, atomicUpdate } from "./atomics.js";
 import type { Routine, Scalar } from "./routine.js";
 
-const ordersByNumber: readonly Ordering[] = ["monotonic", "acquire", "acquire", "release", "acq_rel", "seq_cst"];
 const orderOf = (thread: Thread, order: Value | undefined): Ordering =>
-  (order && ordersByNumber[Number(thread.resolve(order))]) ?? "seq_cst";
+  (order && orderingsOfC[Number(thread.resolve(order))]) ?? "seq_cst";
 
 const update = "(add|sub|and|or|xor|nand|u?min|u?max)";
 const updates = new RegExp(`^(?:fetch_(?:and_)?${update}|${update}_(?:and_)?fetch|exchange|swap|lock_test_and_set)$`);

@@ -295,7 +295,7 @@ export class ThreadRun implements Thread {
 
   private locate(address: Value, size: number): Extent {
     const at = Number(this.resolve(address));
-    if (!this.isMemory(at, size)) this.trap(`it accesses 0x${at.toString(16)}, which is not memory`);
+    if (!this.isMemory(at, size)) this.fault(`it accesses 0x${at.toString(16)}, which is not memory`);
     return { address: at, size };
   }
 
@@ -371,7 +371,7 @@ export class ThreadRun implements Thread {
 
   private store(address: Value, value: Value, marks: number, detail?: unknown): Event | undefined {
     const place = this.locate(address, value.width / 8);
-    if (this.isConstant(place)) this.trap("it writes to a constant");
+    if (this.isConstant(place)) this.fault("it writes to a constant");
     if (this.isOwn(place, marks)) {
       this.addresses = tainted(this.addresses, address);
       this.slots.store(place.address, tainted(value, address));
@@ -443,6 +443,10 @@ export class ThreadRun implements Thread {
 
   trap(cause: string, kind: "trap" | "assertion" = "trap"): never {
     this.end({ kind, cause, instruction: this.instruction });
+  }
+
+  private fault(cause: string): never {
+    this.end({ kind: "trap", cause, instruction: this.instruction, isUndefined: true });
   }
 
   block(): never {

@@ -1,0 +1,101 @@
+#!/usr/bin/env node
+/** The command line. Each command is loaded only when it runs, which keeps a small test quick. */
+import { Command, CommanderError, type Option } from "commander";
+import { formatDiagnostic, InputError } from "../syntax/diagnostic.js";
+import { Exit } from "./exit.js";
+import * as are from "./options.js";
+import { warn } from "./output.js";
+
+declare const FENCELINE_VERSION: string;
+
+interface Definition {
+  readonly usage: string;
+  readonly summary: string;
+  readonly options: () => Option[];
+  readonly examples: readonly string[];
+  readonly load: () => Promise<(operands: string[], options: are.Options) => Promise<Exit>>;
+}
+
+const commands: readonly Definition[] = [
+  {
+    usage: "run <paths...>",
+    summary: "list the outcomes of programs and litmus tests; a path may be a folder or an @ list",
+    options: () => [
+      are.whyOption(),
+      are.jobsOption(),
+      ...are.machineOptions(),
+      ...are.inputOptions(),
+      are.jsonOption(),
+      are.graphOption(),
+    ],
+    examples: ["run tests/", "run queue.c --clang clang-22", 'run sb.ll --why "P0_r0=0 /\\ P1_r0=0"'],
+    load: async () => (await import("./run.js")).run,
+  },
+  {
+    usage: "lower <file>",
+    summary: "print a lowered program",
+    options: () => [are.formatOption(), ...are.machineOptions(), ...are.inputOptions(), ...are.routeOptions()],
+    examples: ["lower mp.ll --target riscv64", "lower mp.ll --target aarch64 --llc llc-22 --format litmus"],
+    load: async () => (await import("./lower.js")).lower,
+  },
+  {
+    usage: "check [file]",
+    summary: "compare a program's outcomes with its lowering's",
+    options: () => [
+      ...are.machineOptions(),
+      ...are.inputOptions(),
+      ...are.routeOptions(),
+      ...are.checkOptions(),
+      are.jsonOption(),
+      are.graphOption(),
+      ...are.baselineOptions(),
+    ],
+    examples: [
+      "check mp.ll --target aarch64 --llc llc-22 --mattr +lse",
+      "check before.ll --against after.ll",
+      "check atomics.ll --each-function --llc llc-22",
+    ],
+    load: async () => (await import("./check.js")).check,
+  },
+];
+
+function commandLine(): Command {
+  const program = new Command("fenceline")
+    .description("Does this lowering of atomics keep the meaning of the IR?")
+    .version(FENCELINE_VERSION)
+    .exitOverride()
+    .addHelpText(
+      "after",
+      "\nExit codes: 0 no violation, 1 a violation, 2 bad input or not modelled, 3 inconclusive, 70 a fault of the tool.",
+    );
+  for (const { usage, summary, options, examples, load } of commands) {
+    const command = program.command(usage).description(summary);
+    command.addHelpText("after", `\nExamples:\n${examples.map((example) => `  fenceline ${example}`).join("\n")}`);
+    if (process.argv.includes(command.name()))
+      for (const option of [...options(), ...are.limitOptions()]) command.addOption(option);
+    command.action(async () => {
+      process.exitCode = await (await load())(command.args, command.opts());
+    });
+  }
+  return program;
+}
+
+function exitCodeOf(error: unknown): Exit {
+  if (error instanceof CommanderError) return error.exitCode === 0 ? Exit.ok : Exit.badInput;
+  if (error instanceof InputError) {
+    warn(formatDiagnostic(error));
+    return Exit.badInput;
+  }
+  const detail = process.env.FENCELINE_DEBUG && error instanceof Error ? error.stack : String(error);
+  warn(
+    `fenceline: internal error: ${detail}\nThis is a fault of the tool and no verdict. Set FENCELINE_DEBUG=1 for the stack.`,
+  );
+  return Exit.fault;
+}
+
+process.on("uncaughtException", (error) => process.exit(exitCodeOf(error)));
+try {
+  await commandLine().parseAsync();
+} catch (error) {
+  process.exitCode = exitCodeOf(error);
+}

@@ -1,0 +1,185 @@
+/** Every option, defined once, and the groups of them that commands share. */
+import { InvalidArgumentError, Option } from "commander";
+import { defaultLimits, type Limits } from "../syntax/limits.js";
+
+export interface Options {
+  readonly target?: string;
+  readonly triple?: string;
+  readonly mattr?: string;
+  readonly mcpu?: string;
+  readonly model?: string;
+  readonly threads?: string;
+  readonly clang?: string;
+  readonly cflags?: string;
+  readonly lowering?: string;
+  readonly mix?: string;
+  readonly llc?: string;
+  readonly O?: string;
+  readonly llcFlags?: string;
+  readonly cc?: string;
+  readonly opt?: string;
+  readonly passes?: string;
+  readonly timeout?: number;
+  readonly asm?: string[];
+  readonly against?: string;
+  readonly eachFunction?: boolean;
+  readonly op?: string;
+  readonly regs?: string;
+  readonly baseline?: string;
+  readonly updateBaseline?: boolean;
+  readonly why?: string;
+  readonly format?: string;
+  readonly seed?: number;
+  readonly runs?: number;
+  readonly time?: number;
+  readonly jobs?: number;
+  readonly out?: string;
+  readonly exhaustive?: number;
+  readonly resume?: boolean;
+  readonly queue?: string;
+  readonly allowRefused?: boolean;
+  readonly port?: number;
+  readonly json?: boolean;
+  readonly graph?: string;
+  readonly maxFileSize?: number;
+  readonly maxNesting?: number;
+  readonly maxThreads?: number;
+  readonly maxEvents?: number;
+  readonly maxStates?: number;
+  readonly unroll?: number;
+}
+
+const option = (flags: string, description: string): Option => new Option(flags, description);
+
+function whole(flags: string, description: string, least: number, most = Number.MAX_SAFE_INTEGER): Option {
+  return option(flags, description).argParser((text) => {
+    const value = /^-?\d[\d_]*(e\d+)?$/.test(text) ? Number(text.replaceAll("_", "")) : Number.NaN;
+    if (value >= least && value <= most) return value;
+    throw new InvalidArgumentError(
+      `It must be a whole number ${most === Number.MAX_SAFE_INTEGER ? `of at least ${least}` : `from ${least} to ${most}`}.`,
+    );
+  });
+}
+
+const seconds = (flags: string, description: string): Option =>
+  option(flags, description).argParser((text) => {
+    if (Number(text) > 0 && Number.isFinite(Number(text))) return Number(text);
+    throw new InvalidArgumentError("It must be a positive number of seconds.");
+  });
+
+const group = (heading: string, options: Option[]): Option[] =>
+  options.map((member) => member.helpGroup(`${heading}:`));
+
+export const machineOptions = (): Option[] =>
+  group("Machine", [
+    option("--target <name>", "x86_64, i686, aarch64, riscv64, riscv32, ppc64le, ppc64, armv7, wasm32 or amdgcn"),
+    option("--triple <triple>", "the target triple, such as aarch64_be-linux-gnu"),
+    option("--mattr <features>", "features to add to the target's own, such as +lse,+rcpc"),
+    option("--mcpu <cpu>", "the processor"),
+    option("--model <name>", "for IR: llvm (default), rc11, c11 or sc; for an assembly test, a variant such as ztso"),
+  ]);
+
+export const inputOptions = (): Option[] =>
+  group("Input", [
+    option("--threads <functions>", "the functions to run as threads, such as f,g,g (default: P0, P1, ... or main)"),
+    option("--clang <path>", "read a .c file through clang, not the built-in front end"),
+    option("--cflags <flags>", "flags for reading a .c file, such as -DNDEBUG"),
+  ]);
+
+export const routeOptions = (): Option[] =>
+  group("Lowering", [
+    option("--lowering <name|file>", "a built-in lowering, or a file of your own (default: the target's standard one)"),
+    option("--mix <a,b>", "lower each operation by either of two lowerings or compilers").conflicts([
+      "lowering",
+      "llc",
+      "cc",
+      "opt",
+    ]),
+    option("--llc <path>", "LLVM's code generator, or a script that wraps it").conflicts(["cc", "opt"]),
+    option("-O <level>", "llc's optimisation level (default: 2)").choices(["0", "1", "2", "3"]),
+    option("--llc-flags <flags>", "more flags for llc"),
+    option("--cc <command>", 'a C compiler with its flags, such as "aarch64-linux-gnu-gcc -O2"').conflicts("opt"),
+    option("--opt <path>", "LLVM's optimiser: compare IR with IR"),
+    option("--passes <passes>", "the passes for --opt (default: default<O2>)"),
+    seconds("--timeout <seconds>", "after this long a compiler counts as hung (default: 30)"),
+  ]);
+
+export const checkOptions = (): Option[] =>
+  group("Lowering", [
+    option("--asm <file>", "assembly or an objdump listing that is already lowered; repeat it to link several")
+      .argParser((file, earlier: string[] = []) => [...earlier, file])
+      .conflicts(["llc", "cc", "opt", "mix"]),
+    option("--against <file>", "IR that claims to mean the same, such as an optimiser's output").conflicts([
+      "asm",
+      "llc",
+      "cc",
+      "opt",
+      "mix",
+      "lowering",
+    ]),
+    option("--each-function", "check each one-operation function of a file with no threads"),
+    option("--op <operation>", 'check one sequence given by --asm, such as "atomicrmw xchg acquire i32"'),
+    option("--regs <roles>", "the registers of --op, such as address=x17,value=w2,result=w0,scratch=w16"),
+  ]);
+
+export const searchOptions = (): Option[] =>
+  group("Search", [
+    whole("--seed <n>", "the seed of the generator (default: random)", -(2 ** 31), 2 ** 53 - 2),
+    whole("--runs <n>", "stop after this many distinct programs", 1),
+    seconds("--time <seconds>", "stop after this long"),
+  ]);
+
+export const jobsOption = (): Option => whole("--jobs <n>", "worker threads (default: 1)", 1, 256);
+export const queueOption = (): Option =>
+  option("--queue <url>", "a Redis server that carries work to `fenceline worker`, such as redis://localhost:6379");
+
+export const campaignOptions = (): Option[] =>
+  group("Search", [
+    whole("--exhaustive <n>", "check every cycle shape of up to n memory events, in place of random programs", 4, 8),
+    jobsOption(),
+    queueOption(),
+    option("--out <dir>", "where findings and the campaign's state go (default: fenceline-findings)"),
+    option("--resume", "go on with the campaign in --out"),
+    option("--allow-refused", "exit with 0 although programs were refused or a compiler crashed"),
+  ]);
+
+export const baselineOptions = (): Option[] =>
+  group("Output", [
+    option("--baseline <file>", "known findings, which do not fail; a file that does not exist yet records this run's"),
+    option("--update-baseline", "add this run's findings to the baseline"),
+  ]);
+
+export const jsonOption = (): Option =>
+  option("--json", "one JSON object a line, and nothing else, on standard output").helpGroup("Output:");
+export const graphOption = (): Option =>
+  option("--graph <file>", "export a graph as .html, .svg, .dot or .json").helpGroup("Output:");
+export const whyOption = (): Option =>
+  option("--why <outcome>", 'show a run that ends so, or the rule that forbids it: "P0_r0=0 /\\ P1_r0=0"');
+export const formatOption = (): Option =>
+  option("--format <format>", "asm (default), or litmus for a test that herd7 accepts").choices(["asm", "litmus"]);
+export const portOption = (): Option => whole("--port <n>", "the loopback port (default: any free one)", 0, 65535);
+
+export const limitOptions = (): Option[] =>
+  group("Limits", [
+    whole("--max-file-size <bytes>", `bytes in an input (default: ${defaultLimits.fileSize})`, 1),
+    whole("--max-nesting <n>", `depth of brackets and blocks (default: ${defaultLimits.nesting})`, 1, 1000),
+    whole("--max-threads <n>", `threads (default: ${defaultLimits.threads})`, 1, 128),
+    whole("--max-events <n>", `shared accesses of one thread (default: ${defaultLimits.events})`, 1, 2000),
+    whole(
+      "--unroll <n>",
+      `turns of a loop that is no spin or retry (default: ${defaultLimits.unroll}; in a litmus test, 2)`,
+      0,
+    ),
+    whole("--max-states <n>", `states of one program's search (default: ${defaultLimits.states})`, 1),
+  ]);
+
+export function limitsOf(options: Options): Limits {
+  return {
+    fileSize: options.maxFileSize ?? defaultLimits.fileSize,
+    nesting: options.maxNesting ?? defaultLimits.nesting,
+    threads: options.maxThreads ?? defaultLimits.threads,
+    events: options.maxEvents ?? defaultLimits.events,
+    unroll: options.unroll ?? defaultLimits.unroll,
+    states: options.maxStates ?? defaultLimits.states,
+  };
+}

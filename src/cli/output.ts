@@ -1,0 +1,41 @@
+/** Results go to standard output, and everything else to standard error. Colour and progress need a terminal. */
+import { isatty } from "node:tty";
+import { styleText } from "node:util";
+
+const isFancy = (descriptor: number): boolean =>
+  isatty(descriptor) && !process.env.NO_COLOR && process.env.TERM !== "dumb";
+
+const colours = { preserved: "green", violated: "red", inconclusive: "yellow" } as const;
+
+export const verdictText = (verdict: keyof typeof colours): string =>
+  isFancy(1) ? styleText(colours[verdict], verdict) : verdict;
+
+let showsProgress = false;
+let isWatched = false;
+
+export function progress(line: string): void {
+  if (!isFancy(2) || (!line && !showsProgress)) return;
+  process.stderr.write(`\r\x1b[K${line.slice(0, (process.stderr.columns || 80) - 1)}`);
+  showsProgress = line !== "";
+}
+
+export function write(text: string): void {
+  if (!isWatched) {
+    isWatched = true;
+    // A reader that has seen enough, such as `head`, ends us as the signal would.
+    process.stdout.on("error", (error: NodeJS.ErrnoException) => process.exit(error.code === "EPIPE" ? 141 : 70));
+  }
+  progress("");
+  process.stdout.write(text);
+}
+
+export const print = (line = ""): void => write(`${line}\n`);
+export const printJson = (value: unknown): void => print(JSON.stringify(value));
+
+export function warn(line: string): void {
+  progress("");
+  process.stderr.write(`${line}\n`);
+}
+
+export const count = (number: number, noun: string): string =>
+  `${number.toLocaleString("en-US")} ${noun}${number === 1 ? "" : "s"}`;

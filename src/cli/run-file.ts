@@ -1,0 +1,63 @@
+/** Runs one file for `fenceline run`. Whatever goes wrong with it stays its own result. */
+import { herdReport } from "../explorer/litmus/report.js";
+import { runLitmus } from "../explorer/litmus/run.js";
+import { readSource } from "../explorer/node/files.js";
+import { formatDiagnostic, InputError } from "../syntax/diagnostic.js";
+import { readLitmus } from "../syntax/litmus/read.js";
+import { Exit } from "./exit.js";
+import { limitsOf, type Options } from "./options.js";
+
+export interface FileResult {
+  readonly output: string;
+  /** For standard error. */
+  readonly messages: readonly string[];
+  readonly code: Exit;
+}
+
+export const jsonLine = (value: unknown): string => `${JSON.stringify(value)}\n`;
+
+async function runLitmusFile(file: string, options: Options): Promise<FileResult> {
+  const start = Date.now();
+  const limits = limitsOf(options);
+  const result = runLitmus(readLitmus(readSource(file, limits), limits), {
+    model: options.model,
+    unroll: options.unroll,
+    limits,
+  });
+  const { cut, isBounded } = result.exploration;
+  if (!isBounded) {
+    const output = options.json ? jsonLine({ file, error: `inconclusive: ${cut}`, inconclusive: true }) : "";
+    return { output, messages: [`${file}: inconclusive: ${cut}`], code: Exit.inconclusive };
+  }
+  const messages = cut && !options.json ? [`Warning: File "${file}": ${cut}, so outcomes may be missing`] : [];
+  if (!options.json) return { output: herdReport(result, (Date.now() - start) / 1000), messages, code: Exit.ok };
+  const { test, items, states, verdict, observation } = result;
+  const names = items.map(({ name }) => `${JSON.stringify(name)}:"`);
+  // Values are digits, braces and identifiers, which need no escapes; thousands of small objects would be slow.
+  const outcomes = states.map(({ values }) => `{${values.map((value, i) => `${names[i]}${value}"`).join()}}`).join();
+  const rest = JSON.stringify({ verdict, observation, name: test.name, cut: cut ? true : undefined });
+  return {
+    output: `{"file":${JSON.stringify(file)},"outcomes":[${outcomes}],${rest.slice(1)}\n`,
+    messages,
+    code: Exit.ok,
+  };
+}
+
+export async function runFile(file: string, options: Options): Promise<FileResult> {
+  try {
+    return await (/\.(ll|c)$/i.test(file)
+      ? (await import("./run-program.js")).runProgramFile(file, options)
+      : runLitmusFile(file, options));
+  } catch (error) {
+    const isInput = error instanceof InputError;
+    const message = isInput
+      ? formatDiagnostic(error)
+      : `internal error: ${process.env.FENCELINE_DEBUG ? (error as Error).stack : error}`;
+    const placed = (isInput && error.span) || message.includes(file) ? message : `${file}: ${message}`;
+    return {
+      output: options.json ? jsonLine({ file, error: placed.split("\n")[0] }) : "",
+      messages: [placed],
+      code: isInput ? Exit.badInput : Exit.fault,
+    };
+  }
+}

@@ -1,0 +1,42 @@
+/** `fenceline run` */
+import { inputsAt } from "../explorer/node/files.js";
+import { InputError } from "../syntax/diagnostic.js";
+import { Exit, worstOf } from "./exit.js";
+import type { Options } from "./options.js";
+import { warn, write } from "./output.js";
+import { type FileResult, runFile } from "./run-file.js";
+
+/** Output is gathered up to this size, since a write for each small test would cost more than the test. */
+const bufferSize = 1 << 16;
+
+export async function run(paths: string[], options: Options): Promise<Exit> {
+  const files = paths.flatMap((path) => inputsAt(path));
+  if (files.length === 0) throw new InputError(undefined, `there is no .litmus, .ll or .c file in ${paths.join(", ")}`);
+  if (files.length > 1 && (options.graph || options.why))
+    throw new InputError(
+      undefined,
+      `${options.graph ? "--graph" : "--why"} takes one file, and there are ${files.length}`,
+    );
+  let exit: Exit = Exit.ok;
+  let buffer = "";
+  let lastWrite = Date.now();
+  const flush = async (): Promise<void> => {
+    write(buffer);
+    buffer = "";
+    lastWrite = Date.now();
+    // This lets a closed pipe be noticed.
+    await new Promise(setImmediate);
+  };
+  const show = async ({ output, messages, code }: FileResult): Promise<void> => {
+    buffer += output;
+    exit = worstOf(exit, code);
+    if (messages.length > 0 || buffer.length > bufferSize || Date.now() - lastWrite > 100) await flush();
+    for (const message of messages) warn(message);
+  };
+  if ((options.jobs ?? 1) > 1 && files.length > 1) {
+    const { runInParallel } = await import("./run-parallel.js");
+    for await (const result of runInParallel(files, options)) await show(result);
+  } else for (const file of files) await show(await runFile(file, options));
+  await flush();
+  return exit;
+}

@@ -1,0 +1,123 @@
+/** The one path after a lowering: load what it made, explore both sides, and compare. */
+
+import type { Executable } from "../semantics/executable.js";
+import { irExecutable, placesOf } from "../semantics/ir/executable.js";
+import { type Cell, cellsOf, declareLds, markResultCells, pinLds, resultGlobalsOf } from "../semantics/ir/globals.js";
+import { irMemorySystem } from "../semantics/ir/models.js";
+import type { SourceText } from "../syntax/diagnostic.js";
+import type { Instruction } from "../syntax/ir.js";
+import { sizeOf } from "../syntax/layout.js";
+import { type Program, placementOf } from "../syntax/program.js";
+import { lowerProgram } from "../targets/lowering/lower.js";
+import type { Lowering } from "../targets/lowering/lowering.js";
+import type { Hardware } from "../targets/target.js";
+import {
+  type Behaviour,
+  behaviourOf,
+  layoutOf,
+  requireThreads,
+  type SourceOptions,
+  sourceBehaviour,
+  usesAddresses,
+} from "./behaviour.js";
+import { type Comparison, compare } from "./compare.js";
+
+export interface Assembly {
+  readonly kind: "assembly";
+  readonly hardware: Hardware;
+  readonly sources: readonly SourceText[];
+  /** For each line of the first source, the IR instruction that it comes from, where the lowering says. */
+  readonly origins?: readonly (Instruction | undefined)[];
+  /** What the assembly puts before each of the program's names, when it holds many programs. */
+  readonly prefix?: string;
+  /** A C compiler may split or delete a global that only its file sees. */
+  readonly isOptimised?: boolean;
+}
+
+/** What a lowering or an optimiser makes of a program. */
+export type Lowered = Assembly | { readonly kind: "ir"; readonly program: Program };
+
+/** A program with its LDS where both sides will have it. */
+export function pinned(program: Program, hardware: Hardware | undefined): Program {
+  const module = pinLds(program.module, layoutOf({ hardware }));
+  return module === program.module ? program : { ...program, module };
+}
+
+export function lowerByTable(
+  program: Program,
+  hardware: Hardware,
+  lowering: Lowering | ((instruction: Instruction) => Lowering),
+): Assembly {
+  const { text, origins } = lowerProgram(pinned(program, hardware), hardware, lowering);
+  return { kind: "assembly", hardware, sources: [{ file: "lowered.s", text }], origins };
+}
+
+function loadAssembly(
+  program: Program,
+  { hardware, sources, prefix = "" }: Assembly,
+  cells: readonly Cell[],
+): Executable {
+  const { module } = pinned(program, hardware);
+  const { layout } = hardware;
+  const loaded = hardware.target.load({
+    sources,
+    hardware,
+    threads: program.threads.map((name) => prefix + name),
+    placement: placementOf(program),
+    externals: module.globals
+      .filter(({ initial, space }) => !initial && space !== 3)
+      .map(({ name, type }) => ({ name: prefix + name, size: sizeOf(type, layout) })),
+  });
+  const { image } = loaded;
+  for (const { name, type } of module.globals) {
+    const found = image.symbols.get(prefix + name) ?? image.symbols.get(`.L${prefix}${name}`);
+    image.symbols.delete(prefix + name);
+    if (found) image.symbols.set(name, { address: found.address, size: sizeOf(type, layout) });
+  }
+  declareLds(module, layout, image);
+  const observed = placesOf(cells, (name) => image.symbols.get(name)?.address);
+  markResultCells(cells, resultGlobalsOf(module), observed, image);
+  return { ...loaded, observed };
+}
+
+const sources = new WeakMap<Program, { readonly options: SourceOptions; readonly behaviour: Behaviour }>();
+
+/** A program's behaviour in the IR, which is kept across lowerings. */
+export function knownSource(program: Program, options: SourceOptions): Behaviour {
+  const known = sources.get(program);
+  const isSame =
+    known &&
+    known.options.model === options.model &&
+    known.options.limits === options.limits &&
+    known.options.hardware === options.hardware;
+  const behaviour = isSame ? known.behaviour : sourceBehaviour(program, options);
+  if (!isSame) sources.set(program, { options, behaviour });
+  return behaviour;
+}
+
+export function checkLowered(program: Program, lowered: Lowered, given: SourceOptions = {}): Comparison {
+  requireThreads(program);
+  const options = lowered.kind === "assembly" ? { ...given, hardware: lowered.hardware } : given;
+  const layout = layoutOf(options);
+  const mayLoseInternals =
+    (lowered.kind === "ir" || lowered.isOptimised) && program.module.globals.some(({ internal }) => internal);
+  const shared = mayLoseInternals || usesAddresses(program.module) ? undefined : knownSource(program, options);
+  const cells =
+    shared?.cells ?? cellsOf(program, layout).filter(({ global }) => !(mayLoseInternals && global.internal));
+  const executable =
+    lowered.kind === "assembly"
+      ? loadAssembly(program, lowered, cells)
+      : irExecutable({ ...lowered.program, threads: program.threads, placement: program.placement }, cells, {
+          layout,
+          memorySystem: irMemorySystem(options.model ?? "llvm", "ir"),
+          memory: options.hardware?.target.memory,
+        });
+  // With the same addresses on both sides, arithmetic on them gives the same numbers.
+  const adopted = new Set(cells.map(({ global }) => global.name));
+  const source =
+    shared ??
+    sourceBehaviour(program, options, cells, (name) =>
+      adopted.has(name) ? executable.image.symbols.get(name)?.address : undefined,
+    );
+  return compare(source, behaviourOf(program, cells, executable, options), options);
+}

@@ -1,0 +1,84 @@
+/** Runs a compiler. No shell is involved, so a user's text stays text. */
+import { spawnSync } from "node:child_process";
+import { basename } from "node:path";
+import { InputError } from "../../syntax/diagnostic.js";
+
+/** A compiler that crashed, hung or rejected its input. A campaign records it and goes on. */
+export class CompilerFailure extends InputError {
+  constructor(
+    cause: string,
+    readonly isHang: boolean,
+  ) {
+    super(undefined, cause);
+  }
+}
+
+const defaultTimeout = 30;
+
+function packageOf(program: string): string {
+  const [, name, version = "-22"] = /^(.*?)(-\d+)?$/.exec(basename(program)) ?? [];
+  if (name.startsWith("clang")) return `clang${version}`;
+  if (name.endsWith("gcc")) return name === "gcc" ? name : `gcc-${name.slice(0, -4)}`;
+  return `llvm${version}`;
+}
+
+/** The line that says what went wrong, without the names and numbers that differ between programs. */
+function causeIn(messages: string): string {
+  const lines = messages.split("\n").map((line) => line.trim());
+  const telling =
+    lines.find((line) => /error|assert|unreachable/i.test(line)) ??
+    lines.find((line) => line.startsWith("Running pass") || /^2\.\s/.test(line)) ??
+    lines.find(Boolean);
+  return (telling ?? "no message")
+    .replace(/0x[\da-f]+/g, "…")
+    .replace(/\bp\d+_/g, "")
+    .slice(0, 240);
+}
+
+export function runTool([program, ...flags]: readonly string[], input = "", timeout = defaultTimeout): string {
+  const { stdout, stderr, status, signal, error } = spawnSync(program, flags, {
+    input,
+    encoding: "utf8",
+    timeout: 1000 * timeout,
+    killSignal: "SIGKILL",
+    maxBuffer: 1 << 28,
+    // Symbolising a crash takes seconds.
+    env: { ...process.env, LLVM_DISABLE_SYMBOLIZATION: "1" },
+  });
+  const code = (error as NodeJS.ErrnoException | undefined)?.code;
+  if (code === "ENOENT" || code === "EACCES") {
+    throw new InputError(
+      undefined,
+      `cannot run ${program}: ${code === "ENOENT" ? "it was not found" : "it is not executable"}`,
+      {
+        help: `give its path, or install it: on Debian and Ubuntu, apt-get install ${packageOf(program)}`,
+      },
+    );
+  }
+  if (code === "ETIMEDOUT")
+    throw new CompilerFailure(`${program} hangs: no answer in ${timeout} seconds (--timeout)`, true);
+  // Ctrl-C reaches the compiler too. That is no fault of the program, so the call is made again.
+  if (signal === "SIGINT") return runTool([program, ...flags], input, timeout);
+  if (status !== 0)
+    throw new CompilerFailure(`${program} ${signal ? `crashes (${signal})` : "fails"}: ${causeIn(stderr)}`, false);
+  return stdout;
+}
+
+const versions = new Map<string, string>();
+
+/** What `--version` prints. A wrapper script may not know the flag. */
+export function versionOf(program: string): string {
+  if (!versions.has(program)) {
+    try {
+      versions.set(program, runTool([program, "--version"], "", 5));
+    } catch (error) {
+      if (!(error instanceof CompilerFailure)) throw error;
+      versions.set(program, "");
+    }
+  }
+  return versions.get(program) ?? "";
+}
+
+export const llvmVersionOf = (program: string): number =>
+  Number(/(?:LLVM|clang) version (\d+)/.exec(versionOf(program))?.[1] ?? Number.POSITIVE_INFINITY);
+export const isClang = (program: string): boolean => /clang version/.test(versionOf(program));

@@ -1,0 +1,118 @@
+/** Lowers programs by any route. A real compiler gets many programs in one call. */
+import { printC } from "../../syntax/c/print.js";
+import { InputError, type SourceText } from "../../syntax/diagnostic.js";
+import { printModule } from "../../syntax/llvm/print.js";
+import { readIr } from "../../syntax/llvm/read.js";
+import type { Program } from "../../syntax/program.js";
+import { hardwareOf } from "../../targets/hardware.js";
+import type { Hardware } from "../../targets/target.js";
+import { layoutOf } from "../behaviour.js";
+import { type Lowered, lowerByTable, pinned } from "../check.js";
+import { outlined } from "../outlining.js";
+import { merged, partOfMerged, prefixOf } from "../renaming.js";
+import { type Request, refusal, type SingleRoute, type Subject, type Translator, tableTranslator } from "../route.js";
+import { runC, runLlc, runOpt } from "./compilers.js";
+import { CompilerFailure, versionOf } from "./tools.js";
+
+/** A file that the user wrote goes to the compiler as it is, with its attributes and metadata. */
+function irText(program: Program, hardware: Hardware | undefined): string {
+  const ready = pinned(program, hardware);
+  const original = ready === program && !/\.c$/i.test(program.source?.file ?? "") ? program.source?.text : undefined;
+  return original && !original.includes("llvm.nacl.") ? original : printModule(ready.module, layoutOf({ hardware }));
+}
+
+function assemblyOf(route: SingleRoute, hardware: Hardware, program: Program, timeout: number | undefined): SourceText {
+  if (route.kind === "table") return lowerByTable(program, hardware, route.lowering).sources[0];
+  if (route.kind === "llc") return runLlc(route.path, route.flags, hardware, irText(program, hardware), timeout);
+  const path = program.source?.file;
+  return runC(
+    route.command,
+    hardware,
+    path && /\.c$/i.test(path) ? { path } : { text: printC(program, hardware.layout) },
+    timeout,
+  );
+}
+
+function together(programs: readonly Program[], hardware: Hardware | undefined): Program {
+  if (programs.length === 1) return programs[0];
+  return { module: merged(programs.map((program) => pinned(program, hardware).module)), threads: [], language: "ir" };
+}
+
+function lowerTogether({ route, machine, limits, timeout }: Subject, requests: readonly Request[]): (() => Lowered)[] {
+  const programs = requests.map(({ program }) => program);
+  const isAlone = programs.length === 1;
+  if (route.kind === "opt") {
+    const hardware = machine && hardwareOf(machine);
+    const after = readIr(
+      runOpt(route.path, route.passes, hardware, irText(together(programs, hardware), hardware), timeout),
+      { limits },
+    );
+    return programs.map((_, i) => () => ({
+      kind: "ir",
+      program: isAlone ? after : { ...after, source: undefined, module: partOfMerged(after.module, i) },
+    }));
+  }
+  const hardware = hardwareOf(machine ?? {});
+  const sources: SourceText[] = [];
+  if (route.kind === "mix") {
+    const split = requests.map(({ program, isSecond }, i) => outlined(program, isSecond ?? (() => false), String(i)));
+    const library: Program = {
+      module: { globals: [], functions: split.flatMap(({ callees }) => callees) },
+      threads: [],
+      language: "ir",
+    };
+    sources.push(
+      assemblyOf(
+        route.sides[0],
+        hardware,
+        together(
+          split.map(({ caller }) => caller),
+          hardware,
+        ),
+        timeout,
+      ),
+    );
+    sources.push({ ...assemblyOf(route.sides[1], hardware, library, timeout), file: "lowered-second.s" });
+  } else sources.push(assemblyOf(route, hardware, together(programs, hardware), timeout));
+  const isOptimised = route.kind === "cc" || route.kind === "mix";
+  return programs.map((_, i) => () => ({
+    kind: "assembly",
+    hardware,
+    sources,
+    prefix: isAlone ? undefined : prefixOf(i),
+    isOptimised,
+  }));
+}
+
+/** One program that a compiler cannot take must not cost the others, so a failed batch is halved. */
+function lowerOrHalve(subject: Subject, requests: readonly Request[]): (() => Lowered)[] {
+  try {
+    return requests.length === 0 ? [] : lowerTogether(subject, requests);
+  } catch (error) {
+    if (!(error instanceof InputError)) throw error;
+    if (requests.length === 1) return [refusal(error)];
+    // Each half that holds a hang would wait for the whole time limit again.
+    const size =
+      error instanceof CompilerFailure && error.isHang
+        ? 1
+        : Math.ceil(requests.length / (requests.length > 8 ? 4 : requests.length));
+    return Array.from({ length: Math.ceil(requests.length / size) }, (_, i) =>
+      lowerOrHalve(subject, requests.slice(i * size, (i + 1) * size)),
+    ).flat();
+  }
+}
+
+export function translatorOf(subject: Subject): Translator {
+  const { route, machine } = subject;
+  const sides = route.kind === "mix" ? route.sides : [route];
+  const [first, second] = sides;
+  if (first.kind === "table" && (!second || second.kind === "table"))
+    return tableTranslator(hardwareOf(machine ?? {}), first.lowering, second?.lowering);
+  // A compiler that is missing is bad usage, not a refusal of each program.
+  for (const side of sides) if (side.kind !== "table") versionOf(side.kind === "cc" ? side.command[0] : side.path);
+  return {
+    hardware: machine && hardwareOf(machine),
+    prefersBatches: true,
+    lower: (requests) => lowerOrHalve(subject, requests),
+  };
+}

@@ -1,0 +1,279 @@
+/** The IR's functions as instructions for the shared interpreter. */
+import { notModelled } from "../../syntax/diagnostic.js";
+import type { IrFunction, Instruction as IrInstruction, Module } from "../../syntax/ir.js";
+import { alignOf, alignUp, bitsOf, type DataLayout, sizeOf } from "../../syntax/layout.js";
+import { printInstruction } from "../../syntax/llvm/print.js";
+import { successorsOf } from "../../syntax/typing.js";
+import type { Instruction } from "../event.js";
+import { heapSize, instructionAt, Plan, stackTop, threadBase } from "../image.js";
+import { eq, resize } from "../integer.js";
+import { copyMemory } from "../library/c-runtime.js";
+import { bitsOfScalar } from "../library/routine.js";
+import { findRoutine } from "../library/routines.js";
+import type { Thread } from "../thread.js";
+import { constant, undefinedValue, type Value } from "../value.js";
+import { compute, type Environment, operandValue } from "./computations.js";
+import { findInlineAssembly, findIntrinsic, type Intrinsic } from "./intrinsics.js";
+import { perform } from "./memory-operations.js";
+
+/** Register 0 is the stack pointer and 1 is `barrierCount`. Then each active call has a frame of registers. */
+const stackPointer = 0;
+const firstFrame = 2;
+/** A frame starts with the index of the call, and the stack pointer to restore. */
+const [callSlot, stackSlot, firstLocal] = [0, 1, 2];
+
+type Phi = IrInstruction & { op: "phi" };
+
+interface Body {
+  readonly function: IrFunction;
+  readonly registers: ReadonlyMap<string, number>;
+  readonly blocks: ReadonlyMap<string, { readonly start: number; readonly phis: readonly Phi[] }>;
+}
+
+interface Site {
+  readonly body: Body;
+  readonly block: string;
+  readonly instruction: IrInstruction;
+}
+
+export type GlobalAddress = (name: string, thread: Thread) => number;
+
+export class IrCode implements Environment {
+  readonly instructions: Instruction[] = [];
+  readonly entries = new Map<string, number>();
+  private readonly sites: Site[] = [];
+  private frameSize = firstLocal;
+  private thread!: Thread;
+  private site!: Site;
+
+  constructor(
+    module: Module,
+    readonly layout: DataLayout,
+    private readonly addressOf: GlobalAddress,
+  ) {
+    for (const definition of module.functions) if (definition.blocks.length > 0) this.add(definition);
+  }
+
+  private add(definition: IrFunction): void {
+    const registers = new Map<string, number>();
+    const blocks = new Map<string, { start: number; phis: Phi[] }>();
+    const body = { function: definition, registers, blocks };
+    const firstOf = new Map<string, { loopHead: boolean }>();
+    const run = (thread: Thread): void => this.run(thread);
+    this.entries.set(definition.name, this.sites.length);
+    for (const { name } of definition.parameters) registers.set(name, firstLocal + registers.size);
+    for (const { label, instructions } of definition.blocks) {
+      const phis: Phi[] = [];
+      blocks.set(label, { start: this.sites.length, phis });
+      for (const instruction of instructions) {
+        if (instruction.result !== undefined) registers.set(instruction.result, firstLocal + registers.size);
+        if (instruction.op === "phi") {
+          phis.push(instruction);
+          continue;
+        }
+        const { span, debug } = instruction;
+        const decoded = {
+          run,
+          text: () => printInstruction(instruction, this.layout),
+          span,
+          debug,
+          loopHead: false,
+          origin: instruction,
+        };
+        if (!firstOf.has(label)) firstOf.set(label, decoded);
+        this.instructions.push(decoded);
+        this.sites.push({ body, block: label, instruction });
+        for (const target of successorsOf(instruction)) {
+          const earlier = firstOf.get(target);
+          if (earlier) earlier.loopHead = true;
+        }
+      }
+    }
+    this.frameSize = Math.max(this.frameSize, firstLocal + registers.size);
+  }
+
+  /** Starts a thread in a function. A parameter with no value is `undef`. */
+  enter(thread: Thread, entry: number, values: readonly Value[]): void {
+    thread.set(stackPointer, constant(32, stackTop(thread.index)));
+    this.bind(thread, entry, values);
+    thread.jump(entry);
+  }
+
+  local(name: string): Value {
+    return this.thread.get(this.registerOf(this.site.body, name));
+  }
+
+  global(name: string): number {
+    return this.addressOf(name, this.thread);
+  }
+
+  ldsBase(): number {
+    return Plan.lds + Plan.ldsSize * (this.thread.executable.placement?.[this.thread.index]?.workgroup ?? 0);
+  }
+
+  private slot(offset: number): number {
+    return firstFrame + this.thread.depth * this.frameSize + offset;
+  }
+
+  private registerOf(body: Body, name: string): number {
+    const register = body.registers.get(name);
+    if (register === undefined) throw notModelled(`the use of %${name}, which nothing defines,`);
+    return this.slot(register);
+  }
+
+  private bind(thread: Thread, entry: number, values: readonly Value[]): void {
+    this.thread = thread;
+    const { body } = this.sites[entry] ?? thread.trap("it calls something that is no function");
+    for (const [i, { name, type, byval }] of body.function.parameters.entries()) {
+      const width = bitsOf(type, this.layout);
+      let value = values[i] ? resize(values[i], width) : undefinedValue(width);
+      if (byval) {
+        const size = sizeOf(byval, this.layout);
+        value = copyMemory(thread, constant(width, this.push(size, 16)), value, constant(width, size));
+      }
+      thread.set(this.registerOf(body, name), value);
+    }
+  }
+
+  private push(size: number, align: number): number {
+    const { thread } = this;
+    const address = -alignUp(Math.max(size, 1) - Number(thread.resolve(thread.get(stackPointer))), align);
+    if (address < threadBase(thread.index) + 2 * heapSize) throw notModelled("a stack of more than 2 MiB");
+    thread.set(stackPointer, constant(32, address));
+    return address;
+  }
+
+  private run(thread: Thread): void {
+    this.thread = thread;
+    this.site = this.sites[thread.pc];
+    const { instruction, body } = this.site;
+    const value = this.execute(instruction);
+    if (value && instruction.result !== undefined) thread.set(this.registerOf(body, instruction.result), value);
+  }
+
+  private execute(instruction: IrInstruction): Value | undefined {
+    const { thread, layout } = this;
+    switch (instruction.op) {
+      case "load":
+      case "store":
+      case "atomicrmw":
+      case "cmpxchg":
+      case "fence":
+        return perform(thread, instruction, this);
+      case "alloca": {
+        const count = instruction.count ? Number(thread.resolve(operandValue(instruction.count, this))) : 1;
+        const address = this.push(
+          count * sizeOf(instruction.type, layout),
+          Math.max(instruction.align ?? 1, alignOf(instruction.type, layout)),
+        );
+        // A layout that gives address space 5 a pointer size of its own keeps the stack there.
+        return constant(8 * (layout.spacePointerBytes?.[5] ?? layout.pointerBytes), address);
+      }
+      case "jump":
+        return this.go(instruction.target);
+      case "br":
+        return this.go(
+          thread.branch(operandValue(instruction.condition, this)) ? instruction.ifTrue : instruction.ifFalse,
+        );
+      case "switch": {
+        const value = operandValue(instruction.value, this);
+        thread.dependOn(value);
+        const taken = instruction.cases.find(({ bits }) => thread.branch(eq(value, constant(value.width, bits))));
+        return this.go(taken?.target ?? instruction.otherwise);
+      }
+      case "ret":
+        return this.leave(instruction.value && operandValue(instruction.value, this));
+      case "unreachable":
+        // To get here is undefined, exactly as a branch on undef is.
+        thread.branch(undefinedValue(1));
+        return thread.exit();
+      case "call":
+        return this.call(instruction);
+      case "asm":
+        return this.callIntrinsic(
+          instruction,
+          findInlineAssembly(instruction.template),
+          `the inline assembly "${instruction.template}"`,
+        );
+      case "unmodelled":
+        throw notModelled(instruction.what);
+      case "phi":
+        throw new Error("a phi is part of the edge that leads to it");
+      default:
+        return compute(instruction, this);
+    }
+  }
+
+  private go(target: string): undefined {
+    const { body, block } = this.site;
+    const { start, phis } = body.blocks.get(target) ?? this.thread.trap(`there is no block %${target}`);
+    const values = phis.map(({ incoming, type }) => {
+      const arm = incoming.find((candidate) => candidate.block === block);
+      return arm ? operandValue(arm.value, this) : undefinedValue(bitsOf(type, this.layout));
+    });
+    for (const [i, { result }] of phis.entries())
+      if (result !== undefined) this.thread.set(this.registerOf(body, result), values[i]);
+    this.thread.jump(start);
+    return undefined;
+  }
+
+  private call(instruction: IrInstruction & { op: "call" }): Value | undefined {
+    const { thread } = this;
+    const { callee } = instruction;
+    if (callee.kind === "global" && !this.entries.has(callee.name)) {
+      return this.callIntrinsic(
+        instruction,
+        findIntrinsic(callee.name) ?? libraryCall(callee.name),
+        `a call of ${callee.name}`,
+      );
+    }
+    const pointer = operandValue(callee, this);
+    const values = instruction.arguments.map((argument) => operandValue(argument, this));
+    thread.dependOn(pointer);
+    const entry = instructionAt(Number(thread.resolve(pointer)));
+    thread.call(entry);
+    thread.set(this.slot(callSlot), constant(32, thread.pc));
+    thread.set(this.slot(stackSlot), thread.get(stackPointer));
+    this.bind(thread, entry, values);
+    return undefined;
+  }
+
+  private callIntrinsic(
+    instruction: IrInstruction & { op: "call" | "asm" },
+    intrinsic: Intrinsic | undefined,
+    what: string,
+  ): Value | undefined {
+    if (!intrinsic) throw notModelled(what);
+    const { thread, layout } = this;
+    const { type } = instruction;
+    const values = instruction.arguments.map((argument) => operandValue(argument, this));
+    const result = intrinsic({ thread, values, type, layout });
+    return type.kind === "void" ? undefined : resize(result ?? undefinedValue(1), bitsOf(type, layout));
+  }
+
+  private leave(value: Value | undefined): undefined {
+    const { thread } = this;
+    if (thread.depth === 0) thread.exit(value);
+    const call = Number(thread.resolve(thread.get(this.slot(callSlot))));
+    thread.set(stackPointer, thread.get(this.slot(stackSlot)));
+    thread.returnTo(call + 1);
+    const { body, instruction } = this.sites[call];
+    if (value && instruction.result !== undefined) thread.set(this.registerOf(body, instruction.result), value);
+    return undefined;
+  }
+}
+
+function libraryCall(name: string): Intrinsic | undefined {
+  const routine = findRoutine(name);
+  return (
+    routine &&
+    (({ thread, values, layout }) => {
+      if (values.length < routine.parameters.length)
+        throw notModelled(`a call of ${name} with ${values.length} arguments`);
+      return routine.run(
+        thread,
+        routine.parameters.map((scalar, i) => resize(values[i], bitsOfScalar(scalar, 8 * layout.pointerBytes))),
+      );
+    })
+  );
+}

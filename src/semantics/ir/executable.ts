@@ -1,0 +1,74 @@
+import { InputError } from "../../syntax/diagnostic.js";
+import type { DataLayout } from "../../syntax/layout.js";
+import { type Program, placementOf } from "../../syntax/program.js";
+import type { Executable } from "../executable.js";
+import { codeAddress, type Extent, Image, threadPointer } from "../image.js";
+import type { MemorySystem } from "../machine.js";
+import { constant, undefinedValue } from "../value.js";
+import { IrCode } from "./code.js";
+import {
+  type AddressOf,
+  type Cell,
+  markResultCells,
+  pinLds,
+  placeGlobals,
+  pointerTo,
+  resultGlobalsOf,
+} from "./globals.js";
+import { irAccess } from "./memory-operations.js";
+
+export interface IrSetting {
+  readonly layout: DataLayout;
+  readonly memorySystem: MemorySystem;
+  readonly memory?: Image["options"];
+  /** The addresses that the other side of a comparison gives the globals. */
+  readonly addressOf?: AddressOf;
+}
+
+const zero = constant(32, 0);
+
+export function placesOf(cells: readonly Cell[], addressOf: AddressOf): Extent[] {
+  return cells.map(({ global, offset, size }) => {
+    const address = addressOf(global.name);
+    if (address === undefined)
+      throw new InputError(undefined, `the lowered program does not define the global ${global.name}`);
+    return { address: address + offset, size };
+  });
+}
+
+/** A program as the IR machine runs it, with the given cells as its outcome. */
+export function irExecutable(program: Program, cells: readonly Cell[], setting: IrSetting): Executable {
+  const { layout, memorySystem } = setting;
+  const module = pinLds(program.module, layout);
+  const image = new Image(layout.bigEndian, setting.memory);
+  const code = new IrCode(module, layout, (name, thread) => {
+    const offset = threadLocals.get(name);
+    return offset === undefined ? pointerTo(name, image) : threadPointer(thread.index) + offset;
+  });
+  for (const [name, entry] of code.entries) image.symbols.set(name, { address: codeAddress(entry), size: 0 });
+  const threadLocals = placeGlobals(module, layout, image, setting.addressOf);
+  const observed = placesOf(cells, (name) => image.symbols.get(name)?.address);
+  markResultCells(cells, resultGlobalsOf(module), observed, image);
+  const threads = program.threads.map((name) => {
+    const entry = code.entries.get(name);
+    if (entry === undefined) throw new InputError(undefined, `there is no function ${name} to run as a thread`);
+    return { name, start: (thread) => code.enter(thread, entry, []) } satisfies Executable["threads"][number];
+  });
+  return {
+    code: code.instructions,
+    labels: code.entries,
+    image,
+    threads,
+    platform: {
+      pointerBits: 8 * layout.pointerBytes,
+      access: irAccess,
+      enter: (thread, entry, values) => code.enter(thread, entry, values),
+    },
+    memorySystem,
+    initialRegister: () => zero,
+    uninitialised: undefinedValue,
+    observed,
+    racesCount: true,
+    placement: placementOf(program),
+  };
+}

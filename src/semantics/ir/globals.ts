@@ -1,0 +1,176 @@
+/** A module's globals as memory, and the cells of them that make an outcome. */
+import { InputError, notModelled } from "../../syntax/diagnostic.js";
+import type { GlobalVariable, Module, Operand } from "../../syntax/ir.js";
+import { alignOf, alignUp, type DataLayout, offsetOf, sizeOf, storeSizeOf } from "../../syntax/layout.js";
+import { type Program, placementOf } from "../../syntax/program.js";
+import { type Extent, type Image, Plan, storeBytes } from "../image.js";
+import { evaluate } from "../value.js";
+import { type Environment, ldsSpace, operandValue } from "./computations.js";
+import { scalarsOf } from "./memory-operations.js";
+
+/** One scalar of a global. */
+export interface Cell {
+  /** `x`, `a[1]`, `s.2`; for the LDS of a workgroup but the first, `x@1`. */
+  readonly name: string;
+  readonly global: GlobalVariable;
+  /** From the global's address, which for LDS is that in workgroup 0. */
+  readonly offset: number;
+  readonly size: number;
+  readonly bits: number;
+  readonly isPointer: boolean;
+}
+
+export type AddressOf = (name: string) => number | undefined;
+
+const mostCells = 1 << 14;
+
+/** Constants that only the module sees, thread-locals and the library's own pointers are no part of an outcome. */
+const isObserved = ({ name, constant, internal, threadLocal, initial, type }: GlobalVariable): boolean =>
+  !(constant && internal) &&
+  !threadLocal &&
+  !name.startsWith("llvm.") &&
+  (initial !== undefined || type.kind !== "pointer");
+
+export function cellsOf(program: Program, layout: DataLayout): Cell[] {
+  const cells: Cell[] = [];
+  for (const global of program.module.globals) {
+    if (!isObserved(global)) continue;
+    if (cells.length + sizeOf(global.type, layout) / 16 > mostCells) {
+      throw new InputError(global.span, `the globals have more than ${mostCells} elements, too many for an outcome`);
+    }
+    const workgroups =
+      global.space === ldsSpace ? new Set([0, ...placementOf(program).map(({ workgroup }) => workgroup)]) : [0];
+    for (const workgroup of workgroups) {
+      for (const { type, offset, path } of scalarsOf(global.type, layout)) {
+        const size = storeSizeOf(type, layout);
+        cells.push({
+          name: global.name + path + (workgroup > 0 ? `@${workgroup}` : ""),
+          global,
+          offset: offset + workgroup * Plan.ldsSize,
+          size,
+          bits: type.kind === "int" ? type.bits : 8 * size,
+          isPointer: type.kind === "pointer",
+        });
+      }
+    }
+  }
+  return cells;
+}
+
+/** Gives each LDS global that has no `!absolute_symbol` an address after those that have. */
+export function pinLds(module: Module, layout: DataLayout): Module {
+  const isLoose = ({ space, pinnedAt }: GlobalVariable): boolean => space === ldsSpace && pinnedAt === undefined;
+  if (!module.globals.some(isLoose)) return module;
+  let end = Math.max(
+    0,
+    ...module.globals.map(({ pinnedAt, type }) => (pinnedAt === undefined ? 0 : pinnedAt + sizeOf(type, layout))),
+  );
+  const globals = module.globals.map((global) => {
+    if (!isLoose(global)) return global;
+    const pinnedAt = alignUp(end, Math.max(global.align ?? 1, alignOf(global.type, layout)));
+    end = pinnedAt + sizeOf(global.type, layout);
+    return { ...global, pinnedAt };
+  });
+  return { ...module, globals };
+}
+
+export function declareLds(module: Module, layout: DataLayout, image: Image): void {
+  for (const { name, space, pinnedAt, type } of module.globals) {
+    if (space === ldsSpace && pinnedAt !== undefined)
+      image.symbols.set(name, { address: Plan.lds + pinnedAt, size: sizeOf(type, layout) });
+  }
+}
+
+/** Lays the globals out, and gives the offset of each thread-local. LDS must be pinned, and starts at zero. */
+export function placeGlobals(
+  module: Module,
+  layout: DataLayout,
+  image: Image,
+  addressOf?: AddressOf,
+): Map<string, number> {
+  const threadLocals = new Map<string, number>();
+  let threadLocalSize = 0;
+  declareLds(module, layout, image);
+  for (const { name, type, space, constant, threadLocal } of addressOf ? module.globals : []) {
+    const address = threadLocal || space === ldsSpace ? undefined : addressOf?.(name);
+    const size = sizeOf(type, layout);
+    if (address !== undefined) image.symbols.set(name, { address: image.place(address, size, constant).start, size });
+  }
+  for (const { name, type, align = 1, space, constant, threadLocal } of module.globals) {
+    const size = sizeOf(type, layout);
+    if (threadLocal) {
+      threadLocals.set(name, alignUp(threadLocalSize, Math.max(align, 16)));
+      threadLocalSize = (threadLocals.get(name) ?? 0) + size;
+    } else if (!image.symbols.has(name))
+      image.symbols.set(name, { address: image.allocate(size, align, constant).start, size });
+  }
+  if (threadLocalSize > 1 << 18) throw notModelled("more than 256 KiB of thread-locals");
+  if (threadLocalSize > 0) image.threadLocals = { offset: 0, bytes: new Uint8Array(threadLocalSize) };
+  const environment: Environment = {
+    layout,
+    local: (name) => {
+      throw new InputError(undefined, `an initial value uses %${name}`);
+    },
+    global: (name) => pointerTo(name, image),
+    ldsBase: () => Plan.lds,
+  };
+  for (const { name, initial, space, threadLocal, span } of module.globals) {
+    if (!initial || space === ldsSpace) continue;
+    const address = image.symbols.get(name)?.address ?? 0;
+    const region = image.regionAt(address, 1);
+    const bytes = threadLocal ? image.threadLocals?.bytes : region?.bytes;
+    try {
+      if (bytes) initialise(bytes, threadLocals.get(name) ?? address - (region?.start ?? 0), initial, environment);
+    } catch (error) {
+      throw error instanceof InputError ? error.at(span) : error;
+    }
+  }
+  return threadLocals;
+}
+
+/** The number that a pointer to a global or function holds. */
+export function pointerTo(name: string, image: Image): number {
+  const address = image.symbols.get(name)?.address;
+  if (address === undefined) throw notModelled(`the address of @${name}, which is not defined here,`);
+  return address >= Plan.lds ? address - Plan.lds : address;
+}
+
+function initialise(bytes: Uint8Array, offset: number, value: Operand, environment: Environment): void {
+  const { layout } = environment;
+  if (value.kind === "aggregate") {
+    for (const [i, element] of value.elements.entries())
+      initialise(bytes, offset + offsetOf(value.type, i, layout), element, environment);
+  } else if (value.kind !== "undef" && !(value.kind === "constant" && value.bits === 0n)) {
+    const bits = evaluate(operandValue(value, environment), () => 0n);
+    storeBytes(bytes, offset, storeSizeOf(value.type, layout), bits, layout.bigEndian);
+  }
+}
+
+/** The globals that only one function accesses by name, and never atomically: most likely its results. */
+export function resultGlobalsOf(module: Module): Set<string> {
+  const users = new Map<string, string | undefined>();
+  for (const { name, blocks } of module.functions) {
+    for (const { instructions } of blocks) {
+      for (const instruction of instructions) {
+        if (!("address" in instruction) || instruction.address.kind !== "global") continue;
+        const global = instruction.address.name;
+        const isOwn = instruction.order === undefined && (!users.has(global) || users.get(global) === name);
+        users.set(global, isOwn ? name : undefined);
+      }
+    }
+  }
+  const names = new Set<string>();
+  for (const { name, space, constant } of module.globals)
+    if (users.get(name) !== undefined && space !== ldsSpace && !constant) names.add(name);
+  return names;
+}
+
+export function markResultCells(
+  cells: readonly Cell[],
+  names: ReadonlySet<string>,
+  places: readonly Extent[],
+  image: Image,
+): void {
+  image.resultCells.length = 0;
+  for (const [i, { global }] of cells.entries()) if (names.has(global.name)) image.resultCells.push(places[i]);
+}

@@ -1,0 +1,90 @@
+/** From names and flags to the machine that a verdict is about. */
+import { InputError } from "../syntax/diagnostic.js";
+import type { Lowering } from "./lowering/lowering.js";
+import { findTarget, targetOfTriple } from "./registry.js";
+import type { Hardware } from "./target.js";
+
+/** A machine as a user names it. It is plain data, so that it can be saved and sent to a worker. */
+export interface MachineChoice {
+  readonly target?: string;
+  readonly triple?: string;
+  readonly cpu?: string;
+  /** As `--mattr` has them: `+lse,-rcpc`. They add to the target's defaults. */
+  readonly features?: string;
+}
+
+export const joinFeatures = (...lists: (string | undefined)[]): string | undefined =>
+  [
+    ...new Set(
+      lists
+        .flatMap((list) => list?.split(",") ?? [])
+        .filter(Boolean)
+        .reverse(),
+    ),
+  ]
+    .reverse()
+    .join(",") || undefined;
+
+/** `specific` where it speaks, else `general`. A triple or processor of another target does not carry over. */
+export function overriding(general: MachineChoice, specific: MachineChoice): MachineChoice {
+  const targetOf = ({ target, triple }: MachineChoice): string | undefined =>
+    target ?? (triple && targetOfTriple(triple).name);
+  const target = targetOf(specific);
+  const isOther =
+    target !== undefined &&
+    (general.triple ? !findTarget(target).triples.test(general.triple) : (general.target ?? target) !== target);
+  if (isOther) return specific;
+  return {
+    target: specific.target ?? general.target,
+    triple: specific.triple ?? general.triple,
+    cpu: specific.cpu ?? general.cpu,
+    features: joinFeatures(general.features, specific.features),
+  };
+}
+
+/** A machine with what a lowering needs, where the user has not said otherwise. */
+export function machineOfLowering({ target, cpu, features }: Lowering, machine: MachineChoice = {}): MachineChoice {
+  return {
+    ...machine,
+    target: machine.target ?? (machine.triple ? undefined : target),
+    cpu: machine.cpu ?? cpu,
+    features: joinFeatures(features, machine.features),
+  };
+}
+
+const known = new Map<string, Hardware>();
+
+export function hardwareOf(choice: MachineChoice): Hardware {
+  const key = JSON.stringify([choice.target, choice.triple, choice.cpu, choice.features]);
+  const hardware = known.get(key) ?? describe(choice);
+  known.set(key, hardware);
+  return hardware;
+}
+
+function describe(choice: MachineChoice): Hardware {
+  const target = choice.target ? findTarget(choice.target) : choice.triple && targetOfTriple(choice.triple);
+  if (!target)
+    throw new InputError(undefined, "no target is given", { help: "add --target, such as --target aarch64" });
+  const triple = choice.triple ?? target.triple;
+  if (!target.triples.test(triple))
+    throw new InputError(undefined, `the triple ${triple} is not one of ${target.name}`);
+  const cpu = choice.cpu ?? target.cpu;
+  const flags = joinFeatures(target.features, choice.features);
+  const closure = (name: string): Set<string> => {
+    const all = new Set([name]);
+    for (const member of all) for (const implied of target.implies(member)) all.add(implied);
+    return all;
+  };
+  const features = new Set(
+    [...closure(triple), ...(cpu ? closure(cpu) : [])].filter((name) => name !== triple && name !== cpu),
+  );
+  for (const flag of flags?.split(",") ?? []) {
+    const name = flag.trim().replace(/^[+-]/, "");
+    if (flag.trim().startsWith("-")) features.delete(name);
+    else for (const implied of closure(name)) features.add(implied);
+  }
+  return { target, triple, cpu, flags, features, layout: target.layout(triple) };
+}
+
+export const nameOfHardware = ({ triple, cpu, flags }: Hardware): string =>
+  [triple, cpu, flags].filter(Boolean).join(" ");
