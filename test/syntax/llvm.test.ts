@@ -52,7 +52,8 @@ describe("the IR reader", () => {
 
   it("leaves what is not modelled to be refused when it is reached", () => {
     const { module } = ir(inFunction("%v = load <2 x i32>, ptr @x\n%w = extractelement <2 x i32> %v, i32 0"));
-    expect(instructionsOf(module)[0]).toMatchObject({ op: "unmodelled", what: "a vector type" });
+    expect(instructionsOf(module)[0]).toMatchObject({ op: "load", type: { kind: "array", count: 2 } });
+    expect(instructionsOf(module)[1]).toMatchObject({ op: "unmodelled", what: "the instruction extractelement" });
   });
 
   it("reads invoke as a call, and drops its landing pad", () => {

@@ -97,7 +97,7 @@ void P0(void) {
     do m--; while (0);
   next:;
   }
-  PUT(m); PUT(h++); PUT(h *= -3); PUT(real += 2); PUT(atomic_fetch_add(&cursor, 2) - grid[0]); PUT(*cursor);
+  PUT(m); PUT(h++); h *= -3; PUT(h + 0); real += 2; PUT(real * 2); PUT(atomic_fetch_add(&cursor, 2) - grid[0]); PUT(*cursor);
   PUT(__sync_nand_and_fetch(&b, 6)); PUT(__sync_val_compare_and_swap(&u, 3, 9)); PUT(__sync_fetch_and_min(&m, -99));
   PUT(__atomic_max_fetch(&u, -1, order)); PUT(__atomic_sub_fetch(&m, 1, order)); PUT(__atomic_load_n(&m, order));
   int expected = 0;

@@ -146,7 +146,7 @@ const atomicTypeNames = new Map(
   }),
 );
 
-const prototypes = `int pthread_create(pthread_t *, const void *, void *(*)(void *), void *);
+const prototypeText = `int pthread_create(pthread_t *, const void *, void *(*)(void *), void *);
 int pthread_join(pthread_t, void **);
 void pthread_exit(void *);
 pthread_t pthread_self(void);
@@ -168,14 +168,14 @@ int puts(const char *);
 int putchar(int);
 void abort(void);
 void exit(int);
-void __assert_fail(const char *, const char *, unsigned, const char *);`.split("\n");
+void __assert_fail(const char *, const char *, unsigned, const char *);`;
+const prototypes = new Map(prototypeText.split("\n").map((line) => [/\w+(?=\()/.exec(line)?.[0], line]));
 
 /** The C declaration of a standard type or function. */
 export function standardDeclaration(name: string): string | undefined {
   const type = typeNames.get(name);
   if (type) return `typedef ${type} ${name};`;
-  if (!name.startsWith("atomic_"))
-    return prototypes.find((line) => line.includes(` ${name}(`) || line.includes(`*${name}(`));
+  if (!name.startsWith("atomic_")) return prototypes.get(name);
   const plain = name.slice("atomic_".length).replace(/_least/, "");
   const base = typeNames.has(plain) ? plain : atomicTypeNames.get(plain);
   return base && `typedef _Atomic(${base}) ${name};`;

@@ -1,12 +1,12 @@
 import { notModelled } from "../diagnostic.js";
 import type { Operand, Type } from "../ir.js";
-import { offsetOf, sizeOf } from "../layout.js";
+import { alignOf, alignUp, sizeOf } from "../layout.js";
 import { sameType, zeroOf } from "../typing.js";
 import { readAssignment, readConstant } from "./expressions.js";
 import { isConstant } from "./fold.js";
 import { needsClang } from "./headers.js";
 import { readStringBytes } from "./literals.js";
-import { type CType, irTypeOf, isScalar } from "./types.js";
+import { type CType, findField, irTypeOf, isScalar } from "./types.js";
 import type { Unit, Value } from "./unit.js";
 import { convert, fillObject, initialise, intValue, placeAt, rvalue, sizeIn, temporary } from "./values.js";
 
@@ -38,9 +38,13 @@ class InitialiserReader {
 
   private readDesignator(type: CType): number {
     const { cursor } = this.unit;
-    if (cursor.accept(".")) {
-      const { text } = cursor.take("word", "a member's name");
-      return type.kind === "record" ? (type.record.body?.fields.findIndex(({ name }) => name === text) ?? -1) : -1;
+    if (cursor.sees(".")) {
+      const { text } = cursor.peek(1);
+      const fields = (type.kind === "record" && type.record.body?.fields) || [];
+      const index = fields.findIndex((field) => field.name === text || (!field.name && findField(field.type, text)));
+      // The designator of an anonymous member's field is left for that member to read.
+      if (fields[index]?.name) cursor.index += 2;
+      return index;
     }
     cursor.expect("[");
     const index = Number(readConstant(this.unit));
@@ -126,11 +130,13 @@ export function constantOf(unit: Unit, { type: whole, parts }: Initialiser): Ope
     if ((offsets.at(-1) ?? Infinity) >= offset + sizeOf(type, layout)) return zeroOf(type);
     if (type.kind === "array" || type.kind === "struct") {
       const members: readonly Type[] = type.kind === "array" ? new Array(type.count).fill(type.element) : type.fields;
-      return {
-        kind: "aggregate",
-        type,
-        elements: members.map((member, index) => build(member, offset + offsetOf(type, index, layout))),
-      };
+      let end = 0;
+      const elements = members.map((member) => {
+        const start = alignUp(end, alignOf(member, layout));
+        end = start + sizeOf(member, layout);
+        return build(member, offset + start);
+      });
+      return { kind: "aggregate", type, elements };
     }
     const operand = left.get(offset)?.operand;
     return operand && sameType(operand.type, type) && left.delete(offset) ? operand : zeroOf(type);

@@ -107,7 +107,10 @@ class Preprocessor {
       tokens.push(number(token, token.text === "defined" ? !!this.macroOf(name) : this.host.isBuiltin(name.text)));
       index += isParenthesised ? 3 : 1;
     }
-    const condition = this.expand(tokens).map((token) => (token.kind === "word" ? number(token, false) : token));
+    // A condition computes in the widest integer type.
+    const widen = (token: Token): Token =>
+      token.kind === "number" ? { ...token, text: token.text.replace(/l{0,2}(u?)$/i, "$1").concat("ll") } : token;
+    const condition = this.expand(tokens).map((token) => widen(token.kind === "word" ? number(token, false) : token));
     return condition.length > 0 && this.host.holds(condition);
   }
 

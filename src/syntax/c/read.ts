@@ -15,15 +15,21 @@ import { Cursor, tokenise } from "./tokens.js";
 import { Unit } from "./unit.js";
 
 export interface COptions extends Platform, ReadOptions {
-  /** As `-DNAME=VALUE` gives them. */
-  readonly defines?: Readonly<Record<string, string>>;
+  /** `NAME` or `NAME=VALUE`, as `-D` gives them. */
+  readonly defines?: readonly string[];
 }
 
 /** Preprocesses and lowers all of the unit's tokens. */
-export function translate(unit: Unit, defines: COptions["defines"] = {}): void {
+export function translate(unit: Unit, defines: readonly string[] = []): void {
+  const given = new Map(
+    defines.map((define) => {
+      const [, name, parameters, value = "1"] = /^(\w*)([^=]*)(?:=(.*))?$/s.exec(define) ?? [];
+      return [name, `${parameters} ${value}`];
+    }),
+  );
   const { cursor, platform } = unit;
   const tokens = preprocess(cursor, {
-    predefined: (name) => (Object.hasOwn(defines, name) ? ` ${defines[name]}` : predefinedMacro(name, platform)),
+    predefined: (name) => given.get(name) ?? predefinedMacro(name, platform),
     isBuiltin: (name) => findBuiltin(name) !== undefined,
     holds: (condition) => cursor.within(condition, () => readConstant(unit)) !== 0n,
   });

@@ -13,7 +13,7 @@ import { legalOrderings } from "../orderings.js";
 import { unknownName } from "../unknown-name.js";
 import { acceptComma } from "./computations.js";
 import { type Context, checkKind, type ScalarKind } from "./context.js";
-import { readOperandLike, readTypedOperand } from "./operands.js";
+import { readOperand, readOperandLike, readTypedOperand } from "./operands.js";
 import { type Token, type Tokens, Unmodelled, unescaped } from "./tokens.js";
 import { readAddressSpace } from "./types.js";
 
@@ -84,8 +84,8 @@ function readLoadOrStore(context: Context, opcode: Token): MemoryOperation {
   const isAtomic = tokens.accept("atomic");
   const volatile = tokens.accept("volatile") || undefined;
   const at = tokens.current;
-  const value = op === "store" ? readTypedOperand(context) : undefined;
-  const type = value?.type ?? context.types.read();
+  const type = isAtomic ? context.types.read() : context.types.readMoved();
+  const value = op === "store" ? readOperand(context, type) : undefined;
   tokens.expect(",");
   const address = readAddress(context, opcode);
   if (isAtomic) checkAtomicType(context, at, orderedThings[op], type, anyScalar);

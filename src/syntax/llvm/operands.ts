@@ -6,9 +6,10 @@ import { isComputation, readComputation } from "./computations.js";
 import { type Context, checkType } from "./context.js";
 import { printType } from "./print.js";
 import { bytesOfString, type Token, Unmodelled } from "./tokens.js";
+import { longestVector } from "./types.js";
 
-const constantWords = new Set(["true", "false", "null", "undef", "poison", "zeroinitializer", "c"]);
-const unmodelledWords = new Set(["blockaddress", "dso_local_equivalent", "no_cfi", "ptrauth", "splat", "none"]);
+const constantWords = new Set(["true", "false", "null", "undef", "poison", "zeroinitializer", "c", "splat"]);
+const unmodelledWords = new Set(["blockaddress", "dso_local_equivalent", "no_cfi", "ptrauth", "none"]);
 
 /** Tells a value from an attribute before it. */
 export const isValueWord = ({ kind, text }: Token): boolean =>
@@ -73,6 +74,13 @@ function readConstant(context: Context, type: Type): Operand {
       return zeroOf(type.kind === "pointer" ? type : pointerType);
     case "zeroinitializer":
       return zeroOf(type);
+    case "splat": {
+      if (type.kind !== "array" || type.count > longestVector) throw tokens.error(first, "splat needs a vector");
+      tokens.expect("(");
+      const element = tokens.nested(() => readOperandLike({ ...context, body: undefined }, type.element));
+      tokens.expect(")");
+      return { kind: "aggregate", type, elements: new Array(type.count).fill(element) };
+    }
     case "c": {
       const element = intType(8);
       const bytes = Array.from(
@@ -97,12 +105,12 @@ function readExpression(context: Context): Operand {
 function readAggregate(context: Context): Operand {
   const { tokens } = context;
   const open = tokens.next();
-  const packed = open.text === "<";
-  if (packed) tokens.expect("{");
-  const elements = tokens.list(open.text === "[" ? "]" : "}", () => readTypedOperand(context));
+  const packed = open.text === "<" && tokens.accept("{");
+  const isStruct = packed || open.text === "{";
+  const elements = tokens.list(isStruct ? "}" : open.text === "[" ? "]" : ">", () => readTypedOperand(context));
   if (packed) tokens.expect(">");
   const fields = elements.map((element) => element.type);
-  if (open.text !== "[") return { kind: "aggregate", type: { kind: "struct", fields, packed }, elements };
+  if (isStruct) return { kind: "aggregate", type: { kind: "struct", fields, packed }, elements };
   if (fields.length === 0) throw tokens.error(open, "an empty array is written zeroinitializer");
   for (const field of fields) checkType(context, open, field, fields[0]);
   return { kind: "aggregate", type: { kind: "array", count: fields.length, element: fields[0] }, elements };

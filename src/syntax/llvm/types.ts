@@ -17,6 +17,7 @@ const simpleTypes = new Map<string, Written>([
 ]);
 
 const widestInteger = 1024;
+export const longestVector = 64;
 /** Named structs can double a type's size at each line, and consumers walk types as trees. */
 const mostTypeNodes = 1 << 16;
 
@@ -47,6 +48,23 @@ export class TypeReader {
     const type = this.readResult();
     if (type.kind === "void") throw this.tokens.error(first, "a value cannot have the type void");
     return type;
+  }
+
+  /** Optimisers merge neighbouring plain accesses into one of a vector, which in memory is an array. */
+  readMoved(): Type {
+    const { tokens } = this;
+    const first = tokens.current;
+    if (!tokens.sees("<") || tokens.following().kind !== "number") return this.read();
+    tokens.next();
+    const count = tokens.takeCount("the length of the vector");
+    tokens.expect("x");
+    const element = this.read();
+    tokens.expect(">");
+    const isBytes = element.kind !== "int" || [8, 16, 32, 64].includes(element.bits);
+    if (isBytes && count <= longestVector && !tokens.sees("*") && !tokens.sees("addrspace"))
+      return { kind: "array", count, element };
+    tokens.current = first;
+    return this.read();
   }
 
   /** A type that may be void. Of a function type, as a call may have, it gives the result. */

@@ -101,8 +101,10 @@ const exchanging = (weak: boolean): Method => [
     }),
 ];
 
-/** A weak exchange may always act as a strong one, so a flag that is not constant is taken as weak. */
-const isWeak = ({ operand }: Value): boolean => operand.kind !== "constant" || operand.bits !== 0n;
+function isWeak(unit: Unit, { operand }: Value): boolean {
+  if (operand.kind !== "constant") throw notModelled("a weak flag that is not a constant", unit.builder.span);
+  return operand.bits !== 0n;
+}
 
 function atomicMethods(): Record<string, Method> {
   const into = (unit: Unit, object: AtomicObject, pointer: Value, value: Value): Value => {
@@ -116,7 +118,7 @@ function atomicMethods(): Record<string, Method> {
     compare_exchange_n: [
       6,
       (unit, object, [expected, desired, weak, ...orders]) =>
-        exchanging(isWeak(weak))[1](unit, object, [expected, desired, ...orders]),
+        exchanging(isWeak(unit, weak))[1](unit, object, [expected, desired, ...orders]),
     ],
     load: [3, (unit, object, [result, order]) => into(unit, object, result, load(unit, object, order))],
     store: [3, (unit, object, [value, order]) => store(unit, object, passedThrough(unit, object, value), order)],
