@@ -81,6 +81,30 @@ export function declareLds(module: Module, layout: DataLayout, image: Image): vo
   }
 }
 
+function environmentOf(layout: DataLayout, image: Image): Environment {
+  return {
+    layout,
+    local: (name) => {
+      throw new InputError(undefined, `an initial value uses %${name}`);
+    },
+    global: (name) => pointerTo(name, image),
+    ldsBase: () => Plan.lds,
+  };
+}
+
+/** Gives the named variables of an image the module's initial values, for assembly that does not show them. */
+export function supplyInitialValues(names: readonly string[], module: Module, layout: DataLayout, image: Image): void {
+  for (const name of names) {
+    const initial = module.globals.find((global) => global.name === name)?.initial;
+    const address = image.symbols.get(name)?.address ?? 0;
+    const region = image.regionAt(address, 1);
+    if (!initial || !region) {
+      throw new InputError(undefined, `neither the dump nor the program gives the initial value of ${name}`);
+    }
+    initialise(region.bytes, address - region.start, initial, environmentOf(layout, image));
+  }
+}
+
 /** Lays the globals out, and gives the offset of each thread-local. LDS must be pinned, and starts at zero. */
 export function placeGlobals(
   module: Module,
@@ -96,7 +120,7 @@ export function placeGlobals(
     const size = sizeOf(type, layout);
     if (address !== undefined) image.symbols.set(name, { address: image.place(address, size, constant).start, size });
   }
-  for (const { name, type, align = 1, space, constant, threadLocal } of module.globals) {
+  for (const { name, type, align = 1, constant, threadLocal } of module.globals) {
     const size = sizeOf(type, layout);
     if (threadLocal) {
       threadLocals.set(name, alignUp(threadLocalSize, Math.max(align, 16)));
@@ -106,14 +130,7 @@ export function placeGlobals(
   }
   if (threadLocalSize > 1 << 18) throw notModelled("more than 256 KiB of thread-locals");
   if (threadLocalSize > 0) image.threadLocals = { offset: 0, bytes: new Uint8Array(threadLocalSize) };
-  const environment: Environment = {
-    layout,
-    local: (name) => {
-      throw new InputError(undefined, `an initial value uses %${name}`);
-    },
-    global: (name) => pointerTo(name, image),
-    ldsBase: () => Plan.lds,
-  };
+  const environment = environmentOf(layout, image);
   for (const { name, initial, space, threadLocal, span } of module.globals) {
     if (!initial || space === ldsSpace) continue;
     const address = image.symbols.get(name)?.address ?? 0;

@@ -57,4 +57,6 @@ export interface ObjectFile {
   readonly symbols: ReadonlyMap<string, AssemblySymbol>;
   /** Directives such as `.arch`, whole. */
   readonly machineDirectives: readonly string[];
+  /** Of a dump: the variables whose initial values it does not show. */
+  readonly valueless?: readonly string[];
 }

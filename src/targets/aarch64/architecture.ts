@@ -10,6 +10,7 @@ import type { Relocations } from "../assembly/link.js";
 import { atomics } from "./atomics.js";
 import { branches } from "./branches.js";
 import { dataProcessing } from "./data-processing.js";
+import { dump } from "./dump.js";
 import { featuresOf, implies } from "./features.js";
 import { floatingPoint } from "./floating-point.js";
 import { loadsAndStores } from "./loads-stores.js";
@@ -79,6 +80,7 @@ export const architecture: Architecture = {
     instructions: /^\.(?:inst|tlsdesccall)\b/i,
   },
   relocations,
+  dump,
   calls: /^bl\s/i,
   // The relocation is the shifted value, so the shift that GCC writes after it has been done.
   decode: (text, processor) => decodeWith(families, text.replace(/(:tprel_hi12:[^,]*),\s*lsl #?12$/i, "$1"), processor),

@@ -41,6 +41,7 @@ import {
   repeated,
   resizeFloat,
   squareRoot,
+  timesPowerOfTwo,
 } from "../assembly/arithmetic.js";
 import { floatFlags, setFlags } from "../assembly/condition-flags.js";
 import {
@@ -115,6 +116,11 @@ function floatLanes(result: Register): Register {
   return result.laneBits >= 16 && result.laneBits <= 64
     ? result
     : expected("floating-point lanes", `${result.laneBits} bits`);
+}
+
+/** A third operand counts the fraction bits of a fixed-point number. */
+function fixedPointScale(line: Line, width: number, direction: number): Unary {
+  return line.count > 2 ? timesPowerOfTwo(direction * line.number(2, 1, 64), width) : identity;
 }
 
 export const floatingPoint: readonly Family[] = [
@@ -249,18 +255,27 @@ export const floatingPoint: readonly Family[] = [
   }),
   family(/^([su])cvtf$/, (line, sign) => {
     const result = float(line.operand(0));
+    const scale = fixedPointScale(line, result.width, -1);
     return compute(
       result.set,
-      (a) => intToFloat(a, sign === "s", formatOfWidth(result.width)),
+      (a) => scale(intToFloat(a, sign === "s", formatOfWidth(result.width))),
       register(line.operand(1)).get,
     );
   }),
   family(/^fcvtz([su])$/, (line, sign) => {
-    const result = register(line.operand(0));
+    const [result, source] = [register(line.operand(0)), float(line.operand(1))];
+    const scale = fixedPointScale(line, source.width, 1);
     return compute(
       result.set,
-      (a) => floatToInt(a, formatOfWidth(a.width), result.width, sign === "s"),
-      float(line.operand(1)).get,
+      (a) => floatToInt(scale(a), formatOfWidth(a.width), result.width, sign === "s"),
+      source.get,
     );
+  }),
+  family(/^rev(16|32|64)$/, (line, bits) => {
+    const result = vectorResult(line);
+    if (result?.kind !== "vector" || result.laneBits >= Number(bits)) return undefined;
+    const reversed: Unary = (a) =>
+      fromLanes(lanesOf(a, Number(bits)).flatMap((part) => lanesOf(part, result.laneBits).reverse()));
+    return compute(result.set, reversed, register(line.operand(1), result.width).get);
   }),
 ];

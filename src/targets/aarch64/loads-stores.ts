@@ -15,7 +15,7 @@ import {
   resolved,
   store,
 } from "../assembly/access.js";
-import { extend } from "../assembly/arithmetic.js";
+import { extend, fromLanes, identity, lanesOf, repeated } from "../assembly/arithmetic.js";
 import {
   expected,
   type Family,
@@ -25,6 +25,7 @@ import {
   type Processor,
   type Run,
   type Source,
+  type Unary,
 } from "../assembly/decoder.js";
 import { immediate } from "../assembly/symbols.js";
 import { address, sizeBits } from "./operands.js";
@@ -116,7 +117,20 @@ function storePair(line: Line, marks: number): Run {
   };
 }
 
+/** `ld1` and `st1` of one register or one lane. The first element is at the lowest address in either byte order. */
+function elements(line: Line, direction: string): Run {
+  const [data, place] = [transferred(line), address(line, 1)];
+  const ordered: Unary = line.processor.bigEndian ? (a) => fromLanes(lanesOf(a, data.laneBits).reverse()) : identity;
+  if (direction === "ld") return (thread) => data.set(thread, ordered(load(thread, place(thread), data.width / 8)));
+  return (thread) => store(thread, place(thread), ordered(data.get(thread)));
+}
+
 export const loadsAndStores: readonly Family[] = [
+  family(/^(ld|st)1$/, elements),
+  family(/^ld1r$/, (line) => {
+    const [result, place] = [transferred(line), address(line, 1)];
+    return (thread) => result.set(thread, repeated(load(thread, place(thread), result.laneBits / 8), result.width));
+  }),
   family(/^ldu?r(?:(s)(?=.))?([bhw]?)$/, (line, signed, size) => loadInto(line, signed, size, Mark.plain)),
   family(/^stu?r([bh]?)$/, (line, size) => storeFrom(line, size, Mark.plain)),
   family(/^ldar([bh]?)$/, (line, size) => loadInto(line, "", size, acquireIf(true))),

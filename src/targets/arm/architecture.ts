@@ -6,6 +6,7 @@ import { type CallingConvention, range } from "../assembly/convention.js";
 import { accessWithBarriers } from "../assembly/library-access.js";
 import type { Relocations } from "../assembly/link.js";
 import { decode } from "./decode.js";
+import { dump } from "./dump.js";
 import { extensionRegister } from "./floating-point.js";
 import { firstDouble, lr, registerBits, sp, threadPointer } from "./operands.js";
 import { armv7 } from "./ordering.js";
@@ -110,6 +111,7 @@ export const architecture: Architecture = {
   },
   initialMode: (_, triple) => (triple.startsWith("thumb") ? "thumb" : ""),
   relocations,
+  dump,
   calls: /^blx?\s/i,
   decode,
   registerBits,

@@ -46,8 +46,13 @@ export const branches: readonly Family[] = [
     /^0x(?:defe|deff|e7f000f0|e7ffdefe)$/i.test(line.peek(0)) ? trapping(line) : undefined,
   ),
   family(/^mrc$/, (line) => {
-    const register = line.from(0).toSpliced(2, 1).join().replaceAll("#", "").toLowerCase();
-    if (register !== "p15,0,c13,c0,3") throw notModelled(`the system register ${register}`);
+    const register = line
+      .from(0)
+      .toSpliced(2, 1)
+      .join()
+      .toLowerCase()
+      .replace(/#|0x|[{}]|\bp|\bcr?/g, "");
+    if (register !== "15,0,13,0,3") throw notModelled(`the system register ${register}`);
     return move(result(line, 2), (thread) => thread.get(threadPointer));
   }),
 ];

@@ -7,6 +7,7 @@ import { parseInteger } from "../../syntax/assembly/expression.js";
 import { load, plus, store } from "../assembly/access.js";
 import {
   andNot,
+  extend,
   floating,
   fromLanes,
   highHalf,
@@ -17,6 +18,7 @@ import {
   repeated,
   resizeFloat,
   squareRoot,
+  timesPowerOfTwo,
 } from "../assembly/arithmetic.js";
 import { conditionNamed, floatFlags, setFlags } from "../assembly/condition-flags.js";
 import {
@@ -222,6 +224,16 @@ export const floatingPoint: readonly Family[] = [
   }),
   family(/^vcvt\.([fsu]32|f64)\.([fsu]32|f64)$/, (line, to, from) => {
     const [toBits, fromBits] = [Number(to.slice(1)), Number(from.slice(1))];
+    // A third operand counts the fraction bits of a fixed-point number, which is in the float's own register.
+    const floatBits = from[0] === "f" ? fromBits : toBits;
+    const isFixedPoint = line.count > 2 && (from[0] === "f") !== (to[0] === "f");
+    if (isFixedPoint) {
+      const [{ set }, { get }] = [registerAt(line, 0, floatBits), registerAt(line, 1, floatBits)];
+      const [format, signed] = [formatOfWidth(floatBits), line.mnemonic.includes(".s")];
+      const scale = timesPowerOfTwo(line.number(2, 1, 32) * (to[0] === "f" ? -1 : 1), floatBits);
+      if (to[0] === "f") return compute(set, (a) => scale(intToFloat(trunc(a, 32), signed, format)), get);
+      return compute(set, (a) => extend(floatToInt(scale(a), format, 32, signed), floatBits, signed), get);
+    }
     const convert: Unary = (a) => {
       if (from[0] !== "f") return intToFloat(a, from[0] === "s", formatOfWidth(toBits));
       return to[0] === "f" ? resizeFloat(a, toBits) : floatToInt(a, formatOfWidth(fromBits), 32, to[0] === "s");

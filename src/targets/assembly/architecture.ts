@@ -4,6 +4,7 @@ import type { MemorySystem } from "../../semantics/machine.js";
 import type { AssemblySyntax } from "../../syntax/assembly/assembler.js";
 import type { CallingConvention } from "./convention.js";
 import type { Processor, Run } from "./decoder.js";
+import type { DumpSyntax } from "./disassembly.js";
 import type { Relocations } from "./link.js";
 
 export interface Architecture {
@@ -11,6 +12,7 @@ export interface Architecture {
   /** The mode of a file before any directive chooses one. */
   readonly initialMode?: (text: string, triple: string) => string;
   readonly relocations: Relocations;
+  readonly dump: DumpSyntax;
   /** Matches the instructions that call, and so start no loop. */
   readonly calls: RegExp;
   readonly decode: (text: string, processor: Processor) => Run;

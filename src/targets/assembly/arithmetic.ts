@@ -61,6 +61,10 @@ export const floating =
 
 export const resizeFloat = (a: Value, width: number): Value =>
   a.width === width ? a : floatConvert(formatOfWidth(a.width), formatOfWidth(width), a);
+export const timesPowerOfTwo =
+  (exponent: number, width: number): Unary =>
+  (a) =>
+    floating("fmul")(a, constant(width, bitsOfNumber(2 ** exponent, formatOfWidth(width))));
 export const isNotANumber: Unary = (a) => isNan(formatOfWidth(a.width), a);
 export const copySign: Binary = (a, sign) =>
   or(floatAbsolute(a), and(sign, constant(a.width, 1n << BigInt(a.width - 1))));

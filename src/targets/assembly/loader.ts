@@ -3,6 +3,7 @@ import type { Platform } from "../../semantics/executable.js";
 import { codeAddress, Image, instructionAt } from "../../semantics/image.js";
 import { garbage, type Value } from "../../semantics/value.js";
 import { assemble } from "../../syntax/assembly/assembler.js";
+import { isDump, readDump } from "../../syntax/assembly/dump.js";
 import type { ObjectFile } from "../../syntax/assembly/object-file.js";
 import { quoted, readStatements } from "../../syntax/assembly/statements.js";
 import { InputError, type SourceText } from "../../syntax/diagnostic.js";
@@ -10,6 +11,7 @@ import type { Hardware, Loaded, LoadRequest } from "../target.js";
 import type { Architecture } from "./architecture.js";
 import { enterFunction } from "./convention.js";
 import { cachedDecoder, type Processor, type Run } from "./decoder.js";
+import { statementsOfDump, variablesWithoutValues } from "./disassembly.js";
 import { Link } from "./link.js";
 import { type Machine, OutsideFunctions, type Program, programOf } from "./program.js";
 
@@ -33,18 +35,6 @@ function memoised<K, V>(make: (key: K) => V): (key: K) => V {
   };
 }
 
-/** Whoever loads a program may change its image, so each load has its own. */
-function copyOf(original: Image): Image {
-  const image = new Image(original.bigEndian);
-  for (const { start, bytes, constant } of original.regions) {
-    // The lowest bit of an address is an alignment that puts the region there again.
-    image.allocate(bytes.length, start & -start, constant).bytes.set(bytes);
-  }
-  for (const [name, extent] of original.symbols) image.symbols.set(name, extent);
-  image.threadLocals = original.threadLocals;
-  return image;
-}
-
 class Loader {
   private readonly machines = new Map<string, Machine>();
   private readonly machineOfHardware = new WeakMap<Hardware, Machine>();
@@ -54,7 +44,7 @@ class Loader {
 
   constructor(private readonly architecture: Architecture) {}
 
-  load(request: LoadRequest): Loaded {
+  load(request: LoadRequest): Loaded & Pick<ObjectFile, "valueless"> {
     const { architecture } = this;
     const { code, labels, entryAt, link, machine } = this.linked(request);
     const { processor } = machine;
@@ -67,7 +57,8 @@ class Loader {
     return {
       code,
       labels,
-      image: copyOf(link.image),
+      // Whoever loads a program may change its image, so each load has its own.
+      image: link.image.copy(),
       threads: request.threads.map((name) => {
         const entry = labels.get(name);
         if (entry !== undefined) return { name, start: (thread) => enter(thread, entry, []) };
@@ -83,6 +74,7 @@ class Loader {
       memorySystem: architecture.memorySystem(processor.features),
       initialRegister: (register): Value => this.garbage(architecture.registerBits(register, processor)),
       placement: request.placement,
+      valueless: link.files.flatMap((file) => file.valueless ?? []),
     };
   }
 
@@ -117,7 +109,15 @@ class Loader {
 
   private read(source: SourceText, triple: string): ObjectFile {
     const { syntax, initialMode } = this.architecture;
-    return assemble(readStatements(source, syntax), syntax, initialMode?.(source.text, triple));
+    const mode = initialMode?.(source.text, triple);
+    if (!isDump(source.text)) return assemble(readStatements(source, syntax), syntax, mode);
+    const dump = readDump(source);
+    const { sections, symbols, machineDirectives } = assemble(
+      statementsOfDump(dump, this.architecture.dump, mode),
+      syntax,
+      mode,
+    );
+    return { sections, symbols, machineDirectives, valueless: variablesWithoutValues(dump) };
   }
 
   private files({ sources, hardware }: LoadRequest): ObjectFile[] {

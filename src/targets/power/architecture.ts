@@ -7,6 +7,7 @@ import { decodeWith } from "../assembly/decoder.js";
 import { accessWithBarriers } from "../assembly/library-access.js";
 import type { Relocations } from "../assembly/link.js";
 import { branches } from "./branches.js";
+import { dump } from "./dump.js";
 import { fixedPoint } from "./fixed-point.js";
 import { floatingPoint } from "./floating-point.js";
 import { power } from "./ordering.js";
@@ -51,6 +52,7 @@ const relocations: Relocations = {
   dtprel: same,
   pcrel: same,
   got: entryOffset,
+  plt: entryOffset,
   "got@tprel": entryOffset,
   "got@tlsgd": entryOffset,
   "got@tlsld": (_, context) => entryOffset(0n, context),
@@ -93,6 +95,20 @@ const convention: CallingConvention = {
   },
 };
 
+/** The linker's routines that save and restore registers, which GCC calls to save space. */
+function helpers(text: string): string {
+  if (!text.includes("gpr0_")) return "";
+  return [...new Set(text.match(/\b_(?:save|rest)gpr0_[123]\d\b/g))]
+    .flatMap((name) => {
+      const saves = name.startsWith("_save");
+      const moves = range(Number(name.slice(-2)), 31).map(
+        (number) => `${saves ? "std" : "ld"} ${number}, ${8 * (number - 32)}(1)`,
+      );
+      return [`.weak ${name}`, `${name}:`, ...moves, ...(saves ? ["std 0, 16(1)"] : ["ld 0, 16(1)", "mtlr 0"]), "blr"];
+    })
+    .join("\n");
+}
+
 /** Each processor has what the one before it has. */
 function implies(name: string): readonly string[] {
   const generation = Number(/^(?:pwr|power)(\d+)$/.exec(name)?.[1] ?? (name === "ppc64le" ? 8 : 0));
@@ -100,12 +116,18 @@ function implies(name: string): readonly string[] {
 }
 
 export const architecture: Architecture = {
-  syntax: { comment: "#", wordBytes: 2, harmless: /^\.(?:abiversion|reloc\s.*R_PPC64_PCREL_OPT)\b/i },
+  syntax: {
+    comment: "#",
+    wordBytes: 2,
+    harmless: /^\.(?:abiversion|reloc\s[^,]*,\s*R_PPC64_(?:PCREL_OPT|PLT\w+|TLS[GL]D))\b/i,
+  },
   relocations,
+  dump,
   calls: /^bl\s/i,
   decode: (text, processor) => decodeWith(families, text, processor),
   registerBits,
   convention: () => convention,
+  helpers,
   libraryAccess: accessWithBarriers(sync, lwsync, lwsync, lwsync),
   memorySystem: () => power,
   implies,

@@ -1,5 +1,27 @@
 /** POWER's branches, and its instructions on the condition register and the special registers. */
-import { and, extract, isZero, not, or, select, sext, sub, xor, zext } from "../../semantics/integer.js";
+import {
+  and,
+  eq,
+  extract,
+  isZero,
+  ne,
+  not,
+  or,
+  select,
+  sext,
+  sge,
+  sgt,
+  sle,
+  slt,
+  sub,
+  trunc,
+  uge,
+  ugt,
+  ule,
+  ult,
+  xor,
+  zext,
+} from "../../semantics/integer.js";
 import type { Thread } from "../../semantics/thread.js";
 import { constant, type Value } from "../../semantics/value.js";
 import { andNot, fromLanes, orNot, xorNot } from "../assembly/arithmetic.js";
@@ -28,6 +50,7 @@ import {
   firstConditionBit,
   get,
   linkRegister,
+  operandValue,
   result,
   set,
   setField,
@@ -97,6 +120,18 @@ const logic: Readonly<Record<string, Binary>> = {
   eqv: xorNot,
   nand: (a, b) => not(and(a, b)),
   nor: (a, b) => not(or(a, b)),
+};
+const trapConditions: Readonly<Record<string, Binary>> = {
+  eq,
+  ne,
+  lt: slt,
+  le: sle,
+  gt: sgt,
+  ge: sge,
+  llt: ult,
+  lle: ule,
+  lgt: ugt,
+  lge: uge,
 };
 const fieldBits = (thread: Thread, field: number): Value[] => [0, 1, 2, 3].map((i) => thread.get(field + i));
 
@@ -181,4 +216,12 @@ export const branches: readonly Family[] = [
   }),
   family(/^(?:nop|yield|hash(?:st|chk)p?)$/, hint),
   family(/^trap$/, trapping),
+  family(/^t([wd])(eq|ne|l?[lg][te])(i?)$/, (line, size, name, isImmediate) => {
+    const width = size === "w" ? 32 : 64;
+    const [a, b] = [source(line, 0), isImmediate ? operandValue(line.operand(1)) : source(line, 1)];
+    return (thread) => {
+      if (thread.branch(trapConditions[name](trunc(a(thread), width), trunc(b(thread), width))))
+        thread.trap(`${line.mnemonic} traps`);
+    };
+  }),
 ];

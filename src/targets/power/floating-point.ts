@@ -7,9 +7,12 @@ import {
   add,
   and,
   concat,
+  eq,
   extract,
+  isZero,
   not,
   or,
+  reverseBytes,
   select,
   sext,
   signBit,
@@ -263,6 +266,21 @@ export const floatingPoint: readonly Family[] = [
       laneWise(elementBits[size], name === "add" ? add : sub),
       vector(line, 1),
       vector(line, 2),
+    ),
+  ),
+  family(/^vcmpequ([bhwd])(\.?)$/, (line, size, records) => {
+    const [sink, a, b] = [vectorResult(line), vector(line, 1), vector(line, 2)];
+    return (thread) => {
+      const mask = laneWise(elementBits[size], (x, y) => sext(eq(x, y), x.width))(a(thread), b(thread));
+      sink(thread, mask);
+      if (records) setField(thread, conditionField("6"), [isZero(not(mask)), constant(1, 0), isZero(mask)]);
+    };
+  }),
+  family(/^xxbr([hwdq])$/, (line, size) =>
+    compute(
+      vectorResult(line),
+      (a) => fromLanes(lanesOf(a, elementBits[size] ?? 128).map(reverseBytes)),
+      vector(line, 1),
     ),
   ),
   family(/^xxpermdi$/, (line) =>

@@ -4,6 +4,7 @@ import { type CallingConvention, floatsIn, range } from "../assembly/convention.
 import { decodeWith, entryOf, type Processor } from "../assembly/decoder.js";
 import { accessWithBarriers } from "../assembly/library-access.js";
 import type { Relocations } from "../assembly/link.js";
+import { dump } from "./dump.js";
 import { floatingPoint } from "./floating-point.js";
 import { integerInstructions } from "./integer.js";
 import { barrier, memoryInstructions, totalStoreOrder } from "./memory.js";
@@ -72,6 +73,7 @@ function featuresOf(directive: string): string[] {
 export const architecture: Architecture = {
   syntax: { comment: "#", wordBytes: 4, harmless: /^\.variant_cc\b/i, instructions: /^\.insn\b/i },
   relocations,
+  dump,
   calls: /^(?:call|jal)\s+(?!x0|zero)/i,
   decode: (text, processor) => decodeWith(families, text, processor),
   registerBits,

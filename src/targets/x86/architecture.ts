@@ -4,6 +4,7 @@ import type { Architecture } from "../assembly/architecture.js";
 import { type CallingConvention, floatsIn, range } from "../assembly/convention.js";
 import type { Relocations } from "../assembly/link.js";
 import { decode } from "./decode.js";
+import { dump } from "./dump.js";
 import { tso } from "./ordering.js";
 import { ax, cx, di, dx, Flag, firstXmm, registerBits, si, sp, threadPointer } from "./registers.js";
 import { pushFloat } from "./x87.js";
@@ -91,7 +92,7 @@ export const architecture64: Architecture = {
     harmless: /^\.(?:code(?:32|64)|nops)\b/i,
     // GCC pads the call of __tls_get_addr with operand-size prefixes.
     instructions: /^\.(?:byte|value)\s+0x(?:66)+$/i,
-    prefixes: /^(?:lock|rep[ez]?|rex64|data16|notrack|cs|xacquire|xrelease)$/i,
+    prefixes: /^(?:(?:lock|rep[ez]?|rex64|data16|notrack|cs|xacquire|xrelease)(?: |$)){1,4}$/i,
     modes: [
       [/^\.intel_syntax\b/i, "intel"],
       [/^\.att_syntax\b/i, ""],
@@ -99,6 +100,7 @@ export const architecture64: Architecture = {
   },
   initialMode,
   relocations: relocations64,
+  dump,
   calls: /^call/i,
   decode,
   registerBits,

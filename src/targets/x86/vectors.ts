@@ -237,6 +237,37 @@ export const vectors: readonly Family<X86Line>[] = [
     const width = line.suffixWidth ?? line.at(line.count - 1).width ?? 32;
     return scalar(line, floatWidths[to], (_, b) => intToFloat(b, sign === "s", format), width);
   }),
+  family(/^v?cvt(t?)(dq|p[sd])2(dq|p[sd])$/, (line: X86Line, truncates, from, to) => {
+    const result = vector(line, 0);
+    const [fromBits, toBits] = [from, to].map((lanes) => (lanes === "pd" ? 64 : 32));
+    if (from === to || (to === "dq") !== (truncates !== "") || result.width > 128) return undefined;
+    const convert = (lane: Value): Value => {
+      if (from === "dq") return intToFloat(lane, true, formatOfWidth(toBits));
+      return to === "dq" ? truncateToInteger(lane, 32) : resizeFloat(lane, toBits);
+    };
+    return compute(
+      result.set,
+      (a) => zext(fromLanes(lanesOf(a, fromBits).map(convert)), 128),
+      low(line, 1, toBits > fromBits ? 64 : 128),
+    );
+  }),
+  family(/^vcvtph2ps$/, (line: X86Line) => {
+    const result = vector(line, 0);
+    return compute(
+      result.set,
+      (a) => fromLanes(lanesOf(a, 16).map((lane) => resizeFloat(lane, 32))),
+      low(line, 1, result.width / 2),
+    );
+  }),
+  family(/^vcvtps2ph$/, (line: X86Line) => {
+    const source = vector(line, 1);
+    if (controlAt(line, 2) % 4 !== 0) expected("rounding to nearest", line.operand(2));
+    return compute(
+      lowSink(line, source.width / 2),
+      (a) => fromLanes(lanesOf(a, 32).map((lane) => resizeFloat(lane, 16))),
+      source.get,
+    );
+  }),
   family(/^v?cvtts([sd])2si$/, (line: X86Line, from) => {
     const result = line.register(0);
     return compute(result.set, (a) => truncateToInteger(a, result.width), low(line, 1, floatWidths[from]));

@@ -5,11 +5,12 @@
  * Arithmetic is done on doubles, not with the 64-bit significand of the hardware.
  */
 import { floatAbsolute, floatNegate, intToFloat } from "../../semantics/float.js";
-import { extract, sext, trunc } from "../../semantics/integer.js";
+import { extract, resize, resizeSigned, sext, trunc } from "../../semantics/integer.js";
 import type { Thread } from "../../semantics/thread.js";
 import { formatOfWidth } from "../../semantics/updates.js";
 import { constant, type Value } from "../../semantics/value.js";
 import { notModelled } from "../../syntax/diagnostic.js";
+import { plus } from "../assembly/access.js";
 import { floating, resizeFloat } from "../assembly/arithmetic.js";
 import {
   compute,
@@ -24,7 +25,7 @@ import {
   type Source,
   tabled,
 } from "../assembly/decoder.js";
-import type { X86Line } from "./line.js";
+import { readMemory, writeMemory, type X86Line } from "./line.js";
 import { firstX87, x87Control, x87Depth } from "./registers.js";
 import { setFlagsByComparison, truncateToInteger } from "./vectors.js";
 
@@ -115,7 +116,31 @@ function storeInteger(line: X86Line, truncates: string, pops: string, suffix: st
   }, pops);
 }
 
+/**
+ * Compilers spill a register as ten bytes and load it again. The bytes here are the register's own contents, marked
+ * with an exponent far beyond those of a double, so that a real `long double` is refused.
+ */
+const spillMark = 0x7f00;
+
+function spillOrReload(line: X86Line, direction: string, suffix: string): Run | undefined {
+  if (!suffix && (stackIndex(line.peek(0)) !== undefined || line.at(0).width !== 80)) return undefined;
+  const { address } = line.memory(0);
+  if (direction === "stp") {
+    return thenPop((thread) => {
+      const value = top(thread);
+      writeMemory(thread, address(thread), resize(value, 64));
+      writeMemory(thread, plus(address(thread), 8), constant(16, spillMark + value.width));
+    }, true);
+  }
+  return (thread) => {
+    const width = Number(thread.resolve(readMemory(thread, plus(address(thread), 8), 2))) - spillMark;
+    if (![32, 64, integerWidth].includes(width)) throw notModelled("an 80-bit floating-point number");
+    pushFloat(thread, resizeSigned(readMemory(thread, address(thread), 8), width));
+  };
+}
+
 export const x87: readonly Family<X86Line>[] = [
+  family(/^f(ld|stp)(t?)$/, spillOrReload),
   family(/^f(i?)ld(ll|[slqt]?)$/, (line: X86Line, isInteger, suffix) =>
     move(pushFloat, operandOf(line, suffix, isInteger)),
   ),
