@@ -8,6 +8,7 @@ import { isAtomic } from "../explorer/outlining.js";
 import { nameOfRoute, type Request } from "../explorer/route.js";
 import { irModelNamed } from "../semantics/ir/models.js";
 import { InputError } from "../syntax/diagnostic.js";
+import type { Instruction } from "../syntax/ir.js";
 import type { Program } from "../syntax/program.js";
 import { hardwareOf } from "../targets/hardware.js";
 import { type Input, readByClang, readByFrontEnd, readInput } from "./input.js";
@@ -26,7 +27,7 @@ const mostMixedOperations = 10;
 
 /** Every way to share a program's atomics between two lowerings. */
 function mixes(program: Program): Request[] {
-  const atomics = program.module.functions.flatMap(({ blocks }) =>
+  const atomics: Instruction[] = program.module.functions.flatMap(({ blocks }) =>
     blocks.flatMap(({ instructions }) => instructions.filter(isAtomic)),
   );
   if (atomics.length > mostMixedOperations) {
@@ -37,7 +38,7 @@ function mixes(program: Program): Request[] {
   }
   return Array.from({ length: 2 ** atomics.length }, (_, choice) => ({
     program,
-    isSecond: (instruction) => (choice & (1 << atomics.findIndex((atomic) => atomic === instruction))) > 0,
+    isSecond: (instruction) => (choice & (1 << atomics.indexOf(instruction))) > 0,
   }));
 }
 

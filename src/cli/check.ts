@@ -23,6 +23,7 @@ export async function check([file]: string[], options: Options): Promise<Exit> {
     ...warningsOf(comparison, { model: comparison.source.executable.memorySystem.name, limits: limitsOf(options) }),
   ];
   const machine = lowered.kind === "assembly" ? nameOfHardware(lowered.hardware) : "the IR machine";
+  if (options.graph) (await import("./graph.js")).writeCheckGraph(options.graph, comparison, lowered, by);
   if (options.json) printJson({ file, ...report, machine, lowering: by, warnings });
   else {
     for (const problem of report.problems) print(`The source has a problem of its own, a ${problemText(problem)}\n`);

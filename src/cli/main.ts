@@ -57,6 +57,39 @@ const commands: readonly Definition[] = [
     ],
     load: async () => (await import("./check.js")).check,
   },
+  {
+    usage: "explore",
+    summary: "generate programs and check each; with no target, a tour of the built-in lowerings",
+    options: () => [
+      ...are.machineOptions(),
+      ...are.routeOptions(),
+      ...are.searchOptions(),
+      ...are.campaignOptions(),
+      are.jsonOption(),
+      are.graphOption(),
+      ...are.baselineOptions(),
+    ],
+    examples: [
+      "explore",
+      "explore --target aarch64 --llc llc-16 --mattr +lse --time 120",
+      "explore --target riscv64 --mix riscv-a6,riscv-a7",
+    ],
+    load: async () => (await import("./explore.js")).explore,
+  },
+  {
+    usage: "audit",
+    summary: "weaken each barrier or annotation of a lowering in turn, and show the program that needs it",
+    options: () => [...are.machineOptions(), are.loweringOption(), ...are.searchOptions(), are.jsonOption()],
+    examples: ["audit --target riscv64", "audit --lowering my-jit.lowering --runs 20000"],
+    load: async () => (await import("./audit.js")).auditCommand,
+  },
+  {
+    usage: "worker",
+    summary: "do the work of `fenceline explore --queue` on this machine",
+    options: () => [are.queueOption().makeOptionMandatory(), are.jobsOption(), ...are.compilerOptions()],
+    examples: ["worker --queue redis://build-server:6379 --jobs 8 --llc llc-22"],
+    load: async () => (await import("./worker.js")).worker,
+  },
 ];
 
 function commandLine(): Command {

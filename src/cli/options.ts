@@ -86,9 +86,19 @@ export const inputOptions = (): Option[] =>
     option("--cflags <flags>", "flags for reading a .c file, such as -DNDEBUG"),
   ]);
 
+export const loweringOption = (): Option =>
+  option("--lowering <name|file>", "a built-in lowering, or a file of your own (default: the target's standard one)");
+
+/** What a worker may run. */
+export const compilerOptions = (): Option[] =>
+  group(
+    "Lowering",
+    routeOptions().filter(({ long }) => long !== "--lowering"),
+  );
+
 export const routeOptions = (): Option[] =>
   group("Lowering", [
-    option("--lowering <name|file>", "a built-in lowering, or a file of your own (default: the target's standard one)"),
+    loweringOption(),
     option("--mix <a,b>", "lower each operation by either of two lowerings or compilers").conflicts([
       "lowering",
       "llc",

@@ -2,7 +2,7 @@
 import { existsSync } from "node:fs";
 import { basename } from "node:path";
 import { machineOfCFlags, readLlcFlags } from "../explorer/flags.js";
-import type { Route, SingleRoute, Subject } from "../explorer/route.js";
+import type { Compiler, Route, SingleRoute, Subject } from "../explorer/route.js";
 import { irModelNamed } from "../semantics/ir/models.js";
 import { InputError } from "../syntax/diagnostic.js";
 import { unknownName } from "../syntax/unknown-name.js";
@@ -102,4 +102,11 @@ export async function subjectOf(options: Options, input?: Input): Promise<Subjec
   const machine = route.kind === "opt" ? given : (machineFor(route, asked) ?? {});
   if (machine) hardwareOf(machine);
   return { machine, route, model: irModelNamed(options.model), limits: limitsOf(options), timeout: options.timeout };
+}
+
+/** The compilers that the options name, which are all that a worker may run. */
+export async function compilersOf(options: Options): Promise<Compiler[]> {
+  if (!(options.llc || options.cc || options.opt || options.mix)) return [];
+  const route = await routeOf(options, undefined);
+  return (route.kind === "mix" ? route.sides : [route]).filter((side) => side.kind !== "table");
 }

@@ -19,6 +19,8 @@ export type Route =
   | { readonly kind: "opt"; readonly path: string; readonly passes: string }
   | { readonly kind: "mix"; readonly sides: readonly [SingleRoute, SingleRoute] };
 
+export type Compiler = Exclude<Route, { kind: "table" | "mix" }>;
+
 export interface Subject {
   /** An optimiser needs none. */
   readonly machine?: MachineChoice;

@@ -83,6 +83,15 @@ export class Image {
     return region;
   }
 
+  /** Whoever loads a program may change its image, so each load has its own. */
+  copy(): Image {
+    const image = new Image(this.bigEndian, this.options);
+    for (const { start, bytes, constant } of this.regions) image.place(start, bytes.length, constant).bytes.set(bytes);
+    for (const [name, extent] of this.symbols) image.symbols.set(name, extent);
+    image.threadLocals = this.threadLocals;
+    return image;
+  }
+
   regionAt(address: number, size: number): Region | undefined {
     for (const region of this.regions) {
       if (address >= region.start && address + size <= region.start + region.bytes.length) return region;

@@ -39,7 +39,7 @@ export interface AxiomContext {
   readonly relations: Relations;
   readonly nodes: readonly Node[];
   readonly paths: readonly Path[];
-  readonly executable: Executable;
+  readonly executable: Pick<Executable, "image" | "placement">;
 }
 
 export interface CommitOrderModel {

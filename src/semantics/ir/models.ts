@@ -22,6 +22,11 @@ export function irModelNamed(name = "llvm"): IrModel {
   throw unknownName("model", name, irModels);
 }
 
+export const variantOf = (model: IrModel, language: "ir" | "c"): Variant => ({
+  ...variants[model],
+  racesAreUndefined: language === "c",
+});
+
 export const allowsLoadBuffering = (model: IrModel): boolean => model === "llvm" || model === "c11";
 
 export function irMemorySystem(
@@ -29,7 +34,7 @@ export function irMemorySystem(
   language: "ir" | "c",
   relaxations: Pick<CommitOrderModel, "guesses" | "isLawless"> = {},
 ): MemorySystem {
-  const variant = { ...variants[model], racesAreUndefined: language === "c" };
+  const variant = variantOf(model, language);
   return commitOrder({
     name: model,
     mergesUpdates: true,

@@ -1,0 +1,70 @@
+/** Weakens each barrier or annotation of a lowering in turn, and looks for the program that needs it. */
+import { InputError } from "../../syntax/diagnostic.js";
+import { hardwareOf } from "../../targets/hardware.js";
+import type { Lowering } from "../../targets/lowering/lowering.js";
+import { weakenings } from "../../targets/lowering/weakenings.js";
+import { checkLowered, lowerByTable } from "../check.js";
+import { requestOf } from "../generate/sketch-program.js";
+import { type Subject, tableTranslator } from "../route.js";
+import { Batches, type Drawing } from "./batches.js";
+import type { Finding } from "./finding.js";
+import { Checker } from "./jobs.js";
+
+export interface Audited {
+  readonly description: string;
+  /** The programs that the weakening changed, and that were checked with it. */
+  tried: number;
+  finding?: Finding;
+}
+
+export interface Audit {
+  readonly subject: Subject;
+  readonly lowering: Lowering;
+  readonly drawing: Drawing;
+  /** Asked after each batch, with the number of programs so far. */
+  readonly goesOn: (programs: number, results: readonly Audited[]) => boolean;
+  readonly runs: number;
+}
+
+export interface AuditResult {
+  readonly programs: number;
+  readonly results: readonly Audited[];
+  /** A program that the lowering itself gets wrong. Nothing can be said of its weakenings then. */
+  readonly unsound?: Finding;
+}
+
+export function audit({ subject, lowering, drawing, runs, goesOn }: Audit): AuditResult {
+  const hardware = hardwareOf(subject.machine ?? {});
+  const options = { model: subject.model, limits: subject.limits, hardware };
+  const weaker = weakenings(lowering);
+  const results = weaker.map(({ description }): Audited => ({ description, tried: 0 }));
+  const batches = new Batches(drawing);
+  let programs = 0;
+  while (programs < runs && results.some(({ finding }) => !finding) && goesOn(programs, results)) {
+    for (const sketch of batches.next(runs - programs)?.sketches ?? []) {
+      const { program } = requestOf(sketch);
+      const shrunk = (by: Lowering): Finding | undefined =>
+        new Checker({ ...subject, route: { kind: "table", lowering: by } }, tableTranslator(hardware, by)).perform({
+          kind: "shrink",
+          sketch,
+        }).finding;
+      try {
+        const standard = lowerByTable(program, hardware, lowering);
+        if (checkLowered(program, standard, options).verdict === "violated")
+          return { programs, results, unsound: shrunk(lowering) };
+        for (const [i, result] of results.entries()) {
+          const lowered = result.finding ? standard : lowerByTable(program, hardware, weaker[i].lowering);
+          if (lowered.sources[0].text === standard.sources[0].text) continue;
+          result.tried++;
+          if (checkLowered(program, lowered, options).verdict === "violated")
+            result.finding = shrunk(weaker[i].lowering);
+        }
+      } catch (error) {
+        // A program that the lowering refuses says nothing about its barriers.
+        if (!(error instanceof InputError)) throw error;
+      }
+      programs++;
+    }
+  }
+  return { programs, results };
+}

@@ -1,0 +1,67 @@
+/**
+ * The cause of a finding: the operations of its shrunk program that are not plain, in the threads that are to blame.
+ * Findings with one cause are one finding.
+ */
+import { type Sketch, type Step, stepOf } from "../generate/sketch.js";
+
+/** An operation as a list of words, such as `atomicrmw xchg acquire unused`. What is simplest goes unsaid. */
+export type Signature = readonly string[];
+export type Cause = readonly Signature[];
+
+function signatureOf(step: Step, { places }: Sketch): Signature {
+  const place = places[step.place];
+  const words = [
+    step.kind,
+    step.weak && "weak",
+    step.operator !== "xchg" && step.operator,
+    place?.type !== "i32" && place?.type,
+    step.order ?? "non-atomic",
+    step.failureOrder && step.failureOrder !== "monotonic" && `else-${step.failureOrder}`,
+    step.result,
+    step.offset !== undefined && "with-offset",
+    place?.isLds && "in-lds",
+    step.scope && `scope-${step.scope}`,
+    step.isSecond && "by-second",
+  ];
+  return words.filter((word) => typeof word === "string");
+}
+
+const isPlain = ([kind, ...rest]: Signature): boolean =>
+  (kind === "load" || kind === "store") &&
+  rest.every((word) => /^(monotonic|unordered|non-atomic|scope-.*|in-lds)$/.test(word));
+
+export const causeText = (cause: Cause): string => cause.map((signature) => signature.join(" ")).join("; ");
+export const causeOfText = (text: string): Cause => text.split("; ").map((signature) => signature.split(" "));
+
+export function causeOf(sketch: Sketch, blamed: readonly number[]): Cause {
+  const all = sketch.threads
+    .filter((_, thread) => blamed.length === 0 || blamed.includes(thread))
+    .flatMap((steps) => steps.map((step) => signatureOf(step, sketch)));
+  const notable = all.some((signature) => !isPlain(signature)) ? all.filter((signature) => !isPlain(signature)) : all;
+  return [...new Map(notable.map((signature) => [signature.join(" "), signature]))]
+    .sort(([a], [b]) => (a < b ? -1 : 1))
+    .map(([, signature]) => signature);
+}
+
+/** Shrinking takes an order, a scope or a kind of update as far down as it can, so a cause covers all above it. */
+const covers = (needed: Signature, found: Signature): boolean =>
+  needed.every((word) => found.includes(word) || word === "monotonic" || word.startsWith("scope-"));
+
+/** Whether each of the cause's operations is among these. */
+export const isWithin = (cause: Cause, operations: Cause): boolean =>
+  cause.every((needed) => operations.some((found) => covers(needed, found)));
+
+export const operationsOf = (sketch: Sketch): Cause =>
+  sketch.threads.flatMap((steps) => steps.map((step) => signatureOf(step, sketch)));
+
+/** The sketch with full fences between the operations of one thread. If that cures it, the thread is to blame. */
+export function fenced(sketch: Sketch, thread: number): Sketch {
+  const fence = stepOf({ kind: "fence", place: -1, lane: 0, order: "seq_cst" });
+  return {
+    ...sketch,
+    threads: sketch.threads.with(
+      thread,
+      sketch.threads[thread].flatMap((step, i) => (i > 0 ? [fence, step] : [step])),
+    ),
+  };
+}

@@ -1,0 +1,17 @@
+import type { Subject, Translator } from "../route.js";
+import { Checker } from "./jobs.js";
+import type { Executor } from "./life-cycle.js";
+
+/** Does each job on this thread. It lets the event loop turn between jobs, so that a cancellation gets in. */
+export function inlineExecutor(subject: Subject, translator: Translator): Executor {
+  const checker = new Checker(subject, translator);
+  const turn = globalThis.setImmediate ?? setTimeout;
+  return {
+    window: 1,
+    perform: async (job) => {
+      await new Promise((resolve) => turn(resolve));
+      return checker.perform(job);
+    },
+    close: async () => {},
+  };
+}

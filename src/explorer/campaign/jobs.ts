@@ -1,0 +1,128 @@
+/** The work of a campaign. A job and its result are plain data, so any thread or machine can do it. */
+import { InputError } from "../../syntax/diagnostic.js";
+import { checkLowered, type Lowered } from "../check.js";
+import type { Comparison } from "../compare.js";
+import { simplerSketches } from "../generate/shrink.js";
+import { operationCount, type Sketch } from "../generate/sketch.js";
+import { requestOf } from "../generate/sketch-program.js";
+import type { Subject, Translator } from "../route.js";
+import { causeOf, causeText, fenced } from "./cause.js";
+import { type Finding, findingOf, programText } from "./finding.js";
+
+export type Job =
+  | { readonly kind: "check"; readonly sketches: readonly Sketch[] }
+  | { readonly kind: "shrink"; readonly sketch: Sketch };
+
+/** A program of a batch that was not simply preserved. */
+export interface Remark {
+  readonly index: number;
+  readonly kind: "violated" | "refused" | "inconclusive" | "undefined";
+  readonly cause: string;
+  /** For one that was refused or cut short, its IR. */
+  readonly program?: string;
+}
+
+export interface JobResult {
+  readonly remarks: readonly Remark[];
+  /** Of a shrink. */
+  readonly finding?: Finding;
+}
+
+type Attempt =
+  | { readonly lowered: Lowered; readonly comparison: Comparison; readonly error?: undefined }
+  | { readonly comparison?: undefined; readonly error: InputError };
+
+/** A compiler gets this many of a round's candidates at once, since most rounds end early. */
+const candidatesAtOnce = 48;
+
+export class Checker {
+  constructor(
+    private readonly subject: Subject,
+    private readonly translator: Translator,
+  ) {}
+
+  perform(job: Job): JobResult {
+    return job.kind === "check"
+      ? { remarks: this.check(job.sketches) }
+      : { remarks: [], finding: this.shrink(job.sketch) };
+  }
+
+  /** Lowers them together, and explores each only when it is asked for. */
+  private *attempts(sketches: readonly Sketch[]): Generator<Attempt> {
+    const { model, limits } = this.subject;
+    const requests = sketches.map(requestOf);
+    for (const [i, lower] of this.translator.lower(requests).entries()) {
+      try {
+        const lowered = lower();
+        yield {
+          lowered,
+          comparison: checkLowered(requests[i].program, lowered, { model, limits, hardware: this.translator.hardware }),
+        };
+      } catch (error) {
+        if (error instanceof InputError) yield { error };
+        else
+          throw new Error(`${error}, while checking\n${programText(requests[i].program, this.subject)}`, {
+            cause: error,
+          });
+      }
+    }
+  }
+
+  private check(sketches: readonly Sketch[]): Remark[] {
+    const remarks: Remark[] = [];
+    let index = -1;
+    for (const { comparison, error } of this.attempts(sketches)) {
+      index++;
+      if (comparison?.verdict === "preserved") continue;
+      const isUndefined = comparison?.source.exploration.problems.some((problem) => problem.isUndefined);
+      const kind = !comparison
+        ? "refused"
+        : comparison.verdict === "violated"
+          ? "violated"
+          : isUndefined
+            ? "undefined"
+            : "inconclusive";
+      const program =
+        kind === "refused" || kind === "inconclusive"
+          ? programText(requestOf(sketches[index]).program, this.subject)
+          : undefined;
+      remarks.push({ index, kind, cause: error?.message.replace(/\bp\d+_/g, "") ?? comparison?.reason ?? "", program });
+    }
+    return remarks;
+  }
+
+  /** The property is "some outcome is a violation". Undefined and inconclusive pass, so a shrink cannot slide into a race. */
+  private firstViolation(
+    sketches: readonly Sketch[],
+  ): { sketch: Sketch; lowered: Lowered; comparison: Comparison } | undefined {
+    const size = this.translator.prefersBatches ? candidatesAtOnce : 1;
+    for (let start = 0; start < sketches.length; start += size) {
+      let index = start;
+      for (const attempt of this.attempts(sketches.slice(start, start + size))) {
+        if (!attempt.error && attempt.comparison.verdict === "violated") return { sketch: sketches[index], ...attempt };
+        index++;
+      }
+    }
+    return undefined;
+  }
+
+  private shrink(start: Sketch): Finding | undefined {
+    // A fault that shows only beside other programs in one module is kept as it was found.
+    let smallest = this.firstViolation([start]) ?? this.firstViolation([start, start]);
+    const tried = new Set<string>();
+    for (let next = smallest; next; ) {
+      smallest = next;
+      const candidates = [...simplerSketches(next.sketch)].filter(({ key }) => !tried.has(key));
+      next = this.firstViolation(candidates.map(({ sketch }) => sketch));
+      for (const { key, sketch } of candidates) {
+        tried.add(key);
+        if (sketch === next?.sketch) break;
+      }
+    }
+    if (!smallest) return undefined;
+    const { sketch, lowered, comparison } = this.firstViolation([smallest.sketch]) ?? smallest;
+    const cures = [...this.attempts(sketch.threads.map((_, thread) => fenced(sketch, thread)))];
+    const blamed = cures.flatMap((attempt, thread) => (attempt.comparison?.verdict === "preserved" ? [thread] : []));
+    return findingOf(this.subject, causeText(causeOf(sketch, blamed)), operationCount(sketch), lowered, comparison);
+  }
+}

@@ -1,0 +1,168 @@
+/**
+ * A cycle of communication and program-order edges (Alglave, Maranget, Sarkar and Sewell, "Fences in Weak Memory
+ * Models", CAV 2010), and whether the IR forbids the one execution that closes it.
+ */
+import type { Node } from "../../semantics/commit-order/model.js";
+import { Relations } from "../../semantics/commit-order/relations.js";
+import { type Event, Mark } from "../../semantics/event.js";
+import { Image, Plan } from "../../semantics/image.js";
+import { irAxioms } from "../../semantics/ir/axioms.js";
+import { irAccess } from "../../semantics/ir/memory-operations.js";
+import { type IrModel, variantOf } from "../../semantics/ir/models.js";
+import { scopeNamed } from "../../semantics/ir/scopes.js";
+import type { Ordering } from "../../syntax/ir.js";
+import type { Placement } from "../../syntax/program.js";
+import type { StepKind } from "./sketch.js";
+
+export const edges = ["rf", "fr", "co"] as const;
+export type Edge = (typeof edges)[number];
+
+/** An operation of a cycle, before it has a type and values. */
+export interface Link {
+  readonly kind: StepKind;
+  /** Its location, or -1. */
+  readonly chain: number;
+  /** Whether it writes in the intended execution: a `cmpxchg` may fail. */
+  readonly writes: boolean;
+  /** For a `cmpxchg`, the order of the end that it is meant to take. Absent once a fence is dropped. */
+  order: Ordering | undefined;
+  scope?: string;
+  /** An update that changes no value. */
+  readonly isIdempotent?: boolean;
+}
+
+export interface Cycle {
+  readonly threads: Link[][];
+  /** For each location, its accesses in the intended order. Each reads from the latest write before it. */
+  readonly chains: Link[][];
+  placement?: readonly Placement[];
+  lds?: readonly boolean[];
+}
+
+/** What a thread of a ring must do, given the edges into and out of it. `both` is one access that reads and writes. */
+export interface Seat {
+  readonly thread: number;
+  readonly chain: number;
+  readonly role: "read" | "write" | "both";
+}
+
+/** The accesses of a ring, in its order. A thread that is not single takes a new location between its two. */
+export function seatsOf(ring: readonly Edge[], isSingle: readonly boolean[]): Seat[] {
+  const first = isSingle.indexOf(false);
+  const seats: Seat[] = [];
+  const roleIn = (thread: number): Seat["role"] =>
+    ring[(thread + ring.length - 1) % ring.length] === "rf" ? "read" : "write";
+  const roleOut = (thread: number): Seat["role"] => (ring[thread] === "fr" ? "read" : "write");
+  let chain = 0;
+  seats.push({ thread: first, chain, role: roleOut(first) });
+  for (let i = 1; i < ring.length; i++) {
+    const thread = (first + i) % ring.length;
+    const [entry, exit] = [roleIn(thread), roleOut(thread)];
+    if (isSingle[thread]) seats.push({ thread, chain, role: entry === exit ? entry : "both" });
+    else seats.push({ thread, chain, role: entry }, { thread, chain: ++chain, role: exit });
+  }
+  seats.push({ thread: first, chain, role: roleIn(first) });
+  return seats;
+}
+
+/** `links` has one for each seat. The ring's first seat is the last access of its thread. */
+export function cycleOf(seats: readonly Seat[], links: readonly Link[]): Cycle {
+  const threads: Link[][] = [];
+  const chains: Link[][] = [];
+  for (const [i, { thread, chain }] of seats.entries()) {
+    threads[thread] ??= [];
+    chains[chain] ??= [];
+    if (i === seats.length - 1) threads[thread].unshift(links[i]);
+    else threads[thread].push(links[i]);
+    chains[chain].push(links[i]);
+  }
+  return { threads, chains };
+}
+
+const image = new Image(false);
+
+/** The axioms look only at these parts of an event. */
+function eventOf(link: Link, kind: Event["kind"], index: number, pair: number, lds: boolean): Event {
+  const { read = 0, write = 0 } = irAccess(kind === "fence" ? "fence" : "update", link.order ?? "monotonic");
+  const marks = (kind === "write" ? write : read) | (pair < 0 ? 0 : Mark.update);
+  const address = kind === "fence" ? 0 : (lds ? Plan.lds : Plan.globals) + 16 * link.chain;
+  return {
+    index,
+    kind,
+    address,
+    size: kind === "fence" ? 0 : 4,
+    marks,
+    pair,
+    detail: link.scope && scopeNamed(link.scope),
+  } as Event;
+}
+
+function judge({ threads, chains, placement, lds }: Cycle, model: IrModel): string {
+  const nodes: Node[] = [];
+  const ids = new Map<Link, number>();
+  for (const [thread, links] of threads.entries()) {
+    const base = nodes.length;
+    const add = (link: Link, kind: Event["kind"], partner: number): void => {
+      const index = nodes.length - base;
+      nodes.push({
+        id: nodes.length,
+        thread,
+        event: eventOf(link, kind, index, partner === 0 ? -1 : index + partner, lds?.[link.chain] ?? false),
+      });
+    };
+    for (const link of links) {
+      if (link.order === undefined) continue;
+      ids.set(link, nodes.length);
+      const isUpdate = link.writes && link.kind !== "store";
+      add(link, link.kind === "fence" ? "fence" : link.kind === "store" ? "write" : "read", isUpdate ? 1 : 0);
+      if (isUpdate) add(link, "write", -1);
+    }
+  }
+  const relations = new Relations(nodes.length);
+  const [rf, co, fr] = [relations.empty(), relations.empty(), relations.empty()];
+  for (const chain of chains) {
+    let latest: number | undefined;
+    for (const [i, link] of chain.entries()) {
+      const id = ids.get(link) ?? 0;
+      if (link.kind !== "store" && latest !== undefined) relations.add(rf, latest, id);
+      for (const later of chain.slice(i + 1))
+        if (later.writes) relations.add(link.writes ? co : fr, id, ids.get(later) ?? 0);
+      if (link.writes) latest = id;
+    }
+  }
+  const axioms = irAxioms({ relations, nodes, paths: [], executable: { image, placement } }, variantOf(model, "ir"));
+  return axioms.broken({ rf, co, fr })?.name ?? "";
+}
+
+const mostRemembered = 50_000;
+const remembered = new Map<string, string>();
+const orderCodes: Readonly<Record<Ordering, number>> = {
+  unordered: 0,
+  monotonic: 1,
+  acquire: 2,
+  release: 3,
+  acq_rel: 4,
+  seq_cst: 5,
+};
+
+/** The name of the axiom that the cycle's execution breaks, or "" where the IR allows it. */
+export function brokenBy(cycle: Cycle, model: IrModel): string {
+  if (cycle.placement) return judge(cycle, model);
+  const codes: number[] = [model.charCodeAt(0)];
+  for (const links of cycle.threads) {
+    for (const link of links) {
+      if (link.order === undefined) continue;
+      const place = link.chain < 0 ? 0 : 1 + 8 * link.chain + cycle.chains[link.chain].indexOf(link);
+      codes.push(1 + place, 1 + 4 * orderCodes[link.order] + (link.writes ? 2 : 0) + (link.kind === "store" ? 1 : 0));
+    }
+    codes.push(0);
+  }
+  const key = String.fromCharCode(...codes);
+  let axiom = remembered.get(key);
+  if (axiom === undefined) {
+    if (remembered.size === mostRemembered) remembered.clear();
+    axiom = judge(cycle, model);
+    remembered.set(key, axiom);
+  }
+  return axiom;
+}

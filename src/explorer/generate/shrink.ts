@@ -1,0 +1,261 @@
+/**
+ * The sketches that are one step simpler than a given one, boldest first. Each is smaller by one fixed measure: fewer
+ * operations, then fewer threads, then fewer places, then less of everything else.
+ */
+import { acquires, type Ordering, releases } from "../../syntax/ir.js";
+import { legalOrderings } from "../../syntax/orderings.js";
+import { type Canonical, canonical } from "./canonical.js";
+import { narrowestScope, scopes } from "./scoping.js";
+import { isFloat, type Place, reads, type ScalarType, type Sketch, type Step, stepOf, widthOf } from "./sketch.js";
+import { afterUpdate, small } from "./values.js";
+
+const withThread = (sketch: Sketch, thread: number, steps: readonly Step[]): Sketch => ({
+  ...sketch,
+  threads: sketch.threads.with(thread, steps),
+});
+const withEachStep = (sketch: Sketch, change: (step: Step) => Step): Sketch => ({
+  ...sketch,
+  threads: sketch.threads.map((steps) => steps.map(change)),
+});
+const withPlace = (sketch: Sketch, place: number, changes: Partial<Place>): Sketch => ({
+  ...sketch,
+  places: sketch.places.with(place, { ...sketch.places[place], ...changes }),
+});
+
+function* withChangedStep(
+  sketch: Sketch,
+  changesOf: (step: Step, type: ScalarType | undefined) => Iterable<Partial<Step> | false>,
+): Generator<Sketch> {
+  for (const [thread, steps] of sketch.threads.entries()) {
+    for (const [i, step] of steps.entries()) {
+      for (const changes of changesOf(step, sketch.places[step.place]?.type))
+        if (changes) yield withThread(sketch, thread, steps.with(i, stepOf(step, changes)));
+    }
+  }
+}
+
+function merged(sketch: Sketch, from: number, into: number): Sketch | undefined {
+  const [a, b] = [sketch.places[from], sketch.places[into]];
+  const fits = a && b && from !== into && a.type === b.type && a.initial.length === b.initial.length;
+  return fits
+    ? withEachStep(sketch, (step) => (step.place === from ? stepOf(step, { place: into }) : step))
+    : undefined;
+}
+
+function* fewerThreads(sketch: Sketch): Generator<Sketch | undefined> {
+  const { threads } = sketch;
+  if (threads.length > 1) for (const thread of threads.keys()) yield withThread(sketch, thread, []);
+  if (threads.length < 3) return;
+  for (const [a, first] of threads.entries()) {
+    // A thread that only hands something on can go, if its two locations become one.
+    const [entry, exit] = [first[0].place, first[first.length - 1].place];
+    yield merged(withThread(sketch, a, []), entry, exit);
+    yield merged(withThread(sketch, a, []), exit, entry);
+    for (const [b, second] of threads.entries()) {
+      if (a === b || exit !== second[0].place) continue;
+      yield withThread(withThread(sketch, a, []), b, [...first.slice(0, -1), ...second.slice(1)]);
+      yield withThread(withThread(sketch, a, []), b, [...first, ...second.slice(1)]);
+    }
+  }
+}
+
+function strengthened(step: Step, by: Ordering): Step {
+  if (!step.order || step.kind === "fence") return step;
+  const join = (order: Ordering, legal: readonly Ordering[]): Ordering => {
+    const [acquire, release] = [acquires(order) || acquires(by), releases(order) || releases(by)];
+    const wanted: Ordering[] =
+      order === "seq_cst" || by === "seq_cst"
+        ? ["seq_cst"]
+        : [acquire && release ? "acq_rel" : order, acquire ? "acquire" : order, release ? "release" : order];
+    return legal.findLast((found) => wanted.includes(found)) ?? order;
+  };
+  return stepOf(step, {
+    order: join(step.order, legalOrderings[step.kind]),
+    failureOrder: step.failureOrder && join(step.failureOrder, legalOrderings.failure),
+  });
+}
+
+function* fewerOperations(sketch: Sketch): Generator<Sketch> {
+  for (const [thread, steps] of sketch.threads.entries()) {
+    for (const [i, { kind, order = "monotonic" }] of steps.entries()) {
+      const rest = steps.toSpliced(i, 1);
+      if (rest.length > 0) yield withThread(sketch, thread, rest);
+      if (kind !== "fence") continue;
+      // The accesses beside a fence can often do its work.
+      const by = (position: number): Ordering =>
+        order === "seq_cst"
+          ? order
+          : position < i
+            ? acquires(order)
+              ? "acquire"
+              : "monotonic"
+            : releases(order)
+              ? "release"
+              : "monotonic";
+      yield withThread(
+        sketch,
+        thread,
+        rest.map((step, position) => strengthened(step, by(position))),
+      );
+      if (order === "seq_cst")
+        yield withEachStep(withThread(sketch, thread, rest), (step) => strengthened(step, order));
+    }
+  }
+}
+
+/** The values of a location, in a type of another width or as small numbers. Equal values stay equal. */
+function retyped(sketch: Sketch, place: number, type: ScalarType, renumbers: boolean): Sketch {
+  const { initial, type: before } = sketch.places[place];
+  const steps = sketch.threads.flat().filter((step) => step.place === place);
+  const values = [
+    ...new Set([initial[steps[0].lane], ...steps.flatMap(({ value, expected }) => [value, expected])]),
+  ].filter((value) => value !== undefined);
+  const convert = (value: bigint): bigint =>
+    renumbers
+      ? small(type, values.indexOf(value))
+      : BigInt.asUintN(widthOf(type), BigInt.asIntN(widthOf(before), value));
+  const change = (step: Step, i: number, own: readonly Step[]): Step => {
+    const isGuarded =
+      step.guard !== undefined &&
+      values.includes(step.guard) &&
+      own.slice(0, i).some((earlier) => earlier.place === place);
+    const guarded = isGuarded ? stepOf(step, { guard: convert(step.guard ?? 0n) }) : step;
+    if (step.place !== place) return guarded;
+    const operator =
+      step.operator && isFloat(before) && !isFloat(type) ? (step.operator === "xchg" ? "xchg" : "add") : step.operator;
+    const isExtended = step.result === "sext" || step.result === "zext";
+    const [value, expected] = [step.value, step.expected].map((bits) =>
+      bits === undefined ? undefined : convert(bits),
+    );
+    return stepOf(guarded, {
+      operator,
+      value,
+      expected,
+      result: isExtended && widthOf(type) >= 64 ? undefined : step.result,
+    });
+  };
+  const next = withPlace(sketch, place, {
+    type,
+    initial: initial.map((bits) => (values.includes(bits) || !renumbers ? convert(bits) : small(type, 9))),
+  });
+  return { ...next, threads: next.threads.map((own) => own.map(change)) };
+}
+
+const isSmall = (type: ScalarType, bits: bigint): boolean =>
+  isFloat(type) ? [0, 1, 2, 3, 4, 5, 6, 7, 8, 9].some((value) => small(type, value) === bits) : bits < 10n;
+
+function* simplerPlaces(sketch: Sketch): Generator<Sketch | undefined> {
+  for (const [place, { type, initial, isLds }] of sketch.places.entries()) {
+    const steps = sketch.threads.flat().filter((step) => step.place === place);
+    for (let other = 0; other < place; other++) yield merged(sketch, place, other);
+    if (initial.length > 1)
+      yield withEachStep(withPlace(sketch, place, { initial: [initial[steps[0].lane]] }), (step) =>
+        step.place === place ? stepOf(step, { lane: 0 }) : step,
+      );
+    if (type !== "i32") yield retyped(sketch, place, "i32", true);
+    if (type !== "i32" && !isFloat(type)) yield retyped(sketch, place, "i32", false);
+    const hasLarge = [...initial, ...steps.flatMap(({ value, expected }) => [value ?? 0n, expected ?? 0n])].some(
+      (bits) => !isSmall(type, bits),
+    );
+    if (hasLarge && steps.length < 5) yield retyped(sketch, place, type, true);
+    for (const [lane, bits] of initial.entries())
+      if (!isSmall(type, bits)) yield withPlace(sketch, place, { initial: initial.with(lane, 0n) });
+    if (isLds) yield withPlace(sketch, place, { isLds: undefined });
+  }
+}
+
+const asLoad = (step: Step, order: Ordering | undefined): Partial<Step> => ({
+  kind: "load",
+  order: order === "release" ? "monotonic" : order === "acq_rel" ? "acquire" : order,
+  result: step.result === "sext" || step.result === "zext" ? step.result : undefined,
+  ...{
+    operator: undefined,
+    value: undefined,
+    expected: undefined,
+    failureOrder: undefined,
+    weak: undefined,
+    opaque: undefined,
+  },
+});
+
+function* simplerOperation(sketch: Sketch, step: Step, type: ScalarType | undefined): Generator<Partial<Step> | false> {
+  const { kind, order, operator, value = 0n } = step;
+  if (type && (kind === "atomicrmw" || kind === "cmpxchg")) {
+    const stored = operator ? afterUpdate(operator, type, sketch.places[step.place].initial[step.lane], value) : value;
+    const plain = { expected: undefined, failureOrder: undefined, weak: undefined };
+    for (const loadOrder of new Set([step.failureOrder ?? order, order])) yield asLoad(step, loadOrder);
+    for (const bits of new Set([stored, small(type, 7)])) {
+      yield {
+        ...plain,
+        kind: "store",
+        operator: undefined,
+        result: undefined,
+        value: bits,
+        order: order === "acquire" ? "monotonic" : order === "acq_rel" ? "release" : order,
+      };
+      yield operator !== "xchg" && {
+        ...plain,
+        kind: "atomicrmw",
+        operator: "xchg",
+        value: bits,
+        result: step.result === "flag" ? undefined : step.result,
+      };
+    }
+    yield operator !== undefined && operator !== "xchg" && operator !== "add" && !isFloat(type) && { operator: "add" };
+    yield operator !== undefined && operator !== "xchg" && operator !== "fadd" && isFloat(type) && { operator: "fadd" };
+  }
+  for (const field of ["dependency", "offset", "opaque", "weak", "isSecond"] as const)
+    yield step[field] !== undefined && { [field]: undefined, guard: field === "dependency" ? undefined : step.guard };
+  yield reads(step) && step.result !== undefined && { result: undefined };
+}
+
+const weakerOrders: Readonly<Record<Ordering, readonly Ordering[]>> = {
+  seq_cst: ["monotonic", "acquire", "release", "acq_rel"],
+  acq_rel: ["monotonic", "acquire", "release"],
+  acquire: ["monotonic"],
+  release: ["monotonic"],
+  monotonic: [],
+  unordered: [],
+};
+
+function* weakerOrder({ kind, order, failureOrder }: Step): Generator<Partial<Step> | false> {
+  for (const weaker of order ? weakerOrders[order] : [])
+    yield legalOrderings[kind].includes(weaker) && { order: weaker };
+  for (const weaker of failureOrder ? weakerOrders[failureOrder] : [])
+    yield legalOrderings.failure.includes(weaker) && { failureOrder: weaker };
+}
+
+function* narrowerScope({ placement }: Sketch, { scope, order }: Step): Generator<Partial<Step> | false> {
+  if (!placement || !order) return;
+  if (scope?.endsWith("one-as")) yield { scope: scope.slice(0, -"-one-as".length) || undefined };
+  const all = scopes[narrowestScope(placement, [...placement.keys()])];
+  yield (scopes as readonly unknown[]).indexOf(scope) > scopes.indexOf(all) && { scope: all };
+}
+
+function* smallerValue({ value, expected }: Step, type: ScalarType | undefined): Generator<Partial<Step> | false> {
+  if (!type) return;
+  for (const bits of [1, 2].map((number) => small(type, number))) {
+    yield value !== undefined && !isSmall(type, value) && { value: bits };
+    yield expected !== undefined && !isSmall(type, expected) && { expected: bits };
+  }
+}
+
+function* candidates(sketch: Sketch): Generator<Sketch | undefined> {
+  yield* fewerThreads(sketch);
+  yield* fewerOperations(sketch);
+  yield* simplerPlaces(sketch);
+  yield* withChangedStep(sketch, (step, type) => simplerOperation(sketch, step, type));
+  yield* withChangedStep(sketch, weakerOrder);
+  yield* withChangedStep(sketch, (step) => narrowerScope(sketch, step));
+  yield* withChangedStep(sketch, smallerValue);
+}
+
+export function* simplerSketches(sketch: Sketch): Generator<Canonical> {
+  const seen = new Set([canonical(sketch).key]);
+  for (const candidate of candidates(sketch)) {
+    const found = candidate && canonical(candidate);
+    if (!found || seen.has(found.key)) continue;
+    seen.add(found.key);
+    yield found;
+  }
+}

@@ -1,0 +1,44 @@
+/** Known findings, so that in CI only new ones fail. */
+import { existsSync } from "node:fs";
+import { readStored, writeStored } from "./stored.js";
+
+const baselineVersion = 1;
+
+export interface Known {
+  /** Where it shows: a target, or a file with its machine and function. */
+  readonly subject: string;
+  /** A campaign's cause, or the outcome that a check reports. */
+  readonly cause: string;
+}
+
+interface Stored {
+  readonly version: typeof baselineVersion;
+  readonly findings: readonly Known[];
+}
+
+export class Baseline {
+  private readonly findings: Known[];
+  /** Whether this run's findings are accepted and written. */
+  readonly records: boolean;
+
+  constructor(
+    readonly file: string,
+    updates = false,
+  ) {
+    const exists = existsSync(file);
+    this.findings = exists ? [...readStored<Stored>(file, "baseline", baselineVersion, ["findings"]).findings] : [];
+    this.records = updates || !exists;
+  }
+
+  /** Whether the finding is known, or has been recorded now. */
+  accepts(found: Known, matches: (known: string) => boolean = (known) => known === found.cause): boolean {
+    if (this.findings.some(({ subject, cause }) => subject === found.subject && matches(cause))) return true;
+    if (this.records) this.findings.push(found);
+    return this.records;
+  }
+
+  save(): void {
+    const stored: Stored = { version: baselineVersion, findings: this.findings };
+    if (this.records) writeStored(this.file, stored);
+  }
+}

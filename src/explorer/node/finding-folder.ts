@@ -1,0 +1,125 @@
+/** A finding as a folder that is fit for a bug report. */
+import { existsSync, renameSync, rmSync } from "node:fs";
+import { basename, dirname, join } from "node:path";
+import { quote } from "shell-quote";
+import { printC } from "../../syntax/c/print.js";
+import { readIr } from "../../syntax/llvm/read.js";
+import { hardwareOf } from "../../targets/hardware.js";
+import type { Finding } from "../campaign/finding.js";
+import { violationText } from "../report.js";
+import type { Route, SingleRoute, Subject } from "../route.js";
+import { llcCommand } from "./compilers.js";
+import { onFile, writeAtomically } from "./files.js";
+import { writeStored } from "./stored.js";
+
+/** Words for a POSIX shell. Those that need no quotes get none, so that a command reads well. */
+export const commandText = (words: readonly string[]): string =>
+  words.map((word) => (/^[\w@%+=:,./-]+$/.test(word) ? word : quote([word]))).join(" ");
+
+const modelFlags = ({ model }: Finding): string[] => (model === "llvm" ? [] : ["--model", model]);
+
+/** Checks the saved lowering again. It needs no compiler. */
+export function replayCommand(finding: Finding, folder: string): string {
+  const lowered = finding.lowered.flatMap(({ file }) => [
+    file.endsWith(".ll") ? "--against" : "--asm",
+    join(folder, file),
+  ]);
+  return commandText(["fenceline", "check", join(folder, "program.ll"), ...lowered, ...modelFlags(finding)]);
+}
+
+const loweringFile = (side: number): string => `lowering${side > 0 ? "-second" : ""}.json`;
+
+function routeFlags(route: Route, tool: (path: string) => string): string {
+  const sideText = (side: SingleRoute, index: number): string =>
+    side.kind === "table"
+      ? `"$here"/${loweringFile(index)}`
+      : commandText([commandText(side.kind === "cc" ? side.command : [side.path, ...side.flags])]);
+  switch (route.kind) {
+    case "table":
+      return `--lowering ${sideText(route, 0)}`;
+    case "llc":
+      return `--llc ${tool(route.path)} ${commandText([`--llc-flags=${commandText(route.flags)}`])}`;
+    case "cc":
+      return `--cc ${sideText(route, 0)}`;
+    case "opt":
+      return `--opt ${tool(route.path)} ${commandText(["--passes", route.passes])}`;
+    case "mix":
+      return `--mix ${route.sides.map(sideText).join(",")}`;
+  }
+}
+
+/** `llvm-reduce` drops comments, so the command itself names the machine. */
+function machineFlags(finding: Finding): string {
+  const hardware = finding.machine && hardwareOf(finding.machine);
+  const named = { triple: hardware?.triple, mcpu: hardware?.cpu, mattr: hardware?.flags };
+  return commandText([
+    ...Object.entries(named).flatMap(([name, value]) => (value ? [`--${name}=${value}`] : [])),
+    ...modelFlags(finding),
+  ]);
+}
+
+function predicateScript(finding: Finding, { route }: Subject): string {
+  return `#!/bin/sh
+# Exits with 0 if the program in $1 (by default program.ll) is still lowered wrongly, as llvm-reduce --test wants.
+# With --bisect first it answers as git bisect run wants: 0 good, 1 bad, 125 cannot tell.
+# FENCELINE names the checker, and TOOL another build of llc or opt.
+here=$(dirname "$0")
+[ "$1" = --bisect ] && bisect=yes && shift
+tool=${commandText(["path" in route ? route.path : ""])}
+\${FENCELINE:-fenceline} check "\${1:-$here/program.ll}" ${machineFlags(finding)} ${routeFlags(route, () => `"\${TOOL:-$tool}"`)} >/dev/null 2>&1
+status=$?
+if [ -z "$bisect" ]; then [ $status -eq 1 ]; elif [ $status -le 1 ]; then exit $status; else exit 125; fi
+`;
+}
+
+/** It fails until the lowering is mended. */
+function litTest(finding: Finding, { route, machine }: Subject): string {
+  const lines =
+    route.kind === "llc" && machine
+      ? [
+          `${commandText(["llc", ...llcCommand(route.path, route.flags, hardwareOf(machine)).slice(1)])} %s -o %t.s`,
+          `fenceline check %s --asm %t.s ${machineFlags(finding)}`,
+        ]
+      : [`fenceline check %s ${machineFlags(finding)} ${routeFlags(route, () => "opt").replaceAll('"$here"', "%S")}`];
+  return `${lines.map((line) => `; RUN: ${line.trimEnd()}\n`).join("")}${finding.program}`;
+}
+
+/** The folder appears whole or not at all. `extras` are more files for it, by name. */
+export function writeFinding(
+  folder: string,
+  finding: Finding,
+  subject: Subject,
+  extras: Readonly<Record<string, string>>,
+): void {
+  const { route, machine } = subject;
+  const sides = route.kind === "mix" ? route.sides : [route];
+  const files: Record<string, string> = {
+    "program.ll": finding.program,
+    ...Object.fromEntries(finding.lowered.map(({ file, text }) => [file, text])),
+    ...Object.fromEntries(
+      sides.flatMap((side, index) =>
+        side.kind === "table"
+          ? [[loweringFile(index), `${JSON.stringify({ version: 1, ...side.lowering }, undefined, 1)}\n`]]
+          : [],
+      ),
+    ),
+    "report.txt": `${finding.by}: ${finding.cause}\n\n${violationText(finding.violation)}\n\nTo replay it, in this folder: ${replayCommand(finding, ".")}\n`,
+    "replay.sh": `#!/bin/sh\ncd "$(dirname "$0")" && exec \${FENCELINE:-fenceline}${replayCommand(finding, ".").slice("fenceline".length)} "$@"\n`,
+    "interesting.sh": predicateScript(finding, subject),
+    "lit-test.ll": litTest(finding, subject),
+    ...extras,
+  };
+  if (route.kind === "cc" && machine)
+    files["program.c"] = printC(readIr({ file: "program.ll", text: finding.program }), hardwareOf(machine).layout);
+  const [scratch, old] = ["new", "old"].map((age) => join(dirname(folder), `.${basename(folder)}.${age}`));
+  onFile(folder, "write", () => {
+    for (const leftover of existsSync(folder) ? [scratch, old] : [scratch])
+      rmSync(leftover, { recursive: true, force: true });
+    for (const [name, text] of Object.entries(files))
+      writeAtomically(join(scratch, name), text, name.endsWith(".sh") ? 0o755 : undefined);
+    writeStored(join(scratch, "finding.json"), finding);
+    if (existsSync(folder)) renameSync(folder, old);
+    renameSync(scratch, folder);
+    rmSync(old, { recursive: true, force: true });
+  });
+}
