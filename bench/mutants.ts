@@ -192,7 +192,71 @@ function subzero(): Mutant[] {
   ];
 }
 
-export const mutants: readonly Mutant[] = [x86, aarch64, riscv, power, armv7, subzero].flatMap((list) => list());
+function wasm(): Mutant[] {
+  const { order, value, sound, edit } = changesTo("wasm32");
+  return [
+    order("a plain load for an atomic one", 4, edit("load", /\.atomic/, "")),
+    order("a plain store for an atomic one", 4, edit("store", /\.atomic/, "")),
+    value("a missing sign extension", { sext: { "i8 i16": ["{value}", "{result:set}"] } }),
+    value("an offset that is folded where the sum may wrap", {
+      pointer: { wrapping: ["{base}"] },
+      immediate: { wrapping: ["{displacement}"] },
+    }),
+    value("an offset that is folded and also added", {
+      immediate: { wrapping: ["{displacement}"] },
+      pointer: { nowrap: ["{address}"] },
+    }),
+    value("a byte update of the whole word", {
+      narrow: spelled({ "i8 add": "" }),
+      unsigned: spelled({ "i8 add": "" }),
+    }),
+    value("or for xor", { operator: spelled({ xor: "or" }) }),
+    value("cmpxchg with its operands swapped", {
+      cmpxchg: always(
+        "{pointer}",
+        "{value}",
+        "{expected}",
+        "{type}.atomic.rmw{narrow}.cmpxchg{unsigned} {immediate}",
+        "{result:set}",
+      ),
+    }),
+    sound("a fence as nothing", { fence: always() }),
+  ];
+}
+
+function amdgpu(): Mutant[] {
+  const gfx9 = changesTo("amdgcn", "gfx9");
+  const wgp = changesTo("amdgcn", "gfx10-wgp");
+  const cu = changesTo("amdgcn", "gfx10-cu");
+  const wide = "agent system";
+  return [
+    gfx9.order("a release without its vmcnt wait", 4, gfx9.edit("before", /^s_waitcnt vmcnt.*/, "", wide)),
+    gfx9.order("an acquire without its invalidation", 4, gfx9.edit("after", /^buffer_wbinvl1_vol/, "", wide)),
+    gfx9.order("the workgroup's sequences at agent scope", 4, {
+      before: { agent: ["{ldsWait}"] },
+      after: { agent: ["{flatWait}"] },
+      policy: spelled({ agent: "" }),
+    }),
+    gfx9.order("a release without its lgkmcnt wait", 4, { ldsWait: always() }),
+    wgp.order("a release without its vscnt wait", 4, wgp.edit("before", /^s_waitcnt_vscnt.*/, "", wide)),
+    wgp.order("L0 invalidated before L1", 4, {
+      after: { [wide]: ["s_waitcnt vmcnt(0)", "{flatWait}", "buffer_gl0_inv", "buffer_gl1_inv"] },
+    }),
+    wgp.order("an atomic load without dlc", 4, wgp.edit("policy", / dlc/, "")),
+    cu.order("a workgroup release that waits only for LDS", 6, {
+      before: { workgroup: ["{ldsWait}"], "lds workgroup agent system": ["{ldsWait}"] },
+    }),
+    gfx9.value("ds_min_u64 for ds_min_i64", { ldsOperator: spelled({ "i64 min": "min{rtn}_u" }) }),
+    gfx9.value("ds_cmpst with the operands of ds_cmpstore", {
+      ldsCompare: always("ds_cmpst_rtn_b{bits} {result}, {address:32}, {value}, {expected}"),
+    }),
+    gfx9.value("inc for an add", { operator: spelled({ add: "inc{wide}" }) }),
+  ];
+}
+
+export const mutants: readonly Mutant[] = [x86, aarch64, riscv, power, armv7, subzero, wasm, amdgpu].flatMap((list) =>
+  list(),
+);
 
 function pair(target: string, stores: string, loads: string, sound: boolean): Clash {
   return {

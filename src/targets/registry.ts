@@ -1,13 +1,15 @@
 import { InputError } from "../syntax/diagnostic.js";
 import { unknownName } from "../syntax/unknown-name.js";
 import { aarch64 } from "./aarch64/target.js";
+import { amdgcn } from "./amdgpu/target.js";
 import { armv7 } from "./arm/target.js";
 import { ppc64, ppc64le } from "./power/target.js";
 import { riscv32, riscv64 } from "./riscv/target.js";
 import type { Target } from "./target.js";
+import { wasm32 } from "./wasm/target.js";
 import { i686, x86_64 } from "./x86/target.js";
 
-export const targets: readonly Target[] = [x86_64, i686, aarch64, riscv64, riscv32, ppc64le, ppc64, armv7];
+export const targets: readonly Target[] = [x86_64, i686, aarch64, riscv64, riscv32, ppc64le, ppc64, armv7, wasm32, amdgcn];
 
 export function findTarget(name: string): Target {
   const target = targets.find((candidate) => candidate.name === name);

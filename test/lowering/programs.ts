@@ -3,12 +3,27 @@ import { readIr } from "../../src/syntax/llvm/read.js";
 
 export const programOf = (text) => readIr({ file: "test.ll", text });
 
-/** Each body computes `%r`. Its operands are loaded, so that nothing is folded. */
+/**
+ * Each body computes `%r` from operands that it loads, so that the lowering folds nothing.
+ * `whole` is one module with them all. In `parts`, each body that touches memory is alone, to keep its paths few.
+ */
 function program(type, pairs, bodies, rest = "") {
+  const touchesMemory = ([, body]) => body.includes("@cell");
+  const pure = bodies.filter((body) => !touchesMemory(body));
+  const alone = bodies
+    .filter(touchesMemory)
+    .flatMap((body, j) => pairs.map((pair, i) => moduleOf(type, [pair], [body], rest, i + j)));
+  return {
+    whole: moduleOf(type, pairs, bodies, rest),
+    parts: pure.length > 0 ? [moduleOf(type, pairs, pure, rest), ...alone] : alone,
+  };
+}
+
+function moduleOf(type, pairs, bodies, rest, element = 0) {
   const globals = [];
   const functions = [];
   for (const [i, [a, b]] of pairs.entries()) {
-    globals.push(`@a${i} = global ${type} ${a}`, `@b${i} = global ${type} ${b}`);
+    globals.push(`@a${i} = constant ${type} ${a}`, `@b${i} = constant ${type} ${b}`);
     for (const [j, [resultType, body]] of bodies.entries()) {
       const name = `${i}_${j}`;
       globals.push(`@r${name} = global ${resultType} zeroinitializer`);
@@ -18,7 +33,7 @@ function program(type, pairs, bodies, rest = "") {
 entry:
   %a = load ${type}, ptr @a${i}
   %b = load ${type}, ptr @b${i}
-  ${body.replaceAll("@cell", `getelementptr (${type}, ptr @cell${name}, i32 ${(i + j) % 4})`).replaceAll("$b", b)}
+  ${body.replaceAll("@cell", `getelementptr (${type}, ptr @cell${name}, i32 ${(element + i + j) % 4})`).replaceAll("$b", b)}
   store ${resultType} %r, ptr @r${name}
   ret void
 }`);

@@ -34,7 +34,6 @@ export function callRoutine(b: Builder, name: string, values: readonly [Type, Sc
   const signature = {
     parameters: values.map(([type]) => passed(type)),
     results: result ? [{ type: result }] : [],
-    isHelper: name.startsWith("__"),
   };
   const scalars = values.map(([, value]) => value);
   return b.generator.call(b, symbolAddress(b, name), signature, scalars)[0];

@@ -20,6 +20,7 @@ import {
   compare,
   invert,
   pointerBits,
+  resize,
   select,
   widthOf,
 } from "./arithmetic.js";
@@ -36,9 +37,10 @@ interface Access {
   readonly templates: Templates;
   readonly place: Place;
   readonly bits: number;
-  /** The selectors for its width, place and scope. */
-  readonly situation: string;
+  readonly scope: string;
 }
+
+const selectorsOf = ({ bits, place, scope }: Access): string => `i${bits}${placeWords(place)} ${scope}`;
 
 function scopeWords(scope = "system"): string {
   const [, name, oneSpace] = /^(.*?)-?(one-as)?$/s.exec(scope) ?? [];
@@ -67,7 +69,7 @@ export function lowerAtomic(values: Values, templates: Templates, operation: Mem
   const bits = widthOf(b, type);
   if (8 * (operation.align ?? bits) < bits) throw notModelled("an atomic access with less than its natural alignment");
   const place = { address: values.scalar(operation.address), space: spaceOf(operation.address.type) };
-  const access = { b, templates, place, bits, situation: `i${bits}${placeWords(place)} ${scope}` };
+  const access = { b, templates, place, bits, scope };
   const use = isUsed ? "used" : "unused";
   if (operation.op === "load") return [load(access, order, use)];
   const value = values.scalar(operation.value);
@@ -87,7 +89,7 @@ function missing(templates: Templates, entry: string, situation: string): never 
 
 function load(access: Access, order: Ordering, use: string): Scalar {
   const { b, templates, place, bits } = access;
-  const situation = `${access.situation} ${use} ${order}`;
+  const situation = `${selectorsOf(access)} ${use} ${order}`;
   const template = templates.find("load", situation) ?? missing(templates, "load", situation);
   if (template.strategy === "@call") return callLibrary(access, "load", [], [order], intType(bits));
   if (template.strategy) {
@@ -102,7 +104,7 @@ function load(access: Access, order: Ordering, use: string): Scalar {
 
 function store(access: Access, value: Scalar, order: Ordering): void {
   const { b, templates, place, bits } = access;
-  const situation = `${access.situation} ${order}`;
+  const situation = `${selectorsOf(access)} ${order}`;
   const template = templates.find("store", situation) ?? missing(templates, "store", situation);
   if (template.strategy === "@call") callLibrary(access, "store", [asInteger(value)], [order]);
   else if (template.strategy) retry(access, order === "unordered" ? "monotonic" : order, () => value);
@@ -120,12 +122,14 @@ function update(
   use: string,
 ): Scalar {
   const { b, place, bits } = access;
-  const template = access.templates.find("atomicrmw", `${access.situation} ${operator} ${use} ${order}`);
+  const template = access.templates.find("atomicrmw", `${selectorsOf(access)} ${operator} ${use} ${order}`);
   if (template?.strategy === "@call" && (operator === "xchg" || libraryUpdates.includes(operator))) {
     const name = operator === "xchg" ? "exchange" : `fetch_${operator}`;
     return callLibrary(access, name, [asInteger(value)], [order], intType(bits));
   }
-  if (!template || template.strategy) return retry(access, order, (old) => updated(b, operator, type, old, value));
+  const next = (old: Scalar): Scalar => updated(b, operator, type, old, value);
+  if (template?.strategy === "@word-loop" && bits < 32) return retryOnWord(access, order, next);
+  if (!template || template.strategy) return retry(access, order, next);
   const result = b.fresh(bits);
   b.fill(template, bits, placeOperands(place, value), result);
   return result;
@@ -140,16 +144,20 @@ function compareExchange(
   use: string,
 ): Scalar {
   const { b, templates, place, bits } = access;
-  const situation = `${access.situation} ${use} success=${success} failure=${failure} ${mergedOrder(success, failure)}`;
+  const situation = `${selectorsOf(access)} ${use} success=${success} failure=${failure} ${mergedOrder(success, failure)}`;
   const template = templates.find("cmpxchg", situation);
-  if (!template || template.strategy === "@cmpxchg-loop") return missing(templates, "cmpxchg", situation);
-  if (template.strategy) {
+  if (template?.strategy === "@word-loop" && bits < 32) {
+    const next = (old: Scalar): Scalar => choose(b, { predicate: "eq", left: old, right: expected }, value, old);
+    return retryOnWord(access, mergedOrder(success, failure), next);
+  }
+  if (template?.strategy === "@call") {
     const cell = { address: { bits: pointerBits(b), words: [b.allocate(bits / 8, bits / 8)] }, space: "flat" };
     plainStore(b, cell, expected);
     const operands: [Type, Scalar][] = [[pointerType, cell.address], asInteger(value)];
     callLibrary(access, "compare_exchange", operands, [mergedOrder(success, failure), failure], intType(8));
     return plainLoad(b, cell, bits);
   }
+  if (!template || template.strategy) return missing(templates, "cmpxchg", situation);
   const result = b.fresh(bits);
   b.fill(template, bits, placeOperands(place, value, expected), result);
   b.latestExchange = { old: result, expected, end: b.steps.length };
@@ -168,6 +176,22 @@ function retry(access: Access, order: Ordering, next: (old: Scalar) => Scalar): 
   b.assign(guess, seen);
   branch(b, { predicate: "ne", left: seen, right: old }, label);
   return seen;
+}
+
+/** Updates a byte or a halfword by a loop on the 32-bit word that holds it. */
+function retryOnWord(access: Access, order: Ordering, next: (old: Scalar) => Scalar): Scalar {
+  const { b, bits, place } = access;
+  const number = (value: number): Scalar => b.constant(32, value);
+  const address = binary(b, "and", place.address, b.constant(place.address.bits, -4));
+  const byte = binary(b, "and", resize(b, place.address, 32), number(3));
+  const lowest = b.context.hardware.layout.bigEndian ? binary(b, "xor", byte, number(4 - bits / 8)) : byte;
+  const shift = binary(b, "shl", lowest, number(3));
+  const partOf = (word: Scalar): Scalar => resize(b, binary(b, "lshr", word, shift), bits);
+  const word = retry({ ...access, bits: 32, place: { ...place, address } }, order, (old) => {
+    const part = partOf(old);
+    return binary(b, "xor", old, binary(b, "shl", resize(b, binary(b, "xor", part, next(part)), 32), shift));
+  });
+  return partOf(word);
 }
 
 const orderCodes: Readonly<Record<Ordering, number>> = {

@@ -12,6 +12,7 @@ import {
   type Scalar,
   type Signature,
   type Step,
+  symbolText,
   Virtual,
   type Word,
 } from "./generator.js";
@@ -46,6 +47,11 @@ export function makeStep(kind: Step["kind"], origin: Instruction | undefined, fi
   };
 }
 
+function symbolOperands(word: Word & { kind: "symbol" }): Operands {
+  const [symbol, name] = [addressText(word), symbolText(word.name)];
+  return { symbol, name, addend: symbol.slice(name.length) };
+}
+
 export class Builder {
   readonly steps: Step[] = [];
   readonly generator: Generator;
@@ -77,7 +83,7 @@ export class Builder {
     return Math.ceil(bits / this.generator.wordBits);
   }
 
-  fresh(bits: number): Scalar & { readonly words: Virtual[] } {
+  fresh(bits: number): { readonly bits: number; readonly words: Virtual[] } {
     const words = [new Virtual(this.containerOf(bits))];
     while (words.length < this.wordsIn(bits)) words.push(new Virtual(this.generator.wordBits));
     return { bits, words };
@@ -125,7 +131,7 @@ export class Builder {
       this.push("constant", { bits, writes: [to], constant: from.value, isPure: true });
     } else {
       const entry = from.kind === "constant" ? "zero" : from.kind === "frame" ? "frameAddress" : "symbolAddress";
-      const operands = from.kind === "symbol" ? { symbol: addressText(from) } : { offset: from as FramePlace };
+      const operands = from.kind === "symbol" ? symbolOperands(from) : { offset: from as FramePlace };
       this.fill(this.template(entry, `i${bits}`), bits, operands, { bits, words: [to] }, { isPure: true });
     }
   }
@@ -173,8 +179,11 @@ export class Builder {
       let filling: Filling;
       if (hole.role === "label") filling = this.newLabel(hole.name);
       else if (hole.role === "scratch") {
-        filling = new Virtual(this.containerOf(bits), hole.pin);
-        writes.push(filling);
+        const twin = template.holes.findIndex(
+          (other) => other.name === hole.name && this.isHigh(other) === this.isHigh(hole),
+        );
+        filling = fillings[twin] ?? new Virtual(this.containerOf(bits), hole.pin);
+        writes.push(filling as Virtual);
       } else if (hole.name === "slot") {
         this.scratchSlot ??= this.allocate(16, 16);
         filling = this.scratchSlot;
@@ -204,13 +213,17 @@ export class Builder {
     return inline ?? this.inRegister(word, container, hole.pin);
   }
 
-  private halfOf({ bits, words }: Scalar, { name, half }: Hole): Word {
+  private halfOf({ bits, words }: Scalar, hole: Hole): Word {
+    const { name, half } = hole;
     if (words.length !== (half ? 2 : 1)) {
       const help = half ? `write {${name}}` : `give rows for i${bits}, with {${name}.lo} and {${name}.hi}`;
       throw new InputError(undefined, `an i${bits} {${name}} takes ${words.length} register(s)`, { help });
     }
-    const isHigh = half === "hi" || half === (this.context.hardware.layout.bigEndian ? "first" : "second");
-    return words[isHigh ? 1 : 0];
+    return words[this.isHigh(hole) ? 1 : 0];
+  }
+
+  private isHigh({ half }: Hole): boolean {
+    return half === "hi" || half === (this.context.hardware.layout.bigEndian ? "first" : "second");
   }
 
   /** The same value, with the rest of its last word filled. */

@@ -70,7 +70,7 @@ export function printData(
     // LDS has no symbols and no initial values.
     if (!global.initial || global.space === 3 || global.name.startsWith("llvm.")) continue;
     const name = symbolText(global.name);
-    const section = syntax.section(global.threadLocal ? "tdata" : global.constant ? "rodata" : "data", name);
+    const section = syntax.section(global.threadLocal ? "tdata" : global.constant ? "rodata" : "data", global.name);
     if (section !== current) listing.add(`\t${section}`);
     current = section;
     if (!global.internal) listing.add(`\t.globl ${name}`);

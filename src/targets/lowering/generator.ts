@@ -85,8 +85,6 @@ export interface Passed {
 export interface Signature {
   readonly parameters: readonly Passed[];
   readonly results: readonly Passed[];
-  /** A routine of the compiler's runtime, which may have a convention of its own. */
-  readonly isHelper?: boolean;
 }
 
 export class Listing {

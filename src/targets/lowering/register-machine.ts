@@ -3,6 +3,7 @@ import { notModelled } from "../../syntax/diagnostic.js";
 import { alignUp } from "../../syntax/layout.js";
 import type { Hardware } from "../target.js";
 import { allocateRegisters } from "./allocate.js";
+import type { Builder } from "./builder.js";
 import { type Convention, call, enter, leave } from "./convention.js";
 import { elfData } from "./data.js";
 import {
@@ -11,7 +12,6 @@ import {
   type Generator,
   type Listing,
   type SelectedFunction,
-  type Signature,
   type Step,
   symbolText,
   type Virtual,
@@ -25,7 +25,7 @@ export interface Architecture extends Pick<Generator, "wordBits" | "narrowBits" 
   readonly views?: readonly string[];
   /** A register in a view, or nothing if it lacks that view. */
   readonly view: (register: string, view: string) => string | undefined;
-  readonly convention: (hardware: Hardware, signature: Signature) => Convention;
+  readonly convention: (hardware: Hardware) => Convention;
 
   /** These are given whole registers, or registers at the width `bits`. */
   readonly constant: (register: string, value: bigint, bits: number) => readonly string[];
@@ -53,8 +53,7 @@ export function registerMachine(architecture: Architecture): Generator {
   const { wordBits, narrowBits, primitives, inline, callerSaved, calleeSaved } = architecture;
   const registers = [...callerSaved, ...calleeSaved];
   const clobbers = 2 ** callerSaved.length - 1;
-  const conventionOf = ({ context }: SelectedFunction["builder"], signature: Signature): Convention =>
-    architecture.convention(context.hardware, signature);
+  const conventionOf = ({ context }: Builder): Convention => architecture.convention(context.hardware);
   const printer = new Printer(architecture, registers);
   return {
     wordBits,
@@ -64,9 +63,9 @@ export function registerMachine(architecture: Architecture): Generator {
     views: [...widths, "imm", ...(architecture.views ?? [])],
     data: elfData,
     registerNamed: (name) => printer.numbers.get(name),
-    enter: (b, signature) => enter(b, conventionOf(b, signature), signature),
-    leave: (b, signature, values) => leave(b, conventionOf(b, signature), signature, values),
-    call: (b, callee, signature, values) => call(b, conventionOf(b, signature), clobbers, callee, signature, values),
+    enter: (b, signature) => enter(b, conventionOf(b), signature),
+    leave: (b, signature, values) => leave(b, conventionOf(b), signature, values),
+    call: (b, callee, signature, values) => call(b, conventionOf(b), clobbers, callee, signature, values),
     print(functions, listing) {
       listing.addIndented([...(architecture.preamble ?? []), ".text"]);
       for (const selected of functions) printer.print(selected, listing);

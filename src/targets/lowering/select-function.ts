@@ -123,7 +123,9 @@ class Selection {
       case "alloca": {
         const count = instruction.count ? b.numberIn(values.scalar(instruction.count)) : 1n;
         if (count === undefined) throw notModelled("an alloca of variable size in a built-in lowering");
-        return [this.allocate(instruction.type, Number(count), instruction.align)];
+        const value = this.allocate(instruction.type, Number(count), instruction.align);
+        const bits = widthOf(b, { kind: "pointer", space: instruction.space ?? 0 });
+        return [bits > value.bits ? b.compute("flatAddress", bits, { value }, bits, " private") : value];
       }
       case "call":
         return this.call(instruction);

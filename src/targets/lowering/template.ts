@@ -7,7 +7,19 @@ import { selectRow } from "./rows.js";
 
 export const inputNames = ["address", "value", "expected", "base", "left", "right", "condition"];
 export const scratchNames = ["new", "old", "status", "scratch", "word", "shift", "mask"];
-const textNames = ["displacement", "offset", "target", "symbol", "register", "register2", "slot", "frame"];
+const textNames = [
+  "displacement",
+  "offset",
+  "target",
+  "symbol",
+  "name",
+  "addend",
+  "register",
+  "register2",
+  "slot",
+  "frame",
+];
+const strategies = ["@cmpxchg-loop", "@word-loop", "@call"] as const;
 const halves = ["lo", "hi", "first", "second"];
 
 /** What a placeholder stands for. Placeholders that differ only in their view share one. */
@@ -26,7 +38,7 @@ export type Piece = string | { readonly hole: number; readonly view: string };
 
 export interface Template {
   /** Set where the row leaves the operation to a loop or to the library. */
-  readonly strategy: "@cmpxchg-loop" | "@call" | undefined;
+  readonly strategy: (typeof strategies)[number] | undefined;
   readonly holes: readonly Hole[];
   readonly lines: readonly (readonly Piece[])[];
   /** A mask of the registers that it names outright. */
@@ -128,9 +140,9 @@ function compile(sequence: Sequence, generator: Generator): Template {
   };
   let strategy: Template["strategy"];
   for (const line of sequence.filter((text) => text.startsWith("@"))) {
-    if (line === "@cmpxchg-loop" || line === "@call") strategy = line;
-    else if (!line.startsWith("@registers "))
-      throw unknownName("directive", line, ["@registers", "@cmpxchg-loop", "@call"]);
+    const named = strategies.find((name) => name === line);
+    if (named) strategy = named;
+    else if (!line.startsWith("@registers ")) throw unknownName("directive", line, ["@registers", ...strategies]);
     else for (const [name, half, pin] of readPins(line, generator)) holeOf(name, half, undefined, pin);
   }
   let clobbers = 0;

@@ -26,7 +26,7 @@ export function weakenings(lowering: Lowering): Weakening[] {
 
 function weakerLines({ weaker }: Lowering, line: string): Set<string> {
   const lines = weaker.flatMap(([pattern, ...replacements]) =>
-    replacements.map((replacement) => line.replace(new RegExp(pattern), replacement).trim()),
+    replacements.map((replacement) => line.replace(new RegExp(pattern), replacement)),
   );
   return new Set(lines.filter((other) => other !== line));
 }

@@ -43,7 +43,7 @@ export const armArchitecture: Architecture = {
   view: (register) => register,
   inline: (word, name) =>
     name === "imm" && word.kind === "constant" && word.value >= 0n && word.value < 256n ? `#${word.value}` : undefined,
-  convention: ({ triple }, { isHelper }) => (triple.endsWith("hf") && !isHelper ? hardFloat : base),
+  convention: ({ triple }) => (triple.endsWith("hf") ? hardFloat : base),
   constant,
   copy: (to, from) => [`mov ${to}, ${from}`],
   save: (register, offset) => [`str ${register}, [sp, #${offset}]`],

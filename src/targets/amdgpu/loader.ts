@@ -1,0 +1,166 @@
+/** AMDGPU assembly through the shared loader, and how functions and kernels start. */
+import type { Platform } from "../../semantics/executable.js";
+import { stackTop } from "../../semantics/image.js";
+import { extract, zext } from "../../semantics/integer.js";
+import { arithmeticHelper } from "../../semantics/library/arithmetic.js";
+import type { Thread } from "../../semantics/thread.js";
+import { constant, type Value } from "../../semantics/value.js";
+import { quoted } from "../../syntax/assembly/statements.js";
+import { notModelled, type SourceText } from "../../syntax/diagnostic.js";
+import { alignUp } from "../../syntax/layout.js";
+import { type CallingConvention, range } from "../assembly/convention.js";
+import { loaderFor } from "../assembly/loader.js";
+import type { Loaded, LoadRequest } from "../target.js";
+import { privateBuffer } from "./addresses.js";
+import { clearCounters } from "./counters.js";
+import { decode } from "./decoder.js";
+import { gpuMemory } from "./machine.js";
+import { apertures } from "./operands.js";
+import { chipOf, implies } from "./processors.js";
+import { exec, isLaneMask, m0, scalar } from "./registers.js";
+
+const word = (value: bigint | number): Value => constant(32, value);
+
+function setPair(thread: Thread, register: number, value: number): void {
+  thread.set(register, word(value));
+  thread.set(register + 1, word(0));
+}
+
+/** Bytes for the structures that a dispatch provides, above the private memory of a thread. */
+const queueDescriptor = (thread: Thread): number => stackTop(thread.index);
+const argumentBlock = (thread: Thread): number => stackTop(thread.index) + 0x100;
+
+const convention: CallingConvention = {
+  wordBits: 32,
+  arguments: range(0, 30),
+  results: [0, 1],
+  stackPointer: scalar(32),
+  link: scalar(30),
+  // There is none: this is a register that no instruction can name.
+  threadPointer: scalar(125),
+  callerSaved: [],
+  prepare(thread) {
+    clearCounters(thread);
+    setPair(thread, exec, 1);
+    for (const register of [m0, scalar(31), scalar(32), scalar(33), 31]) thread.set(register, word(0));
+    thread.set(scalar(3), word(privateBuffer));
+    // Before GFX9 the apertures are read from the dispatch queue, or from the implicit arguments.
+    for (const register of [scalar(6), scalar(8)]) setPair(thread, register, queueDescriptor(thread));
+  },
+};
+
+const load = loaderFor({
+  syntax: {
+    comment: ";",
+    wordBytes: 4,
+    harmless: /^\.(?:amdgcn_target|amd_amdgpu_isa|amdhsa_\w+|end_amdhsa_kernel|amdgpu_lds)\b/,
+  },
+  relocations: { got: (value, { entry }) => entry(value) },
+  // A reference to a symbol in a dump is refused by the name of its relocation.
+  dump: { comment: /\/\//, needsRelocation: /^s_getpc/, relocate: () => undefined },
+  calls: /^s_swappc/i,
+  decode,
+  registerBits: () => 32,
+  convention(_, callee) {
+    if (callee && !arithmeticHelper(callee)) throw notModelled(`a call of ${quoted(callee)} on a GPU`);
+    return convention;
+  },
+  libraryAccess: () => ({}),
+  memorySystem: (features) => gpuMemory(chipOf(features)),
+  implies,
+});
+
+/** Metadata in other languages, and the counts of resources, whose expressions only AMDGPU's assembler knows. */
+const unreadable =
+  /^[ \t]*\.(?:(amdgpu_metadata|amd_amdgpu_hsa_metadata|amdgpu_pal_metadata|amd_kernel_code_t)\b[\s\S]*?(?:\.end_\1|$(?![\s\S]))|set[ \t]+[^\s,]+\.(?:max_)?(?:num|private_seg|uses|has)\w*,.*)/gm;
+
+const readable = new WeakMap<SourceText, SourceText>();
+
+function withoutMetadata(source: SourceText): SourceText {
+  const cleaned = readable.get(source) ?? {
+    ...source,
+    text: source.text.replace(unreadable, (block) => block.replace(/.+/g, "")),
+  };
+  readable.set(source, cleaned);
+  return cleaned;
+}
+
+/** The user SGPRs before the address of the arguments, and their sizes. */
+const earlierRegisters = { private_segment_buffer: 4, dispatch_ptr: 2, queue_ptr: 2 };
+
+/** For a kernel, the register with the address of its arguments. A function that ends the wavefront is a kernel. */
+function argumentRegister({ code, labels }: Loaded, sources: readonly SourceText[], entry: number): number | undefined {
+  let firstBase: number | undefined;
+  let isKernel = false;
+  for (let index = entry; code[index]?.text() && !isKernel; index++) {
+    const text = code[index].text();
+    if (/^s_setpc_b64/i.test(text)) return undefined;
+    const base = /^s_load_\w+ [^,]+, s\[(\d+):/i.exec(text)?.[1];
+    if (base) firstBase ??= Number(base);
+    isKernel = /^s_endpgm/i.test(text);
+  }
+  if (!isKernel) return undefined;
+  const heads = [...labels].filter(([, index]) => index === entry).map(([name]) => `.amdhsa_kernel ${name}\n`);
+  for (const { text } of sources) {
+    const start = Math.max(...heads.map((head) => text.indexOf(head)));
+    if (start < 0) continue;
+    const descriptor = text.slice(start, text.indexOf(".end_amdhsa_kernel", start));
+    return Object.entries(earlierRegisters).reduce(
+      (sum, [name, size]) => sum + (descriptor.includes(`_user_sgpr_${name} 1`) ? size : 0),
+      0,
+    );
+  }
+  // Without a descriptor the assembly does not say, but a kernel loads its arguments before anything else.
+  return firstBase ?? 0;
+}
+
+export function loadAmdgpu(request: LoadRequest): Loaded {
+  const sources = request.sources.map(withoutMetadata);
+  const loaded = load({ ...request, sources });
+  const { generation } = chipOf(request.hardware.features);
+  const kernels = new Map<number, number | undefined>();
+
+  /** Each value has the width of its parameter. */
+  const enter: Platform["enter"] = (thread, entry, values) => {
+    if (!kernels.has(entry)) kernels.set(entry, argumentRegister(loaded, sources, entry));
+    const register = kernels.get(entry);
+    const wordsOf = (value: Value): Value[] =>
+      range(0, Math.ceil(value.width / 32) - 1).map((index) =>
+        extract(zext(value, alignUp(value.width, 32)), 32 * index, 32),
+      );
+    loaded.platform.enter(thread, entry, register === undefined ? values.flatMap(wordsOf) : []);
+    if (generation < 9) writeApertures(thread);
+    if (register === undefined) return;
+    setPair(thread, scalar(register), argumentBlock(thread));
+    // The identifiers of the work-item.
+    for (const identifier of [0, 1, 2]) thread.set(identifier, word(0));
+    let offset = request.hardware.triple.includes("amdhsa") ? 0 : 36;
+    const start = offset;
+    for (const value of values) {
+      const size = Math.ceil(value.width / 8);
+      offset = start + alignUp(offset - start, size);
+      thread.write(constant(64, argumentBlock(thread) + offset), zext(value, 8 * size));
+      offset += size;
+    }
+  };
+  return {
+    ...loaded,
+    threads: loaded.threads.map(({ name }) => ({
+      name,
+      start: (thread) => enter(thread, loaded.labels.get(name) ?? -1, []),
+    })),
+    platform: { ...loaded.platform, enter },
+    initialRegister: (register) => (isLaneMask(register) ? constant(64, 0) : loaded.initialRegister(register)),
+  };
+}
+
+/** At their offsets in `amd_queue_t`, and in the implicit arguments of code object 5. */
+function writeApertures(thread: Thread): void {
+  const fields: [number, bigint][] = [
+    [0x40, apertures.shared],
+    [0x44, apertures.private],
+    [0xc0, apertures.private],
+    [0xc4, apertures.shared],
+  ];
+  for (const [offset, high] of fields) thread.write(constant(64, queueDescriptor(thread) + offset), word(high));
+}

@@ -1,0 +1,235 @@
+/** Loads, stores, atomics and cache controls. They are issued here, and the machine performs them later. */
+import { Mark } from "../../semantics/event.js";
+import { Plan } from "../../semantics/image.js";
+import { concat, eq, extract, resize, resizeSigned, select } from "../../semantics/integer.js";
+import type { Thread } from "../../semantics/thread.js";
+import { applyUpdate } from "../../semantics/updates.js";
+import { constant, type Value } from "../../semantics/value.js";
+import type { UpdateOperator } from "../../syntax/ir.js";
+import { entryOf, type Family, family, mapped, type Run, type Source } from "../assembly/decoder.js";
+import { type Address, forms, isLds, ldsAddress, scalarAddress } from "./addresses.js";
+import { fence, issue } from "./counters.js";
+import type { AccessDetail, Cache, Counter, FenceDetail } from "./events.js";
+import { type GpuLine, writeHalves } from "./operands.js";
+import { copyOtherLanes, type Halves, isActive, isWholeWave, stackBank } from "./registers.js";
+
+/** One or two places of one size, and how accesses to global memory there are counted and cached. */
+interface Places {
+  readonly addresses: readonly Address[];
+  readonly size: number;
+  readonly detail: AccessDetail;
+}
+
+const inLds: AccessDetail = { counter: "lgkmcnt" };
+const nowhere: Halves = { first: 0, count: 0 };
+const pointer = (address: number): Value => constant(64, address);
+
+/** Makes `access` for each piece of at most 8 bytes, and counts the instruction once. */
+function issued(
+  thread: Thread,
+  places: Places,
+  result: Halves,
+  access: (address: number, size: number, detail: AccessDetail, piece: number) => boolean,
+): void {
+  const { addresses, size } = places;
+  const step = size === 12 ? 4 : Math.min(size, 8);
+  let { detail } = places;
+  let [events, piece] = [0, 0];
+  const isScalar = detail.cache === "scalar";
+  const isPerformed = isScalar || isActive(thread);
+  for (const start of isPerformed ? addresses.map((address) => address(thread, size)) : []) {
+    if (isLds(start)) detail = inLds;
+    for (let offset = 0; offset < size; offset += step) if (access(start + offset, step, detail, piece++)) events++;
+  }
+  issue(thread, isScalar ? "scalar" : detail.counter, { ...(isPerformed ? result : nowhere), events });
+}
+
+function load(places: Places, result: Halves, isSigned: boolean): Run {
+  return (thread) => {
+    let value: Value | undefined;
+    issued(thread, places, result, (address, size, detail) => {
+      const piece = thread.read(pointer(address), size, 0, detail);
+      value = value ? concat(piece, value) : piece;
+      if (address >= Plan.threads && isWholeWave(thread)) copyOtherLanes(thread, result.first >> 1, stackBank(address));
+      return !thread.isLocal(address, size);
+    });
+    if (value) writeHalves(thread, result, (isSigned ? resizeSigned : resize)(value, 16 * result.count));
+  };
+}
+
+function store(places: Places, data: readonly Source[], register: number): Run {
+  return (thread) =>
+    issued(thread, places, nowhere, (address, size, detail, piece) => {
+      const offset = piece * size;
+      const value = data[Math.floor(offset / places.size)](thread);
+      thread.write(pointer(address), extract(value, 8 * (offset % places.size), 8 * size), 0, detail);
+      if (address >= Plan.threads && isWholeWave(thread)) copyOtherLanes(thread, stackBank(address), register);
+      return !thread.isLocal(address, size);
+    });
+}
+
+/** A compare-and-swap that fails writes the old value back. */
+function update(places: Places, result: Halves | undefined, operator: UpdateOperator | Source, data: Source): Run {
+  return (thread) => {
+    let old: Value | undefined;
+    issued(thread, places, result ?? nowhere, (address, size, detail) => {
+      const [operand, wanted] = [data(thread), typeof operator === "string" ? undefined : operator(thread)];
+      old = thread.read(pointer(address), size, Mark.atomic | Mark.update, detail);
+      const value = wanted
+        ? select(eq(old, wanted), operand, old)
+        : applyUpdate(operator as UpdateOperator, old, operand);
+      thread.writeBack(pointer(address), value, Mark.atomic, detail);
+      return true;
+    });
+    if (old && result) writeHalves(thread, result, old);
+  };
+}
+
+/** By a mnemonic's operation, followed by its type's letter where that matters. */
+const operators: Readonly<Record<string, UpdateOperator>> = {
+  add: "add",
+  sub: "sub",
+  and: "and",
+  or: "or",
+  xor: "xor",
+  inc: "uinc_wrap",
+  dec: "udec_wrap",
+  csub: "usub_sat",
+  swap: "xchg",
+  wrxchg: "xchg",
+  storexchg: "xchg",
+  smin: "min",
+  smax: "max",
+  umin: "umin",
+  umax: "umax",
+  fmin: "fmin",
+  fmax: "fmax",
+  min_i: "min",
+  max_i: "max",
+  min_u: "umin",
+  max_u: "umax",
+  min_f: "fmin",
+  max_f: "fmax",
+  add_f: "fadd",
+};
+const operatorOf = (name: string, type: string): UpdateOperator | undefined =>
+  entryOf(operators, `${name}_${type}`) ?? (type === "f" ? undefined : entryOf(operators, name));
+
+/** The bytes, the sign and the half of a register that the end of a mnemonic names, in any generation's spelling. */
+function formatOf(suffix: string): { size: number; isSigned: boolean; half?: number } | undefined {
+  const type = suffix.replace(/_?d16(_hi)?_?/, "");
+  const match = /^(?:([us]?)(byte|short)|dword(?:x(2|3|4|8|16))?|([uib])(8|16|32|64|96|128|256|512))$/.exec(type);
+  if (!match) return undefined;
+  const [, sign, unit, words, letter, bits] = match;
+  const size = bits ? Number(bits) / 8 : unit ? (unit === "byte" ? 1 : 2) : 4 * Number(words ?? 1);
+  return {
+    size,
+    isSigned: sign === "s" || letter === "i",
+    half: type === suffix ? undefined : suffix.includes("_hi") ? 1 : 0,
+  };
+}
+
+function registersOf(line: GpuLine, index: number, size: number, half: number | undefined): Halves {
+  const halves = line.halves(index, 8 * size);
+  return half === undefined || halves.count === 1 ? halves : { first: halves.first + half, count: 1 };
+}
+
+function dataOf(line: GpuLine, index: number, size: number, half: number | undefined): Source {
+  return half ? mapped(line.source(index, 32), (value) => extract(value, 16, 8 * size)) : line.source(index, 8 * size);
+}
+
+function ldsPlaces(line: GpuLine, index: number, size: number, twice = ""): Places {
+  const scale = size * (twice.endsWith("64") ? 64 : 1);
+  const offsets = twice
+    ? ["offset0", "offset1"].map((name) => scale * line.offset(name, 0, 255))
+    : [line.offset("offset", 0, 0xffff)];
+  return { addresses: offsets.map((offset) => ldsAddress(line, index, offset)), size, detail: inLds };
+}
+
+/** `slc`, and `dlc` on GFX11, only say how long data is kept. */
+function cacheOf(line: GpuLine): Cache | undefined {
+  const [glc, dlc] = ["glc", "dlc", "slc"].map((name) => line.flag(name));
+  return !glc ? "unit" : line.chip.generation === 10 && !dlc ? "array" : undefined;
+}
+
+const storeCounter = (line: GpuLine): Counter => (line.chip.generation >= 10 ? "vscnt" : "vmcnt");
+
+function cacheControl(name: RegExp, isRdna: boolean, detail: FenceDetail): Family<GpuLine> {
+  return family(name, (line) =>
+    line.chip.generation >= 10 === isRdna ? (thread) => fence(thread, line.mnemonic, detail) : undefined,
+  );
+}
+
+export const memoryFamilies: readonly Family<GpuLine>[] = [
+  family(/^ds_(read|load|write|store)(2|2st64|_2addr|_2addr_stride64)?_(\w+)$/, (line, verb, twice, suffix) => {
+    const format = formatOf(suffix);
+    if (!format) return undefined;
+    const { size, isSigned, half } = format;
+    if (verb === "read" || verb === "load")
+      return load(ldsPlaces(line, 1, size, twice), registersOf(line, 0, twice ? 2 * size : size, half), isSigned);
+    return store(
+      ldsPlaces(line, 0, size, twice),
+      (twice ? [1, 2] : [1]).map((index) => dataOf(line, index, size, half)),
+      0,
+    );
+  }),
+  family(/^ds_([a-z]+)(_rtn)?_([uibf])(32|64)$/, (line, name, returns, type, bits) => {
+    const first = returns ? 1 : 0;
+    const isCompare = type === "b" && (name === "cmpst" || name === "cmpstore");
+    const operator = isCompare ? line.source(first + (name === "cmpst" ? 1 : 2), +bits) : operatorOf(name, type);
+    if (!operator) return undefined;
+    const data = line.source(first + (name === "cmpst" ? 2 : 1), +bits);
+    return update(ldsPlaces(line, first, +bits / 8), returns ? line.halves(0, +bits) : undefined, operator, data);
+  }),
+  family(/^(flat|global|scratch|buffer)_(load|store)_(\w+)$/, (line, form, verb, suffix) => {
+    const format = formatOf(suffix);
+    if (!format) return undefined;
+    const { size, isSigned, half } = format;
+    const cache = cacheOf(line);
+    const data = verb === "load" || form === "buffer" ? 0 : 1;
+    const addresses = [forms[form](line, 1 - data, 2)];
+    if (verb === "load")
+      return load({ addresses, size, detail: { counter: "vmcnt", cache } }, registersOf(line, 0, size, half), isSigned);
+    return store(
+      { addresses, size, detail: { counter: storeCounter(line) } },
+      [dataOf(line, data, size, half)],
+      line.halves(data).first >> 1,
+    );
+  }),
+  family(
+    /^(flat|global|buffer)_atomic_([a-z]+)(?:_(x2)|_([uibf])(32|64))?$/,
+    (line, form, name, isWide, type, width) => {
+      const bits = isWide ? 64 : Number(width || 32);
+      const returns = line.flag("glc");
+      line.flag("slc");
+      const vector = returns || form === "buffer" ? 1 : 0;
+      const isCompare = name === "cmpswap" && type !== "f";
+      const tuple = line.source(form === "buffer" ? 0 : vector + 1, isCompare ? 2 * bits : bits);
+      const operator = isCompare ? mapped(tuple, (both) => extract(both, bits, bits)) : operatorOf(name, type);
+      if (!operator) return undefined;
+      const addresses = [forms[form](line, vector, form === "buffer" ? 2 : vector + 2)];
+      const result = returns
+        ? { first: line.halves(0, form === "buffer" ? undefined : bits).first, count: bits / 16 }
+        : undefined;
+      const detail = { counter: returns ? "vmcnt" : storeCounter(line) } as const;
+      return update(
+        { addresses, size: bits / 8, detail },
+        result,
+        operator,
+        mapped(tuple, (value) => resize(value, bits)),
+      );
+    },
+  ),
+  family(/^s_load_(dword\w*|b\d+)$/, (line, suffix) => {
+    const size = formatOf(suffix)?.size;
+    if (!size) return undefined;
+    return load(
+      { addresses: [scalarAddress(line)], size, detail: { counter: "lgkmcnt", cache: "scalar" } },
+      line.halves(0, 8 * size),
+      false,
+    );
+  }),
+  cacheControl(/^buffer_wbinvl1(?:_vol)?$/, false, { kind: "invalidate", cache: "unit" }),
+  cacheControl(/^buffer_gl1_inv$/, true, { kind: "invalidate", cache: "array" }),
+  cacheControl(/^buffer_gl0_inv$/, true, { kind: "invalidate", cache: "unit", refill: "array" }),
+];

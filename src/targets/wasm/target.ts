@@ -1,0 +1,18 @@
+import { defaultLayout } from "../../syntax/layout.js";
+import type { Target } from "../target.js";
+import { loadWasm } from "./loader.js";
+import { wasm32Lowerings } from "./lowering/lowerings.js";
+
+export const wasm32: Target = {
+  name: "wasm32",
+  triple: "wasm32-unknown-unknown",
+  features: "+atomics,+bulk-memory",
+  triples: /^wasm32(?:-|$)/,
+  widestAtomicBits: 64,
+  layout: () => ({ ...defaultLayout, pointerBytes: 4 }),
+  implies: () => [],
+  // The globals lie low, as a linker has them, so that a pointer far before one wraps round.
+  memory: { base: 0xb_5a40, open: 0x7000_0000 },
+  load: loadWasm,
+  lowerings: wasm32Lowerings,
+};
