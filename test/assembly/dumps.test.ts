@@ -66,7 +66,8 @@ void P0(void) {
   store(y - 3, 5);
   __builtin_memset(z, 1, y);
   *(volatile int *)&z[2] = 0;
-  r = next(x) + own;
+  int (*volatile call)(int) = next;
+  r = call(x) + own;
 }`;
 
 const gnu = (prefix) => `${prefix}objdump --special-syms`;
@@ -82,8 +83,8 @@ const toolchains = [
   ["aarch64", "aarch64-linux-gnu-gcc", gnu("aarch64-linux-gnu-")],
   ["aarch64", "clang-22 --target=aarch64-linux-gnu", "llvm-objdump-22"],
   ["riscv64", "riscv64-linux-gnu-gcc", gnu("riscv64-linux-gnu-")],
-  ["riscv64", "clang-22 --target=riscv64-linux-gnu -fno-pic", "llvm-objdump-22"],
-  ["riscv64", "clang-22 --target=riscv64-linux-gnu", "llvm-objdump-22"],
+  ["riscv64", "clang-22 --target=riscv64-linux-gnu -mno-relax -fno-pic", "llvm-objdump-22"],
+  ["riscv64", "clang-22 --target=riscv64-linux-gnu -mno-relax", "llvm-objdump-22"],
   // Without optimisation, GCC keeps addresses in .toc, which a dump does not show.
   ["ppc64le", "powerpc64le-linux-gnu-gcc -O1", gnu("powerpc64le-linux-gnu-")],
   ["ppc64le", "clang-22 --target=powerpc64le-linux-gnu", "llvm-objdump-22"],

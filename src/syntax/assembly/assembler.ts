@@ -82,7 +82,7 @@ class Assembler implements ObjectFile {
     let section = this.sectionsByName.get(name);
     if (!section) {
       if (/^\.(?:(?:pre)?init_array|ctors)/.test(name)) throw notModelled(`a constructor (section ${name})`);
-      section = { name, kind: kindOfSection(name, flags), code: [], data: [], size: 0, align: 1 };
+      section = { name, kind: kindOfSection(name, flags), code: [], data: [], size: 0, align: 1, span: undefined };
       this.sectionsByName.set(name, section);
       this.sections.push(section);
     }
@@ -166,6 +166,7 @@ class Assembler implements ObjectFile {
         section.data.push({ size, count, value, offset: section.size, span });
       section.size += size * count;
     }
+    section.span = span;
   }
 
   private align(section: Section, bytes: number): void {
@@ -182,6 +183,7 @@ class Assembler implements ObjectFile {
     symbol.size = size;
     if (!isLocal && symbol.binding !== "local") symbol.binding = "weak";
     section.size += size;
+    section.span = span;
   }
 
   private size(name: string, text: string, span: Span): void {

@@ -33,6 +33,8 @@ export interface Section {
   readonly data: Datum[];
   size: number;
   align: number;
+  /** The statement that last added data. */
+  span?: Span;
 }
 
 export type Definition =

@@ -19,7 +19,7 @@ function addStatements(statements: Statement[], source: SourceText, raw: string,
   let text = raw.trimStart();
   let column = start + raw.length - text.length;
   text = text.trimEnd();
-  for (let match = label.exec(text); match; match = label.exec(text)) {
+  for (let match = text.includes(":") ? label.exec(text) : null; match; match = label.exec(text)) {
     const name = match[1] ?? match[2];
     statements.push({ kind: "label", text: name, source, line, column, length: name.length });
     column += match[0].length;
@@ -66,7 +66,10 @@ export function readStatements(source: SourceText, { comment }: Punctuation): St
     } else if (sign === "\n" || sign === ";") {
       finish(at);
       isFirstHash = true;
-      if (sign === "\n") [line, lineStart] = [line + 1, at + 1];
+      if (sign === "\n") {
+        line++;
+        lineStart = at + 1;
+      }
     } else if (sign === '"') {
       let end = at + 1;
       while (end < text.length && text[end] !== '"' && text[end] !== "\n") end += text[end] === "\\" ? 2 : 1;

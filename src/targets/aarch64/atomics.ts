@@ -3,7 +3,7 @@ import { Mark } from "../../semantics/event.js";
 import { type FloatOperator, floatBinary } from "../../semantics/float.js";
 import { add, eq, or, smax, smin, trunc, umax, umin, xor, zext } from "../../semantics/integer.js";
 import { formatOfWidth } from "../../semantics/updates.js";
-import { constant, picked, untainted, type Value } from "../../semantics/value.js";
+import { constant, picked, type Value } from "../../semantics/value.js";
 import { acquireIf, aligned, joined, partAt, releaseIf, update } from "../assembly/access.js";
 import { andNot } from "../assembly/arithmetic.js";
 import {
@@ -93,14 +93,14 @@ function compareAndSwap(line: Line, compared: Data, replacement: Data, acquire: 
     const [wanted, value] = [compared.get(thread), replacement.get(thread)];
     const at = atomicAddress(thread, line.processor, place(thread), size);
     // Where the compared register depends on nothing, the result from memory only adds order.
-    const path = wanted.taint === 0n && wanted.pick === 0n ? 1 + thread.choose(3) : thread.choose(4);
+    const isIndependent = wanted.taint === 0n && wanted.pick === 0n;
+    const path = (isIndependent ? 1 : 0) + thread.choose(isIndependent ? 2 : 3);
     const succeeds = path < 2;
-    const writes = path < 3;
-    const old = thread.read(at, size, readMarks(compared, acquire) | (writes ? Mark.update : Mark.plain));
+    const old = thread.read(at, size, readMarks(compared, acquire) | Mark.update);
     const equal = eq(old, wanted);
     thread.assume(eq(equal, constant(1, succeeds ? 1 : 0)));
     if (succeeds) thread.writeBack(at, picked(value, equal), releaseIf(release) | Mark.update);
-    else if (writes) thread.writeBack(at, picked(untainted(old), equal), Mark.update);
+    else thread.mayWriteBack(at, picked(untainted(old), equal), Mark.update);
     compared.set(thread, path === 1 ? picked(wanted, equal) : old);
   };
 }

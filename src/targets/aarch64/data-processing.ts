@@ -30,7 +30,7 @@ import {
   xor,
 } from "../../semantics/integer.js";
 import type { Thread } from "../../semantics/thread.js";
-import { constant, picked, untainted, type Value } from "../../semantics/value.js";
+import { constant, picked, type Value } from "../../semantics/value.js";
 import { parseIntegerIn } from "../../syntax/assembly/expression.js";
 import {
   andNot,
@@ -138,18 +138,8 @@ function withFlags(operation: Flagged, destination: Register | undefined, a: Sou
   };
 }
 
-/**
- * The result depends on the chosen value, and has the condition as a pick dependency. Where both values depend on
- * the same accesses the choice changes no order, and needs no fork.
- */
-function pick(thread: Thread, chooser: Value, ifTrue: Value, ifFalse: Value): Value {
-  if (ifTrue.taint === ifFalse.taint && ifTrue.pick === ifFalse.pick)
-    return picked(select(untainted(chooser), ifTrue, ifFalse), chooser);
-  return picked(thread.decide(chooser) ? ifTrue : ifFalse, chooser);
-}
-
 export function conditionalSelect(result: Register, test: Source, ifTrue: Source, ifFalse: Source): Run {
-  return (thread) => result.set(thread, pick(thread, test(thread), ifTrue(thread), ifFalse(thread)));
+  return (thread) => result.set(thread, thread.pick(test(thread), ifTrue(thread), ifFalse(thread)));
 }
 
 export function conditionalCompare(line: Line, compare: (thread: Thread) => Flags): Run {

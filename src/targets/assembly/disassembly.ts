@@ -18,6 +18,14 @@ export interface Relocated extends DumpedRelocation {
   readonly label: (address: number) => string;
 }
 
+export interface Surroundings {
+  /** The label of an address in the instruction's own section. */
+  readonly label: (address: number) => string;
+  readonly at: (address: number) => DumpedInstruction | undefined;
+  /** The nearest instructions before or after it, nearest first. */
+  readonly neighbours: (direction: "before" | "after") => DumpedInstruction[];
+}
+
 export interface DumpSyntax {
   /** Matches what starts objdump's comment on an instruction. */
   readonly comment: RegExp;
@@ -26,9 +34,10 @@ export interface DumpSyntax {
   /** The instruction with the relocation as an operand, or nothing if that is not modelled. */
   readonly relocate: (text: string, relocation: Relocated) => string | undefined;
   /** Changes to an instruction, given with its comment, and directives that must come before it. */
-  readonly prepare?: (instruction: DumpedInstruction, label: (address: number) => string) => readonly string[];
+  readonly prepare?: (instruction: DumpedInstruction, surroundings: Surroundings) => readonly string[];
 }
 
+const reach = 64;
 const command = "objdump -drt --special-syms FILE.o";
 const unusable = (span: Span, cause: string): InputError =>
   new InputError(span, cause, { help: `dump the object file before it is linked, with ${command}` });
@@ -47,6 +56,7 @@ class Reassembly {
   readonly statements: Statement[] = [];
   private readonly symbols: ReadonlyMap<string, DumpedSymbol>;
   private readonly counts = new Map<string, number>();
+  private readonly byLabel: ReadonlyMap<string, DumpedInstruction>;
   private readonly codeSections: ReadonlySet<string>;
 
   constructor(
@@ -56,6 +66,7 @@ class Reassembly {
   ) {
     this.symbols = new Map(dump.symbols.map((symbol) => [symbol.name, symbol]));
     for (const { name } of dump.symbols) this.counts.set(name, (this.counts.get(name) ?? 0) + 1);
+    this.byLabel = new Map(dump.instructions.map((line) => [labelOf(line.section, line.address), line]));
     this.codeSections = new Set(dump.instructions.map(({ section }) => section));
   }
 
@@ -100,6 +111,15 @@ class Reassembly {
     const symbol = this.symbols.get(name);
     const section = symbol?.section ?? name;
     const offset = addend + more;
+    if ((this.counts.get(name) ?? 0) > 1 && name.startsWith(".L")) {
+      throw new InputError(
+        span,
+        `the dump has several symbols named ${quoted(name)}, and does not say which one this is`,
+        {
+          help: "compile with -mno-relax, or give the compiler's assembly instead",
+        },
+      );
+    }
     if (this.codeSections.has(section) && (offset !== 0 || name[0] === "."))
       return labelOf(section, (symbol?.value ?? 0) + offset);
     if (!symbol && name[0] === "." && name !== ".TOC." && !/^\.(?:l?rodata|toc|data\.rel)/.test(name)) {
@@ -113,13 +133,24 @@ class Reassembly {
     return asSymbol(name) + (offset === 0 ? "" : offset > 0 ? `+${offset}` : offset);
   }
 
-  private instruction(instruction: DumpedInstruction, end: number, isRelocated: boolean): void {
+  private instruction(instruction: DumpedInstruction, index: number, isRelocated: boolean): void {
     const { syntax } = this;
-    const { section, span } = instruction;
-    const label = (address: number): string => labelOf(section, address);
-    const prepared = syntax.prepare?.(instruction, label) ?? [instruction.text];
-    let text = (prepared.at(-1) ?? "").split(syntax.comment, 1)[0].replace(/\s+/g, " ").trim();
-    if (!isRelocated && syntax.needsRelocation.test(text))
+    const { instructions } = this.dump;
+    const next = instructions.at(index + 1);
+    const { section, span, address, bytes } = instruction;
+    const end = bytes ? address + bytes.replaceAll(" ", "").length / 2 : (next?.address ?? address);
+    const label = (at: number): string => labelOf(section, at);
+    const prepared = syntax.prepare?.(instruction, {
+      label,
+      at: (place) => this.byLabel.get(label(place)),
+      neighbours: (direction) =>
+        direction === "after"
+          ? instructions.slice(index + 1, index + reach)
+          : instructions.slice(Math.max(0, index - reach), index).reverse(),
+    }) ?? [instruction.text];
+    const bare = (written: string): string => written.split(syntax.comment, 1)[0].replace(/\s+/g, " ").trim();
+    let text = bare(prepared.at(-1) ?? "");
+    if (!isRelocated && syntax.needsRelocation.test(bare(instruction.text)))
       throw unusable(span, "this refers to a symbol, but the dump has no relocations");
     text = text.replace(/(?<=[ ,])(?:0x)?([\da-f]+) <.*>$/i, (_, digits: string) => label(Number.parseInt(digits, 16)));
     for (const relocation of instruction.relocations) {
@@ -151,7 +182,7 @@ class Reassembly {
     }
     const firstOwn = this.statements.length;
     for (const [i, instruction] of instructions.entries()) {
-      const { section, address, span, bytes } = instruction;
+      const { section, address, span } = instruction;
       const here = labelOf(section, address);
       if (section !== instructions[i - 1]?.section) this.add(span, `.section ${section}, "ax"`);
       const names = new Set(
@@ -169,9 +200,8 @@ class Reassembly {
       }
       if (localEntries.has(here)) this.add(span, `.localentry ${asSymbol(localEntries.get(here) ?? "")}, 1`);
       this.define(span, here);
-      const end = bytes ? address + bytes.replaceAll(" ", "").length / 2 : (instructions[i + 1]?.address ?? address);
       try {
-        this.instruction(instruction, end, isRelocated);
+        this.instruction(instruction, i, isRelocated);
       } catch (error) {
         throw error instanceof InputError ? error.at(span) : error;
       }

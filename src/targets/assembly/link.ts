@@ -90,12 +90,19 @@ export class Link {
           this.starts.set(section, firstThreadLocal + threadLocals);
           threadLocals += section.size;
         } else if (section.kind === "data" || section.size > 0) {
-          this.starts.set(section, this.image.allocate(section.size, section.align, section.kind !== "data").start);
+          try {
+            this.starts.set(section, this.image.allocate(section.size, section.align, section.kind !== "data").start);
+          } catch (error) {
+            throw error instanceof InputError ? error.at(section.span) : error;
+          }
         }
       }
     }
     if (threadLocals > mostThreadLocalBytes)
-      throw notModelled(`more than ${mostThreadLocalBytes >> 10} KiB of thread-locals`);
+      throw notModelled(
+        `more than ${mostThreadLocalBytes >> 10} KiB of thread-locals`,
+        this.files.flatMap((file) => file.sections).find(({ kind }) => kind === "thread-local")?.span,
+      );
     if (threadLocals > 0) this.image.threadLocals = { offset: firstThreadLocal, bytes: new Uint8Array(threadLocals) };
   }
 

@@ -16,7 +16,7 @@ import { Link } from "./link.js";
 import { type Machine, OutsideFunctions, type Program, programOf } from "./program.js";
 
 /** Variables of the C library that compiled code reads. Their contents do not matter. */
-const libraryVariables = /\b(?:__stack_chk_guard|stdout|stderr)\b/g;
+const libraryVariables = ["__stack_chk_guard", "stdout", "stderr"];
 
 interface Linked extends Program {
   readonly files: readonly ObjectFile[];
@@ -148,7 +148,7 @@ class Loader {
       hardware,
       files.flatMap((file) => file.machineDirectives.flatMap((text) => architecture.featuresOf?.(text) ?? [])),
     );
-    const variables = new Set(sources.flatMap(({ text }) => text.match(libraryVariables) ?? []));
+    const variables = new Set(sources.flatMap(({ text }) => libraryVariables.filter((name) => text.includes(name))));
     const outside = new OutsideFunctions();
     const link = new Link(files, new Image(hardware.layout.bigEndian), {
       pointerBytes: hardware.layout.pointerBytes,

@@ -1,6 +1,9 @@
 /** RISC-V's relocations in a disassembly. */
+import type { DumpedInstruction } from "../../syntax/assembly/dump.js";
+import { parseInteger } from "../../syntax/assembly/expression.js";
+import { notModelled } from "../../syntax/diagnostic.js";
 import { entryOf } from "../assembly/decoder.js";
-import { type DumpSyntax, type Relocated, withLastOperand } from "../assembly/disassembly.js";
+import { type DumpSyntax, type Relocated, type Surroundings, withLastOperand } from "../assembly/disassembly.js";
 
 const operators: Readonly<Record<string, string>> = {
   HI20: "hi",
@@ -32,9 +35,23 @@ function relocate(text: string, { type, symbol, isListed, offset, label, target 
   return withLastOperand(text, text.endsWith(")") ? operand + text.slice(text.lastIndexOf("(")) : operand);
 }
 
+/** An `auipc` with no relocation reaches code in its own section, together with the next use of its register. */
+function prepare({ text, address, relocations }: DumpedInstruction, { label, neighbours }: Surroundings): string[] {
+  const [, register, upper] = /^auipc\s+(\w+), ?(\w+)/.exec(text) ?? [];
+  if (register === undefined || relocations.length > 0)
+    return [/^j(?:al)?r\s/.test(text) ? text.split("<", 1)[0] : text];
+  const operands = neighbours("after")
+    .map((next) => next.text.split(/[#<]/, 1)[0].split(/[\s,()]+/))
+    .find((words) => words.includes(register));
+  if (!operands) throw notModelled("an auipc with no relocation");
+  const written = operands.find((operand) => /^-?\d/.test(operand)) ?? "0";
+  const lower = Number(parseInteger(written));
+  return [`lla ${register}, ${label(address + (Number(upper) << 12) + lower)}-(${lower})`];
+}
+
 export const dump: DumpSyntax = {
   comment: /#/,
   needsRelocation: /^auipc |^lui \w+, ?0x0$/,
   relocate,
-  prepare: ({ text }) => [/^j(?:al)?r\s/.test(text) ? text.split("<", 1)[0] : text],
+  prepare,
 };

@@ -22,7 +22,7 @@ const operators: Readonly<Record<string, string>> = {
 
 const number = String.raw`(-?0x[\da-f]+|\d+)`;
 const placeholders = {
-  att: { immediate: String.raw`^(.*?\$)${number}(.*)$`, displacement: String.raw`^(.*?[ ,*:])${number}((?:[(,].*)?)$` },
+  att: { immediate: String.raw`^(.*?\$)${number}(.*)$`, displacement: `^(.*?[ ,*:])${number}((?:[(,].*)?)$` },
   intel: {
     immediate: `^(.*(?:, ?|push ))${number}()$`,
     displacement: String.raw`^(.*?(?:s:|[[+] ?))${number}((?:[,\]].*)?)$`,
@@ -76,4 +76,11 @@ export const dump: DumpSyntax = {
   comment: /#/,
   needsRelocation: /\brip\b|^call|ds:0x0\b|[ ,]0x0(?:, ?%|\(,)|[%$]\w+, ?0x0$/i,
   relocate,
+  // An address relative to rip with no relocation is that of code in the same section, which the comment gives.
+  prepare: ({ text, relocations }, { label }) => {
+    const digits = relocations.length === 0 ? /# (?:0x)?([\da-f]+) </.exec(text)?.[1] : undefined;
+    if (digits === undefined) return [text];
+    const place = label(Number.parseInt(digits, 16));
+    return [text.replace(/(?:-?0x[\da-f]+)?\(%rip\)/, `${place}(%rip)`).replace(/\[rip[^\]]*\]/, `[rip+${place}]`)];
+  },
 };
