@@ -62,7 +62,7 @@ function viewOf(
     const isOneSpace = scopeOf(node)?.isOneSpace ?? false;
     const isInside = (access: Node): boolean => lds === undefined || isInLds(access) === lds;
     if (space !== undefined && isAccess(event) && isInside(node)) r.add(space, id, id);
-    if (isOneSpace && isAccess(event) && !isInside(node)) continue;
+    if (isOneSpace && (lds === undefined || (isAccess(event) && !isInside(node)))) continue;
     const isFence = event.kind === "fence";
     if (has(event, Mark.sequential)) {
       r.add(sequential, id, id);
@@ -103,10 +103,10 @@ export function irAxioms(context: AxiomContext, variant: Variant): Axioms {
   const sbApart = r.difference(sb, sameLocation);
   const [hasUpdates, hasUnordered] = [!r.isEmpty(updates), !r.isEmpty(unordered)];
   const hasOneSpace = members.some((node) => scopeOf(node)?.isOneSpace);
-  const hasOneSpaceFence = members.some((node) => node.event.kind === "fence" && scopeOf(node)?.isOneSpace);
-  const views = hasOneSpace
-    ? [false, true].map((lds) => viewOf(context, members, variant, lds))
-    : [viewOf(context, members, variant)];
+  // In the view of all memory, a `-one-as` operation orders nothing.
+  const views = (hasOneSpace ? [false, true, undefined] : [undefined]).map((lds) =>
+    viewOf(context, members, variant, lds),
+  );
   const scoped = (relation: Relation): Relation =>
     inclusive === undefined ? relation : r.intersection(relation, inclusive);
 
@@ -144,8 +144,7 @@ export function irAxioms(context: AxiomContext, variant: Variant): Axioms {
       if (!r.irreflexive(r.sequence(hb, within(seenOrder)))) return coherence;
       if (hasUnordered && hidesSource(hb, within(r.sequence(rf, unordered)), within(r.sequence(unordered, fr)), co))
         return coherence;
-      const visible = hasOneSpaceFence ? within : (relation: Relation): Relation => relation;
-      if (view.sequentialCount > 1 && !hasSeqCstOrder(view, hb, visible(overwritten), visible(seenOrder)))
+      if (view.sequentialCount > 1 && !hasSeqCstOrder(view, hb, within(overwritten), within(seenOrder)))
         return seqCst;
     }
     return undefined;
