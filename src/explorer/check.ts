@@ -2,7 +2,15 @@
 
 import type { Executable } from "../semantics/executable.js";
 import { irExecutable, placesOf } from "../semantics/ir/executable.js";
-import { type Cell, cellsOf, declareLds, markResultCells, pinLds, resultGlobalsOf } from "../semantics/ir/globals.js";
+import {
+  type Cell,
+  cellsOf,
+  declareLds,
+  markResultCells,
+  pinLds,
+  resultGlobalsOf,
+  supplyInitialValues,
+} from "../semantics/ir/globals.js";
 import { irMemorySystem } from "../semantics/ir/models.js";
 import type { SourceText } from "../syntax/diagnostic.js";
 import type { Instruction } from "../syntax/ir.js";
@@ -75,6 +83,7 @@ function loadAssembly(
     if (found) image.symbols.set(name, { address: found.address, size: sizeOf(type, layout) });
   }
   declareLds(module, layout, image);
+  supplyInitialValues(loaded.valueless ?? [], module, layout, image);
   const observed = placesOf(cells, (name) => image.symbols.get(name)?.address);
   markResultCells(cells, resultGlobalsOf(module), observed, image);
   return { ...loaded, observed };

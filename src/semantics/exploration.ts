@@ -5,6 +5,7 @@ import type { Executable, ThreadStart } from "./executable.js";
 import { spawnedThread } from "./library/threads.js";
 import type { Budget } from "./machine.js";
 import type { Path } from "./path.js";
+import { mayAgree } from "./paths/agreement.js";
 import { Knowledge, startAgain } from "./paths/knowledge.js";
 import { isSpent, type Leaf, PathTree } from "./paths/path-tree.js";
 import type { RunContext } from "./paths/thread-run.js";
@@ -185,6 +186,8 @@ class Attempt implements RunContext {
     const atFrontier = paths.some(({ ending }) => ending.kind === "frontier");
     const isSettled = (): boolean => leaves.every((leaf) => leaf.path.ending.kind !== "frontier" || isSpent(leaf));
     if (atFrontier && isSettled()) return;
+    budget.states--;
+    if (!mayAgree(paths, executable.image)) return;
     for (const { events } of paths) budget.states -= statesPerEvent * events.length;
     const machine = executable.memorySystem.machine(paths, executable);
     machine.search(budget, (state, steps) => {

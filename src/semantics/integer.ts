@@ -40,7 +40,9 @@ export const and: Binary = binary(
   (a, b) => {
     if (a.bits === 0n || b.bits === 0n) return zeroFrom(a, b);
     if (b.bits === maskOf(a.width) || same(a, b)) return tainted(a, b);
-    return a.bits === maskOf(a.width) ? tainted(b, a) : undefined;
+    if (a.bits !== undefined) return and(b, a);
+    const isLowMask = b.bits !== undefined && (b.bits & (b.bits + 1n)) === 0n;
+    return isLowMask ? tainted(zext(trunc(a, bitLength(b.bits ?? 0n)), a.width), b) : undefined;
   },
 );
 export const or: Binary = binary(
@@ -63,15 +65,36 @@ export const urem: Binary = binary("urem", (a, b) => (b === 0n ? a : a % b));
 export const sdiv: Binary = binary("sdiv", (a, b, _, w) => (b === 0n ? -1n : signed(w, a) / signed(w, b)));
 export const srem: Binary = binary("srem", (a, b, _, w) => (b === 0n ? a : signed(w, a) % signed(w, b)));
 
-function shift(name: string, compute: (a: bigint, count: bigint, width: number) => bigint): Binary {
+/** A shift by a constant is a rearrangement of bits, which folds with extensions and other shifts. */
+function shift(
+  name: string,
+  compute: (a: bigint, count: bigint, width: number) => bigint,
+  rearranged: (a: Value, by: number) => Value,
+): Binary {
   const definition = operator(name, (a, b, _, width) => compute(a, b < width ? b : BigInt(width), width));
-  return (a, count) => (count.bits === 0n || a.bits === 0n ? tainted(a, count) : apply(definition, a.width, a, count));
+  return (a, count) => {
+    if (count.bits === 0n || a.bits === 0n) return tainted(a, count);
+    const isFixed = a.bits === undefined && count.bits !== undefined && count.bits < a.width;
+    return isFixed ? tainted(rearranged(a, Number(count.bits)), count) : apply(definition, a.width, a, count);
+  };
 }
 
 /** The count is unsigned and may have any width. It is not reduced: a large one shifts everything out. */
-export const shl: Binary = shift("shl", (a, count) => a << count);
-export const lshr: Binary = shift("lshr", (a, count) => a >> count);
-export const ashr: Binary = shift("ashr", (a, count, width) => signed(width, a) >> count);
+export const shl: Binary = shift(
+  "shl",
+  (a, count) => a << count,
+  (a, by) => concat(trunc(a, a.width - by), constant(by, 0)),
+);
+export const lshr: Binary = shift(
+  "lshr",
+  (a, count) => a >> count,
+  (a, by) => zext(extract(a, by, a.width - by), a.width),
+);
+export const ashr: Binary = shift(
+  "ashr",
+  (a, count, width) => signed(width, a) >> count,
+  (a, by) => sext(extract(a, by, a.width - by), a.width),
+);
 
 const rotation = operator("rotl", (a, b, _, width) => {
   const count = b % BigInt(width);
@@ -95,7 +118,7 @@ function comparison(definition: Operator, whenSame: number): Binary {
 export const equalOperator: Operator = operator("eq", (a, b) => (a === b ? 1n : 0n));
 const equal = comparison(equalOperator, 1);
 
-/** Sees through extension, so that one test made at two widths is one expression. */
+/** Sees through extension, subtraction and halves, so that one test made in two ways is one expression. */
 export const eq: Binary = (a, b) => {
   if (a.bits !== undefined && b.bits === undefined) return eq(b, a);
   if (a.operator === zeroExtension && (b.bits !== undefined || b.operator === zeroExtension)) {
@@ -104,8 +127,28 @@ export const eq: Binary = (a, b) => {
     if (b.bits !== undefined || b.operands[0].width === narrow.width)
       return folded(eq(narrow, trunc(b, narrow.width)), a, b);
   }
+  if (a.operator === signExtension && b.operator === signExtension && a.operands[0].width === b.operands[0].width) {
+    return folded(eq(a.operands[0], b.operands[0]), a, b);
+  }
   if (a.width === 1 && b.bits !== undefined) return tainted(b.bits ? a : not(a), b);
-  return equal(a, b);
+  const [left, right, other] = a.operands;
+  if (
+    a.operator === selectOperator &&
+    b.bits !== undefined &&
+    right.bits !== undefined &&
+    other.bits !== undefined &&
+    right.bits !== other.bits
+  ) {
+    return folded(b.bits === right.bits ? left : b.bits === other.bits ? not(left) : constant(1, 0), a, b);
+  }
+  const name = b.bits === 0n ? a.operator?.name : undefined;
+  if (name === "xor" || name === "sub") return folded(eq(left, right), a, b);
+  if (name === "or") return folded(and(isZero(left), isZero(right)), a, b);
+  if (a.operator === concatenation) {
+    const halves = and(eq(left, trunc(b, left.width)), eq(right, extract(b, left.width, right.width)));
+    return folded(halves, a, b);
+  }
+  return b.operator === concatenation ? eq(b, a) : equal(a, b);
 };
 export const ne: Binary = (a, b) => not(eq(a, b));
 export const ult: Binary = comparison(
@@ -196,6 +239,18 @@ export function insert(whole: Value, part: Value, low: number): Value {
   const top = low + part.width;
   const lower = low > 0 ? concat(part, trunc(whole, low)) : part;
   return top < whole.width ? concat(extract(whole, top, whole.width - top), lower) : lower;
+}
+
+/** The value with other values in place of some reads. Rearrangements of bits fold again. */
+export function substituted(value: Value, reads: bigint, replacement: (read: number) => Value): Value {
+  const { operator, width } = value;
+  if ((value.needs & reads) === 0n) return value;
+  if (!operator) return replacement(value.read);
+  const [a, b, c] = value.operands.map((operand) => substituted(operand, reads, replacement));
+  if (operator === extraction) return extract(a, lowBitOf(value), width);
+  if (operator === concatenation) return concat(b, a);
+  if (operator === zeroExtension) return zext(a, width);
+  return operator === signExtension ? sext(a, width) : apply(operator, width, a, b, c);
 }
 
 function unary(name: string, compute: (a: bigint, width: number) => bigint | number): (a: Value) => Value {

@@ -42,6 +42,8 @@ export interface Thread {
   dependOn(value: Value): void;
   /** Whether a one-bit value is 1, with no dependency. */
   decide(condition: Value): boolean;
+  /** One of two values. It depends on that one, and has the condition as a pick dependency, as AArch64's `csel` does. */
+  pick(condition: Value, ifTrue: Value, ifFalse: Value): Value;
   /** Keeps only the runs in which a one-bit value is 1. */
   assume(condition: Value): void;
   /** Any number below `count`. */
@@ -56,6 +58,8 @@ export interface Thread {
   write(address: Value, value: Value, marks?: number, detail?: unknown): void;
   /** The write of an update, to be made directly after a `read` of the same bytes. Both need `Mark.update`. */
   writeBack(address: Value, value: Value, marks: number, detail?: unknown): void;
+  /** A `writeBack` of the value that was read, which may or may not happen. */
+  mayWriteBack(address: Value, value: Value, marks: number): void;
   /** Adds `Mark.exclusive`. In several `pieces` it can tear, unless the store-conditional succeeds. */
   loadReserved(address: Value, size: number, marks?: number, pieces?: number): Value;
   /** Adds `Mark.exclusive`, ends the reservation, and tells whether it stored. */

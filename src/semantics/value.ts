@@ -122,8 +122,14 @@ export function same(a: Value, b: Value, depth = deepestComparison): boolean {
   if (a.width !== b.width || a.bits !== b.bits || a.read !== b.read || a.operator !== b.operator) return false;
   if (a.counter !== undefined || b.counter !== undefined) return false;
   if (a.operands === b.operands) return true;
-  return depth > 0 && a.needs === b.needs && a.operands.every((operand, i) => same(operand, b.operands[i], depth - 1));
+  if (depth === 0 || a.needs !== b.needs) return false;
+  const [x, y] = [a.operands, b.operands];
+  let areSame = true;
+  for (let i = 0; i < x.length && areSame; i++) areSame = same(x[i], y[i], depth - 1);
+  return areSame || (commutative.has(a.operator?.name) && same(x[0], y[1], depth - 1) && same(x[1], y[0], depth - 1));
 }
+
+const commutative = new Set<string | undefined>(["eq", "and", "or", "xor", "add"]);
 
 const depthBeforeSharing = 6;
 

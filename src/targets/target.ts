@@ -30,7 +30,10 @@ export interface LoadRequest {
 }
 
 /** Loaded assembly. Whoever knows the source program says which memory is observed. */
-export type Loaded = Omit<Executable, "observed">;
+export interface Loaded extends Omit<Executable, "observed"> {
+  /** Variables whose initial values the assembly does not show, as a dump does not. */
+  readonly valueless?: readonly string[];
+}
 
 export interface Target {
   /** As `--target` has it. */

@@ -1,7 +1,7 @@
 /** Gives a cycle its types and values. Each write has a value of its own, so that an outcome shows who read from whom. */
 import { legalOrderings } from "../../syntax/orderings.js";
 import { brokenBy, type Cycle, type Link } from "./cycle.js";
-import { drawPlace, drawResult, drawSide, drawType } from "./details.js";
+import { drawPlace, drawResult, drawSide, drawType, isLoop, mostLoops } from "./details.js";
 import type { Dice } from "./dice.js";
 import { operatorsFor, type Profile } from "./profile.js";
 import { dependencySource, type Place, type ScalarType, type Sketch, type Step, stepOf, widthOf } from "./sketch.js";
@@ -13,6 +13,7 @@ class Realisation {
   /** What each link reads in the intended execution. */
   private readonly seen = new Map<Step, bigint>();
   private readonly atBoundaries: boolean;
+  private loops = 0;
 
   constructor(
     private readonly dice: Dice,
@@ -25,7 +26,7 @@ class Realisation {
   sketch(): Sketch {
     const { dice, profile, cycle } = this;
     const style = dice.oneOf(["i32", "one type", "any types", "any types"]);
-    const common = style === "i32" ? "i32" : drawType(dice, profile, true);
+    const common = style === "i32" ? "i32" : drawType(dice, profile, true, cycle.threads.flat().length - 2);
     const taken: { place: number; lane: number }[] = [];
     for (const [index, chain] of cycle.chains.entries()) {
       const type =
@@ -34,6 +35,7 @@ class Realisation {
               dice,
               profile,
               chain.some(({ kind }) => kind === "cmpxchg"),
+              chain.length + Math.max(0, cycle.threads.length - 3),
             )
           : common;
       const isLds = cycle.lds?.[index] ?? false;
@@ -118,6 +120,7 @@ class Realisation {
         };
       }
       step = stepOf(step);
+      if (step.operator && isLoop(step.operator)) this.loops++;
       if (writes)
         values.push(step.operator ? afterUpdate(step.operator, type, current, step.value ?? 0n) : (step.value ?? 0n));
       this.steps.set(link, step);
@@ -140,7 +143,9 @@ class Realisation {
   private update(type: ScalarType, values: readonly bigint[]): Pick<Step, "operator" | "value"> {
     const { dice } = this;
     for (let tries = dice.percent(35) ? 0 : 4; tries > 0; tries--) {
-      const operator = dice.oneOf(operatorsFor(this.profile, type));
+      const operator = dice.oneOf(
+        operatorsFor(this.profile, type).filter((found) => this.loops < mostLoops || !isLoop(found)),
+      );
       const value = tries === 4 ? this.freshValue(type, values) : boundary(dice, type);
       if (!values.includes(afterUpdate(operator, type, values[values.length - 1], value))) return { operator, value };
     }

@@ -1,13 +1,25 @@
 /** The choices that every kind of generated program makes alike: types, neighbours, operands and uses of results. */
+import type { UpdateOperator } from "../../syntax/ir.js";
 import type { Dice } from "./dice.js";
 import type { Profile } from "./profile.js";
 import { isFloat, type Place, reads, type ScalarType, type Step, widthOf } from "./sketch.js";
 import { boundary, small } from "./values.js";
 
-export function drawType(dice: Dice, { types }: Profile, needsInteger: boolean): ScalarType {
-  const type = dice.oneOf(types);
+/**
+ * On most machines these are retry loops, and each loop that contends for a location multiplies the runs. A fault
+ * needs one such operation and perhaps one rival, so a program has few of them.
+ */
+export const mostLoops = 2;
+export const isLoop = (operator: UpdateOperator): boolean =>
+  operator !== "xchg" && operator !== "add" && operator !== "sub";
+const takesLoopsOnly = (type: ScalarType): boolean => type === "i128" || type === "half";
+
+/** `accesses` is the number that its location may get. */
+export function drawType(dice: Dice, { types }: Profile, needsInteger: boolean, accesses: number): ScalarType {
+  const affordable = types.filter((type) => accesses <= mostLoops || !takesLoopsOnly(type));
+  const type = dice.oneOf(affordable);
   return isFloat(type) && (needsInteger || dice.percent(35))
-    ? dice.oneOf(types.filter((other) => !isFloat(other)))
+    ? dice.oneOf(affordable.filter((other) => !isFloat(other)))
     : type;
 }
 

@@ -1,7 +1,7 @@
 /** Programs with no cycle in mind: a few operations at boundary values, and threads of any operations. */
 import { bitsOfNumber } from "../../semantics/float.js";
 import { legalOrderings } from "../../syntax/orderings.js";
-import { drawPlace, drawResult, drawSide, drawType } from "./details.js";
+import { drawPlace, drawResult, drawSide, drawType, isLoop, mostLoops } from "./details.js";
 import type { Dice } from "./dice.js";
 import { operatorsFor, type Profile } from "./profile.js";
 import { drawPlacement, narrowestScope, scopes, workgroupScope } from "./scoping.js";
@@ -67,14 +67,16 @@ function drawThreads(
         lengths.map((_, thread) => thread),
       )
     : scopes.length - 1;
+  const accesses = lengths.reduce((sum, length) => sum + length);
+  let loops = 0;
   const places = Array.from({ length: placeCount }, () =>
-    drawPlace(dice, drawType(dice, profile, false), true, least <= workgroupScope && dice.percent(45)),
+    drawPlace(dice, drawType(dice, profile, false, accesses), true, least <= workgroupScope && dice.percent(45)),
   );
   const lanes = places.map(({ initial }) => dice.below(initial.length));
   const threads = lengths.map((length) =>
     Array.from({ length }, () => {
       const place = dice.below(placeCount);
-      const step = drawStep(
+      const drawn = drawStep(
         dice,
         profile,
         dice.oneOf(kinds),
@@ -82,6 +84,8 @@ function drawThreads(
         place,
         dice.percent(75) ? lanes[place] : dice.below(places[place].initial.length),
       );
+      const step =
+        drawn.operator && isLoop(drawn.operator) && ++loops > mostLoops ? stepOf(drawn, { operator: "xchg" }) : drawn;
       return placement ? stepOf(step, { scope: dice.oneOf(scopes.slice(least)) }) : step;
     }),
   );

@@ -130,7 +130,7 @@ function axiomsOf(context: AxiomContext, ordersCommitsToOneLocation: boolean): A
       r.sequence(r.sequence(chapo, r.star(propBase), strong), hbStar),
     );
     if (!r.acyclic(r.union(co, prop))) return propagation;
-    return r.irreflexive(r.sequence(fre, prop, hbStar)) ? undefined : observation;
+    return r.neverReturns(r.sequence(fre, prop), hbStar) ? undefined : observation;
   };
 
   const keptOrders = (history: History): KeptOrder[] => {

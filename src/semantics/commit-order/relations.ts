@@ -91,16 +91,37 @@ export class Relations {
   /** `a+` */
   plus(a: Relation): Relation {
     const result = this.union(a, a);
-    const { cells, words, length, size } = this;
-    for (let middle = 0; middle < size; middle++) {
-      const onward = result + middle * words;
-      if (words === 1 && cells[onward] === 0) continue;
-      const bit = 1 << (middle & 31);
-      for (let row = result; row < result + length; row += words) {
-        if (cells[row + (middle >>> 5)] & bit) for (let i = 0; i < words; i++) cells[row + i] |= cells[onward + i];
+    for (let middle = 0; middle < this.size; middle++) this.shortCut(result, middle);
+    return result;
+  }
+
+  /** `(transitive | few)+`, which needs to look only at the ends of the few edges. */
+  plusWith(transitive: Relation, few: Relation): Relation {
+    const result = this.union(transitive, few);
+    const { cells, words, size } = this;
+    for (let from = 0; from < size; from++) {
+      for (let word = 0; word < words; word++) {
+        for (let bits = cells[few + from * words + word]; bits !== 0; bits &= bits - 1) {
+          this.shortCut(result, from);
+          this.shortCut(result, 32 * word + 31 - Math.clz32(bits & -bits));
+        }
       }
     }
     return result;
+  }
+
+  /** One round of Warshall's algorithm. */
+  private shortCut(relation: Relation, middle: number): void {
+    const { cells, words } = this;
+    const end = relation + this.length;
+    const onward = relation + middle * words;
+    const bit = 1 << (middle & 31);
+    const column = middle >>> 5;
+    for (let word = 0; word < words; word++) {
+      const bits = cells[onward + word];
+      if (bits === 0) continue;
+      for (let row = relation; row < end; row += words) if (cells[row + column] & bit) cells[row + word] |= bits;
+    }
   }
 
   /** `a?` */
@@ -117,6 +138,19 @@ export class Relations {
 
   irreflexive(a: Relation): boolean {
     for (let event = 0; event < this.size; event++) if (this.has(a, event, event)) return false;
+    return true;
+  }
+
+  /** Whether `a; b` is irreflexive. */
+  neverReturns(a: Relation, b: Relation): boolean {
+    const { cells, words, size } = this;
+    for (let from = 0; from < size; from++) {
+      for (let word = 0; word < words; word++) {
+        for (let bits = cells[a + from * words + word]; bits !== 0; bits &= bits - 1) {
+          if (this.has(b, 32 * word + 31 - Math.clz32(bits & -bits), from)) return false;
+        }
+      }
+    }
     return true;
   }
 

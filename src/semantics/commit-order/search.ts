@@ -7,6 +7,7 @@ import type { Budget, State, Step, Visitor } from "../machine.js";
 import type { Path } from "../path.js";
 import { StateSet } from "../state-set.js";
 import { copyToDepth, stateAtDepth } from "../state-stack.js";
+import { evaluate } from "../value.js";
 import type { Part } from "./plan.js";
 import { type CommitSteps, guessed, stepOf, undone } from "./steps.js";
 
@@ -20,6 +21,12 @@ export interface Checks {
 
 /** With more parts than this, testing the axioms at each choice costs less than the dead ends that it saves. */
 const mostPartsCheckedAtTheEnd = 20;
+
+function mayGive({ event: write }: Part, { event: read, guards }: Part): boolean {
+  const { bits } = write.value;
+  if (bits === undefined || write.address !== read.address || write.size !== read.size) return true;
+  return guards.every(({ condition, reads }) => reads.length > 1 || evaluate(condition, () => bits) !== 0n);
+}
 
 export function searchCommitOrder(
   machine: CommitSteps,
@@ -43,6 +50,7 @@ export function searchCommitOrder(
   /** The depth at which a write committed, or a read last deferred; -1 for neither. */
   const times: number[] = parts.map(() => -1);
   const lastCommit: number[] = locations.map(() => -1);
+  const candidates: Part[][] = [];
   const trail: Step[] = [];
   const taken = (): Step[] => trail.slice(0, parts.length);
 
@@ -59,12 +67,25 @@ export function searchCommitOrder(
     return (checks.isRemarkable(state) || results.add(result)) && visit(state, taken);
   };
 
+  /** Whether a write remains that the read could take: one that is not its thread's own later, nor against its guards. */
   const canDefer = (state: State, read: Part): boolean => {
-    for (const write of locations[read.fragment].writes) {
-      const isOwnLater = write.thread === read.thread && write.id > read.id;
-      if (state[2 * write.id] === undone && !isOwnLater) return true;
-    }
+    candidates[read.id] ??= locations[read.fragment].writes.filter(
+      (write) => (write.thread !== read.thread || write.id < read.id) && mayGive(write, read),
+    );
+    for (const write of candidates[read.id]) if (state[2 * write.id] === undone) return true;
     return false;
+  };
+
+  /** The first enabled access that need not defer, or else the first that is enabled. */
+  const nextPart = (state: State, first: number): Part | undefined => {
+    let fallback: Part | undefined;
+    for (let at = first; at < order.length; at++) {
+      const part = order[at];
+      if (times[part.id] > lastCommit[part.fragment] || !machine.isEnabled(state, part)) continue;
+      if (part.writes || !canDefer(state, part)) return part;
+      fallback ??= part;
+    }
+    return fallback;
   };
 
   /** Every enabled read waits for a write that waits for one of them: a cycle, which only a guess can break. */
@@ -89,17 +110,8 @@ export function searchCommitOrder(
     if (count === parts.length) return finish(state);
     let first = firstUndone;
     while (state[2 * order[first].id] > undone) first++;
-    let at = first;
-    while (
-      at < order.length &&
-      !(
-        machine.isEnabled(state, order[at]) &&
-        (times[order[at].id] < 0 || times[order[at].id] <= lastCommit[order[at].fragment])
-      )
-    )
-      at++;
-    if (at === order.length) return machine.model.guesses !== undefined && guessOnce(state, count, depth);
-    const part = order[at];
+    const part = nextPart(state, first);
+    if (!part) return machine.model.guesses !== undefined && guessOnce(state, count, depth);
     const { id, fragment, writes } = part;
     const { list } = locations[fragment];
     const since = times[id];

@@ -16,6 +16,8 @@ export interface Variant {
   /** RC11: a thread's later stores extend its release sequence. */
   readonly extendsReleaseSequences?: boolean;
   readonly isSequentiallyConsistent?: boolean;
+  /** For histories that the machine has not held to it. */
+  readonly checksAtomicity?: boolean;
   /** In C a race is undefined; in IR a racy read gives `undef`. */
   readonly racesAreUndefined: boolean;
 }
@@ -114,7 +116,7 @@ export function irAxioms(context: AxiomContext, variant: Variant): Axioms {
     if (r.isEmpty(publish) || r.isEmpty(receive)) return sb;
     const link = scoped(rf);
     const releaseSequence = hasUpdates ? r.sequence(publish, r.star(r.sequence(link, updates))) : publish;
-    return r.plus(r.union(sb, scoped(r.sequence(releaseSequence, link, receive))));
+    return r.plusWith(sb, scoped(r.sequence(releaseSequence, link, receive)));
   };
 
   const hasSeqCstOrder = (view: View, hb: Relation, overwritten: Relation, seenOrder: Relation): boolean => {
@@ -134,24 +136,25 @@ export function irAxioms(context: AxiomContext, variant: Variant): Axioms {
     // An unordered read has no place in coherence order. It only may not read a write that happens-before hides.
     const stale = hasUnordered ? r.difference(fr, r.sequence(unordered, fr)) : fr;
     const overwritten = r.union(co, stale);
-    const seenOrder = r.plus(r.union(hasUnordered ? r.difference(rf, r.sequence(rf, unordered)) : rf, overwritten));
-    if (!r.irreflexive(seenOrder)) return atomicity;
+    const ordered = hasUnordered ? r.difference(rf, r.sequence(rf, unordered)) : rf;
+    // Where each update follows its source directly, as the machine has it, this is already transitive.
+    const seenOrder = r.union(ordered, overwritten, r.sequence(overwritten, ordered));
+    if (variant.checksAtomicity && !r.acyclic(seenOrder)) return atomicity;
     for (const view of views) {
       const hb = happensBefore(view, rf);
       const within = (relation: Relation): Relation =>
         view.space === undefined ? relation : r.sequence(view.space, relation);
       if (!r.irreflexive(hb)) return order;
-      if (!r.irreflexive(r.sequence(hb, within(seenOrder)))) return coherence;
+      if (!r.neverReturns(within(seenOrder), hb)) return coherence;
       if (hasUnordered && hidesSource(hb, within(r.sequence(rf, unordered)), within(r.sequence(unordered, fr)), co))
         return coherence;
-      if (view.sequentialCount > 1 && !hasSeqCstOrder(view, hb, within(overwritten), within(seenOrder)))
-        return seqCst;
+      if (view.sequentialCount > 1 && !hasSeqCstOrder(view, hb, within(overwritten), within(seenOrder))) return seqCst;
     }
     return undefined;
   };
 
   const hidesSource = (hb: Relation, rf: Relation, fr: Relation, co: Relation): boolean => {
-    if (!r.irreflexive(r.sequence(hb, rf))) return true;
+    if (!r.neverReturns(rf, hb)) return true;
     if (!r.isEmpty(r.intersection(rf, r.sequence(r.intersection(hb, co), hb)))) return true;
     // Every write hides the initial value.
     const readsInitial = (read: Node): boolean => !members.some(({ id }) => r.has(rf, id, read.id));

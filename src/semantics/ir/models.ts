@@ -34,7 +34,7 @@ export function irMemorySystem(
   language: "ir" | "c",
   relaxations: Pick<CommitOrderModel, "guesses" | "isLawless"> = {},
 ): MemorySystem {
-  const variant = variantOf(model, language);
+  const variant = { ...variantOf(model, language), checksAtomicity: relaxations.isLawless };
   return commitOrder({
     name: model,
     mergesUpdates: true,

@@ -17,12 +17,17 @@ export interface LoopFacts {
 }
 
 export class Knowledge {
-  /** Back-off counters that turned out to matter. */
-  readonly exactCounters = new Set<string>();
+  /** What turned out to matter, and may not be approximated: back-off counters, and the taints of choices. */
+  readonly exact = new Set<string>();
   private readonly escaped = new Set<number>();
   /** For each result cell its thread, `unclaimed`, or `shared`. */
   private readonly owners: number[];
   private readonly loops = new Map<number, LoopFacts>();
+
+  /** For each byte of a heap or stack that has been written, its one writer or `shared`. */
+  private readonly writers = new Map<number, number>();
+  /** The bytes whose reads have relied on that. */
+  private readonly reliedOn = new Set<number>();
 
   constructor(private readonly image: Image) {
     this.owners = image.resultCells.map(() => unclaimed);
@@ -35,8 +40,25 @@ export class Knowledge {
   }
 
   needExactly(counter: string): never {
-    this.exactCounters.add(counter);
+    this.exact.add(counter);
     throw startAgain;
+  }
+
+  noteWrite(thread: number, { address, size }: Extent): void {
+    let isWithdrawn = false;
+    for (let byte = address; byte < address + size && address >= Plan.threads; byte++) {
+      const isShared = (this.writers.get(byte) ?? thread) !== thread;
+      this.writers.set(byte, isShared ? shared : thread);
+      if (isShared && this.reliedOn.delete(byte)) isWithdrawn = true;
+    }
+    if (isWithdrawn) throw startAgain;
+  }
+
+  /** Whether no other thread writes these bytes, so that by coherence the thread reads what it last wrote. */
+  isOnlyWriter(thread: number, { address, size }: Extent): boolean {
+    for (let byte = address; byte < address + size; byte++) if (this.writers.get(byte) !== thread) return false;
+    for (let byte = address; byte < address + size; byte++) this.reliedOn.add(byte);
+    return true;
   }
 
   /** Whether a thread has these bytes to itself. An access that is not plain gives them up. */

@@ -10,7 +10,13 @@ interface Stored extends Extent {
   readonly value: Value;
 }
 
-/** A slot is a byte's address, or the complement of a register's number. */
+/** The reservation is live or dead at a loop's head as a register is, so one stands for it. */
+export const reservationRegister = -1;
+export const noReservation = constant(64, 0);
+const slotOf = (register: number): number => ~(register + 1);
+export const reservationSlot = slotOf(reservationRegister);
+
+/** A slot is a byte's address, or negative for a register. */
 export interface Change {
   readonly slot: number;
   readonly before: Value;
@@ -28,14 +34,17 @@ export class Slots {
   constructor(private readonly executable: Executable) {}
 
   get(register: number): Value {
-    if (this.writtenAt) this.noteRead(~register);
-    return this.registers[register] ?? this.executable.initialRegister(register);
+    const slot = slotOf(register);
+    if (this.writtenAt) this.noteRead(slot);
+    return this.registers[~slot] ?? this.initial(slot);
   }
 
   set(register: number, value: Value): void {
-    if (this.writtenAt)
-      this.writtenAt.set(~register, this.log.push({ slot: ~register, held: this.registers[register] }));
-    this.registers[register] = value;
+    this.replace(slotOf(register), value);
+  }
+
+  private initial(slot: number): Value {
+    return slot === reservationSlot ? noReservation : this.executable.initialRegister(~slot - 1);
   }
 
   load(address: number, size: number): Value {
@@ -82,27 +91,56 @@ export class Slots {
 
   /** The slots written since then. One that `facts` does not know to be live is left out, and remembered. */
   changesSince(time: number, facts: LoopFacts): Change[] {
-    const changes: Change[] = [];
-    const seen = new Set<number>();
-    for (let i = time; i < this.log.length; i++) {
+    const first = new Map<number, Value | Stored | undefined>();
+    for (let i = this.log.length - 1; i >= time; i--) {
       const { slot, held } = this.log[i];
-      if (seen.has(slot)) continue;
-      seen.add(slot);
-      if (!facts.live.has(slot)) facts.ignored.add(slot);
-      else if (slot < 0) {
-        const before = (held as Value | undefined) ?? this.executable.initialRegister(~slot);
+      if (facts.live.has(slot)) first.set(slot, held);
+      else facts.ignored.add(slot);
+    }
+    const changes: Change[] = [];
+    for (const [slot, held] of first) {
+      if (slot < 0) {
+        const before = (held as Value | undefined) ?? this.initial(slot);
         changes.push({ slot, before, after: this.registers[~slot] ?? before });
-      } else {
-        const before = this.contents(held as Stored | undefined, slot, 1);
-        changes.push({ slot, before, after: this.contents(this.bytes?.get(slot), slot, 1) });
+        continue;
       }
+      // Neighbouring bytes that changed together are one change.
+      const now = this.bytes?.get(slot);
+      const goesWith = (other: number): boolean =>
+        first.has(other) && first.get(other) === held && this.bytes?.get(other) === now;
+      if (goesWith(slot - 1)) continue;
+      let size = 1;
+      while (goesWith(slot + size)) size++;
+      changes.push({
+        slot,
+        before: this.contents(held as Stored | undefined, slot, size),
+        after: this.contents(now, slot, size),
+      });
     }
     return changes;
   }
 
+  /** Whether a live slot that has not been written since then depends on these reads. A dead one is remembered. */
+  stillHolds(reads: bigint, time: number, facts: LoopFacts): boolean {
+    const held = [
+      ...this.registers.flatMap((value, register) => (value ? [[~register, value] as const] : [])),
+      ...[...(this.bytes ?? [])].map(([slot, { value }]) => [slot, value] as const),
+    ];
+    for (const [slot, { needs, taint, pick }] of held) {
+      if (((needs | taint | pick) & reads) === 0n || (this.writtenAt?.get(slot) ?? 0) > time) continue;
+      if (facts.live.has(slot)) return true;
+      facts.ignored.add(slot);
+    }
+    return false;
+  }
+
   replace(slot: number, value: Value): void {
-    if (slot < 0) this.set(~slot, value);
-    else this.store(slot, value);
+    if (slot >= 0) {
+      this.store(slot, value);
+      return;
+    }
+    if (this.writtenAt) this.writtenAt.set(slot, this.log.push({ slot, held: this.registers[~slot] }));
+    this.registers[~slot] = value;
   }
 
   private contents(stored: Stored | undefined, address: number, size: number): Value {

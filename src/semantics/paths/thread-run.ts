@@ -2,17 +2,17 @@
 import { InputError } from "../../syntax/diagnostic.js";
 import { alignUp } from "../../syntax/layout.js";
 import type { Limits } from "../../syntax/limits.js";
-import { type Barrier, type Event, type Instruction, Mark } from "../event.js";
+import { type Barrier, type Event, type Instruction, Mark, overlap } from "../event.js";
 import type { Executable, ThreadStart } from "../executable.js";
 import { type Extent, heapSize, Plan, threadBase } from "../image.js";
-import { concat, eq, not } from "../integer.js";
+import { concat, eq, not, select } from "../integer.js";
 import { announceExit, threadLibrarySize } from "../library/threads.js";
 import type { Ending, Path } from "../path.js";
 import type { Reservation, Thread } from "../thread.js";
-import { bitOf, constant, indicesIn, resultOfRead, tainted, type Value, withMasks } from "../value.js";
+import { bitOf, constant, indicesIn, picked, resultOfRead, tainted, type Value, withMasks } from "../value.js";
 import { Guards } from "./guards.js";
 import type { Knowledge } from "./knowledge.js";
-import { Slots } from "./slots.js";
+import { noReservation, reservationRegister, Slots } from "./slots.js";
 import type { Trail } from "./trail.js";
 import { Turns } from "./turns.js";
 
@@ -30,9 +30,9 @@ export interface RunContext {
 interface HeldReservation extends Reservation {
   readonly at: number;
   readonly reads: readonly Event[];
-  readonly key: string;
 }
 
+const blurredPicks = "picks";
 const stopped = Symbol("stopped");
 const nothing = constant(1, 0);
 const mostInstructions = 1_000_000;
@@ -55,6 +55,7 @@ export class ThreadRun implements Thread {
   private turns: Turns | undefined;
   private readonly events: Event[] = [];
   private readonly guards = new Guards();
+  private readonly optionalWrites: Event[] = [];
   private readonly spawns: number[] = [];
   private readonly blocks: Extent[] = [];
   private readonly notes: string[] = [];
@@ -66,6 +67,8 @@ export class ThreadRun implements Thread {
   private addresses = nothing;
   private held: HeldReservation | undefined;
   private storedWhileReserved = false;
+  /** The reads whose taints `pick` has weakened to picks. */
+  private blurred = 0n;
   private forks = 0;
   private branchesSinceFrontier = 0;
   private spuriousFailures = 0;
@@ -88,7 +91,9 @@ export class ThreadRun implements Thread {
     } catch (thrown) {
       if (thrown !== stopped) throw thrown instanceof InputError ? thrown.at(this.instruction.span) : thrown;
     }
-    return this.ending && this.finish(this.ending);
+    return this.ending && !this.optionalWrites.some((write) => this.isNeedless(write))
+      ? this.finish(this.ending)
+      : undefined;
   }
 
   private step(): void {
@@ -151,21 +156,25 @@ export class ThreadRun implements Thread {
 
   private arriveAtLoopHead(): void {
     const { knowledge, limits } = this.context;
-    this.turns ??= new Turns(this.slots, knowledge, this.events, this.overwritten, this.executable.racesCount ?? false);
+    this.turns ??= new Turns(this.slots, knowledge, this.events, this.overwritten, this.executable);
     const turn = this.turns.arriveAt(this.pc, this.depth, {
       events: this.events.length,
       forks: this.forks,
       spuriousFailures: this.spuriousFailures,
       effects: this.spawns.length + this.blocks.length,
-      reservation: this.held?.key,
+      decisive:
+        this.guards.testedReads | this.control.taint | this.control.pick | this.addresses.taint | this.addresses.pick,
     });
     if (!turn) return;
     const decisions = this.trail.length;
+    // A spurious failure makes no hang, so an idle turn with one is merely redundant.
+    if (turn.failedSpuriously && turn.redundant.bits === 1n) this.end(undefined);
     if (this.fork(turn.idle, false)) {
       this.end(
         turn.failedSpuriously ? undefined : { kind: "wait", from: turn.firstEvent, instruction: this.instruction },
       );
     }
+    if (this.fork(turn.redundant, false)) this.end(undefined);
     if (turn.steered > limits.unroll) this.cut(`a loop takes more than ${limits.unroll} turns (--unroll)`);
     if (turn.steered > 0 || this.trail.length > decisions) this.passFrontier();
   }
@@ -230,6 +239,26 @@ export class ThreadRun implements Thread {
     return this.fork(condition, true);
   }
 
+  pick(condition: Value, ifTrue: Value, ifFalse: Value): Value {
+    const common = ifTrue.taint & ifFalse.taint;
+    const differing = (ifTrue.taint ^ ifFalse.taint) | (ifTrue.pick ^ ifFalse.pick);
+    const chooser = condition.taint | condition.pick;
+    // Where the alternatives differ only in reads that the condition needs anyway, the choice matters to no write.
+    const mayBlur =
+      !this.executable.litmus && !this.context.knowledge.exact.has(blurredPicks) && (differing & ~chooser) === 0n;
+    if (condition.bits !== undefined || (differing !== 0n && !mayBlur))
+      return picked(this.decide(condition) ? ifTrue : ifFalse, condition);
+    this.blurred |= differing;
+    return withMasks(select(condition, ifTrue, ifFalse), common, ifTrue.pick | ifFalse.pick | chooser);
+  }
+
+  /** A read is ordered by a taint and not by a pick, so if a blurred choice reaches one, every choice must fork. */
+  private requireSharpPicks(read: Event): void {
+    const isForwarded = (write: Event): boolean => (write.dataPick & this.blurred) !== 0n && overlap(write, read);
+    if (read.addressPick & this.blurred || this.events.some(isForwarded))
+      this.context.knowledge.needExactly(blurredPicks);
+  }
+
   private fork(condition: Value, steers: boolean): boolean {
     if (condition.bits !== undefined) return condition.bits !== 0n;
     if (condition.counter !== undefined) {
@@ -250,7 +279,9 @@ export class ThreadRun implements Thread {
     this.requireExact(condition);
     const known = this.guards.bitsOf(condition);
     if (known === 0n) this.end(undefined);
-    if (known === undefined) this.guards.add(condition, true, this.instruction);
+    if (known !== undefined) return;
+    this.guards.add(condition, true, this.instruction);
+    this.forks++;
   }
 
   choose(count: number): number {
@@ -345,6 +376,7 @@ export class ThreadRun implements Thread {
       instruction: this.instruction,
       instance: this.instance,
     };
+    if (kind === "read" && this.blurred !== 0n) this.requireSharpPicks(event);
     events.push(event);
     this.addresses = tainted(addresses, address);
     return event;
@@ -361,7 +393,14 @@ export class ThreadRun implements Thread {
         address,
       );
     }
-    return this.emit("read", place, address, resultOfRead(this.events.length, 8 * size), marks, detail).value;
+    const read = this.emit("read", place, address, resultOfRead(this.events.length, 8 * size), marks, detail);
+    const last =
+      marks === 0 && place.address >= Plan.threads
+        ? this.events.findLast((event) => event.kind === "write" && overlap(event, read))
+        : undefined;
+    const isKnown =
+      last?.address === place.address && last.size === size && this.context.knowledge.isOnlyWriter(this.index, place);
+    return isKnown ? tainted(last.value, read.value) : read.value;
   }
 
   write(address: Value, value: Value, marks = 0, detail?: unknown): void {
@@ -378,6 +417,7 @@ export class ThreadRun implements Thread {
       return undefined;
     }
     this.requireExact(value);
+    this.context.knowledge.noteWrite(this.index, place);
     return this.emit("write", place, address, value, marks, detail);
   }
 
@@ -394,6 +434,20 @@ export class ThreadRun implements Thread {
     this.pairUp([read], read.value, this.store(address, data, marks | Mark.update, detail));
   }
 
+  mayWriteBack(address: Value, value: Value, marks: number): void {
+    if (this.choose(2) === 0) return;
+    this.writeBack(address, value, marks);
+    this.optionalWrites.push(this.events[this.events.length - 1]);
+  }
+
+  /** A write that changes nothing only adds order, unless a later read of the thread takes its value early. */
+  private isNeedless(write: Event): boolean {
+    return (
+      this.ending?.kind !== "frontier" &&
+      !this.events.some((read) => read.index > write.index && read.kind === "read" && overlap(read, write))
+    );
+  }
+
   loadReserved(address: Value, size: number, marks = 0, pieces = 1): Value {
     const at = this.locate(address, size).address;
     const first = this.events.length;
@@ -406,15 +460,16 @@ export class ThreadRun implements Thread {
       );
       value = !value ? piece : this.executable.image.bigEndian ? concat(value, piece) : concat(piece, value);
     }
-    this.held = { address, at, value: value ?? nothing, reads: this.events.slice(first), key: `${this.pc}:${at}` };
+    this.held = { address, at, value: value ?? nothing, reads: this.events.slice(first) };
+    this.slots.set(reservationRegister, constant(64, (this.pc + 1) * 2 ** 32 + at));
     this.storedWhileReserved = false;
     return this.held.value;
   }
 
   storeConditional(address: Value, value: Value, marks = 0): boolean {
-    const { held } = this;
+    const held = this.reservation();
     const at = this.locate(address, value.width / 8).address;
-    this.held = undefined;
+    this.clearReservation();
     if (held?.at !== at) return false;
     if (this.storedWhileReserved) {
       this.note("a store between a load-reserve and its store-conditional can clear the reservation for ever");
@@ -425,11 +480,13 @@ export class ThreadRun implements Thread {
     return true;
   }
 
-  reservation(): Reservation | undefined {
+  reservation(): HeldReservation | undefined {
+    this.slots.get(reservationRegister);
     return this.held;
   }
 
   clearReservation(): void {
+    this.slots.set(reservationRegister, noReservation);
     this.held = undefined;
   }
 

@@ -2,11 +2,13 @@
  * Judges the turns of loops. A turn is idle if it writes nothing, or only writes back what it read, and leaves the
  * live slots as they were. Removing such a turn from a run only removes constraints, so no run needs to go past one.
  */
-import { type Event, has, isAccess, Mark } from "../event.js";
+import { type Event, has, isAccess, isWrite, Mark, overlap } from "../event.js";
+import type { Executable } from "../executable.js";
 import { and, eq } from "../integer.js";
-import { constant, forgotten, same, untainted, type Value } from "../value.js";
+import { constant, forgotten, same, type Value } from "../value.js";
 import type { Knowledge } from "./knowledge.js";
-import type { Change, Slots } from "./slots.js";
+import { openingReads } from "./retries.js";
+import { type Change, reservationSlot, type Slots } from "./slots.js";
 
 /** How far a thread had got, by counts that only grow. */
 export interface Progress {
@@ -16,8 +18,8 @@ export interface Progress {
   readonly spuriousFailures: number;
   /** Threads started, and blocks taken from the heap. */
   readonly effects: number;
-  /** The instruction and address of the reservation that is held. */
-  readonly reservation: string | undefined;
+  /** The reads that a guard, a branch or an address has depended on. */
+  readonly decisive: bigint;
 }
 
 interface Visit {
@@ -32,6 +34,8 @@ interface Visit {
 export interface Turn {
   /** One bit: whether it was idle. */
   readonly idle: Value;
+  /** One bit: whether it only read again what the loop was entered with, so that a run with one turn less does the same. */
+  readonly redundant: Value;
   readonly firstEvent: number;
   readonly failedSpuriously: boolean;
   /** Its number among the loop's steered turns, or 0 where its course was certain. */
@@ -50,7 +54,7 @@ export class Turns {
     private readonly events: readonly Event[],
     /** What the write of each update or exclusive pair overwrote. */
     private readonly overwritten: ReadonlyMap<number, Value>,
-    private readonly racesCount: boolean,
+    private readonly executable: Executable,
   ) {}
 
   leaveFrame(depth: number): void {
@@ -64,7 +68,7 @@ export class Turns {
     const isSteered = last !== undefined && progress.forks > last.progress.forks;
     const steeredTurns = (last?.steeredTurns ?? 0) + (isSteered ? 1 : 0);
     const turn = last && {
-      idle: this.idleness(last, progress, steeredTurns),
+      ...this.judge(last, progress, steeredTurns),
       firstEvent: last.progress.events,
       failedSpuriously: progress.spuriousFailures > last.progress.spuriousFailures,
       steered: isSteered ? steeredTurns : 0,
@@ -75,28 +79,48 @@ export class Turns {
     return turn;
   }
 
-  private idleness(last: Visit, now: Progress, steeredTurns: number): Value {
-    if (now.effects !== last.progress.effects || now.reservation !== last.progress.reservation) return no;
-    let idle = yes;
-    for (const event of this.events.slice(last.progress.events)) {
+  private judge(last: Visit, now: Progress, steeredTurns: number): Pick<Turn, "idle" | "redundant"> {
+    const hasEffects = now.effects !== last.progress.effects;
+    const keepsMemory = hasEffects ? no : this.keepsMemory(last.progress.events, steeredTurns);
+    if (keepsMemory.bits === 0n) return { idle: no, redundant: no };
+    const facts = this.knowledge.loopAt(last.head);
+    const changes = this.slots
+      .changesSince(last.time, facts)
+      .filter(
+        ({ before, after }) => !same(before, after) && (before.counter === undefined || after.counter === undefined),
+      );
+    let idle = keepsMemory;
+    for (const { before, after } of changes) {
+      const isComparable = before.width === after.width && before.counter === undefined && after.counter === undefined;
+      idle = isComparable ? and(idle, eq(before, after)) : no;
+    }
+    const opening = openingReads(this.events, last.progress, changes, this.executable);
+    const isRedundant = opening !== 0n && !this.slots.stillHolds(opening, last.time, facts);
+    if (steeredTurns >= 2) this.forgetCounters(last.head, changes);
+    return { idle, redundant: isRedundant ? keepsMemory : no };
+  }
+
+  /** One bit: whether each write of the turn stores what was there. */
+  private keepsMemory(firstEvent: number, steeredTurns: number): Value {
+    const { events } = this;
+    let keeps = yes;
+    for (const event of events.slice(firstEvent)) {
       // A non-atomic access in the first turn may be the program's only race.
-      if (this.racesCount && steeredTurns === 1 && isAccess(event) && !has(event, Mark.atomic)) return no;
+      if (this.executable.racesCount && steeredTurns === 1 && isAccess(event) && !has(event, Mark.atomic)) return no;
       if (event.kind === "free") return no;
       if (event.kind !== "write") continue;
-      const old = this.overwritten.get(event.index);
+      // Short of a race, which the first turn shows, a plain write that repeats the thread's last one changes nothing.
+      const previous =
+        event.marks === Mark.plain && steeredTurns >= 2
+          ? events.findLast((other) => other.index < event.index && isWrite(other) && overlap(other, event))
+          : undefined;
+      const old =
+        this.overwritten.get(event.index) ??
+        (previous?.address === event.address && previous.size === event.size ? previous.value : undefined);
       if (!old) return no;
-      idle = and(idle, eq(event.value, old));
+      keeps = and(keeps, eq(event.value, old));
     }
-    if (idle.bits === 0n) return no;
-    const changes = this.slots.changesSince(last.time, this.knowledge.loopAt(last.head));
-    for (const change of changes) {
-      const { before, after } = change;
-      if (same(before, after) || (before.counter !== undefined && after.counter !== undefined)) continue;
-      if (before.width !== after.width || before.counter !== undefined || after.counter !== undefined) idle = no;
-      else idle = and(idle, eq(before, after));
-    }
-    if (steeredTurns >= 2) this.forgetCounters(last.head, changes);
-    return untainted(idle);
+    return keeps;
   }
 
   /**
@@ -105,9 +129,15 @@ export class Turns {
    */
   private forgetCounters(head: number, changes: readonly Change[]): void {
     for (const { slot, before, after } of changes) {
-      if (after.bits === undefined || before.bits === undefined || before.bits === after.bits) continue;
+      if (
+        slot === reservationSlot ||
+        after.bits === undefined ||
+        before.bits === undefined ||
+        before.bits === after.bits
+      )
+        continue;
       const counter = `${head}:${slot}`;
-      if (!this.knowledge.exactCounters.has(counter)) this.slots.replace(slot, forgotten(after.width, counter));
+      if (!this.knowledge.exact.has(counter)) this.slots.replace(slot, forgotten(after.width, counter));
     }
   }
 }

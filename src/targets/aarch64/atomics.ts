@@ -3,7 +3,7 @@ import { Mark } from "../../semantics/event.js";
 import { type FloatOperator, floatBinary } from "../../semantics/float.js";
 import { add, eq, or, smax, smin, trunc, umax, umin, xor, zext } from "../../semantics/integer.js";
 import { formatOfWidth } from "../../semantics/updates.js";
-import { constant, picked, type Value } from "../../semantics/value.js";
+import { constant, picked, untainted, type Value } from "../../semantics/value.js";
 import { acquireIf, aligned, joined, partAt, releaseIf, update } from "../assembly/access.js";
 import { andNot } from "../assembly/arithmetic.js";
 import {
