@@ -43,7 +43,7 @@ describe("data", () => {
   it("is not shared between two loads of one file", () => {
     const hardware = hardwareOf({ target: "x86_64" });
     const request = {
-      sources: [{ file: "a.s", text: ".data\nx: .long 1" }],
+      sources: [{ file: "a.s", text: `${"nop\n".repeat(2000)}.data\nx: .long 1` }],
       hardware,
       threads: [],
       placement: [],

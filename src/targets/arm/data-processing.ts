@@ -31,6 +31,7 @@ import {
   fromLanes,
   highHalf,
   lanesOf,
+  laneWise,
   lowHalf,
   orNot,
   wideProduct,
@@ -124,6 +125,14 @@ function longMultiply(line: Line, sign: string, kind: string): Run {
   };
 }
 
+function saturating(operation: Binary, signed: boolean): Binary {
+  return (a, b) => {
+    const exact = operation(extend(a, 64, signed), extend(b, 64, signed));
+    const limit = 2 ** (signed ? a.width - 1 : a.width);
+    return trunc(smax(smin(exact, constant(64, limit - 1)), constant(64, signed ? -limit : 0)), a.width);
+  };
+}
+
 function fieldAt(line: Line, index: number): [low: number, width: number] {
   const low = line.number(index, 0, 31);
   return [low, line.number(index + 1, 1, 32 - low)];
@@ -210,6 +219,14 @@ export const dataProcessing: readonly Family[] = [
       (a, b) => (order === "bt" ? concat(highHalf(b), lowHalf(a)) : concat(highHalf(a), lowHalf(b))),
       source(line, 1),
       operandAt(line, 2).value,
+    ),
+  ),
+  family(/^(u?)q(add|sub)(8|16|)$/, (line, unsigned, name, digits) =>
+    compute(
+      result(line),
+      laneWise(Number(digits || 32), saturating(name === "add" ? add : sub, !unsigned)),
+      source(line, 1),
+      source(line, 2),
     ),
   ),
   family(/^([su])sat$/, (line, sign) => {

@@ -214,6 +214,12 @@ export const floatingPoint: readonly Family[] = [
       for (const [i, flag] of floatFlags(a(thread), b(thread)).entries()) thread.set(firstFloatFlag + i, flag);
     };
   }),
+  family(/^vcvt([bt])\.f(?:(32|64)\.f16|16\.f(32|64))$/, (line, half, to, from) => {
+    const low = half === "t" ? 16 : 0;
+    const [result, operand] = [registerAt(line, 0, Number(to || 32)), registerAt(line, 1, Number(from || 32))];
+    if (to) return compute(result.set, (a) => resizeFloat(extract(a, low, 16), Number(to)), operand.get);
+    return compute(result.set, (old, a) => insert(old, resizeFloat(a, 16), low), result.get, operand.get);
+  }),
   family(/^vmrs$/, (line) => {
     if (line.from(0).join().toLowerCase() !== "apsr_nzcv,fpscr") expected("APSR_nzcv, fpscr", line.from(0).join(", "));
     return (thread) =>

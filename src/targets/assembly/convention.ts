@@ -11,7 +11,7 @@ import { addressIn, returnTo } from "./control.js";
 export interface FloatPassing {
   /** The floating-point argument with this number, or nothing if it is passed as an integer. */
   readonly argument: (thread: Thread, index: number, bits: number) => Value | undefined;
-  /** Sets a result, unless it is passed as an integer. */
+  /** Sets a result, and says whether the integer registers need not have it. */
   readonly result: (thread: Thread, value: Value) => boolean;
   /** POWER: such an argument uses up an integer register too. */
   readonly skipsInteger?: boolean;

@@ -18,6 +18,9 @@ import { type Machine, OutsideFunctions, type Program, programOf } from "./progr
 /** Variables of the C library that compiled code reads. Their contents do not matter. */
 const libraryVariables = ["__stack_chk_guard", "stdout", "stderr"];
 
+/** A shorter file is seldom loaded twice, and keeping it would only burden the garbage collector. */
+const leastCachedLength = 4096;
+
 interface Linked extends Program {
   readonly files: readonly ObjectFile[];
   readonly machine: Machine;
@@ -158,7 +161,7 @@ class Loader {
       undefinedSymbol: (name) => outside.symbol(name),
     });
     const linked = { ...programOf(link, outside, machine), files, machine, externals: key, link };
-    this.latest.set(sources[0], { request, linked });
+    if (sources[0].text.length > leastCachedLength) this.latest.set(sources[0], { request, linked });
     return linked;
   }
 }

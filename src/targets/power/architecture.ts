@@ -95,6 +95,12 @@ const convention: CallingConvention = {
   },
 };
 
+/** LLVM keeps values in floating-point registers across a call of `__tls_get_addr`. */
+const keepingFloats: CallingConvention = {
+  ...convention,
+  callerSaved: convention.callerSaved.filter((register) => registerBits(register) < 128),
+};
+
 /** The linker's routines that save and restore registers, which GCC calls to save space. */
 function helpers(text: string): string {
   if (!text.includes("gpr0_")) return "";
@@ -119,14 +125,15 @@ export const architecture: Architecture = {
   syntax: {
     comment: "#",
     wordBytes: 2,
-    harmless: /^\.(?:abiversion|reloc\s[^,]*,\s*R_PPC64_(?:PCREL_OPT|PLT\w+|TLS[GL]D))\b/i,
+    harmless: /^\.(?:abiversion|reloc\s[^,]*,\s*R_PPC64_(?:PCREL_OPT|PLT16_\w+|PLTSEQ|TLS[GL]D))\b/i,
+    instructions: /^\.reloc\s+\.\s*,\s*R_PPC64_PLTCALL\b/i,
   },
   relocations,
   dump,
   calls: /^bl\s/i,
   decode: (text, processor) => decodeWith(families, text, processor),
   registerBits,
-  convention: () => convention,
+  convention: (_, callee) => (callee === "__tls_get_addr" ? keepingFloats : convention),
   helpers,
   libraryAccess: accessWithBarriers(sync, lwsync, lwsync, lwsync),
   memorySystem: () => power,

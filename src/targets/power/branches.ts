@@ -215,6 +215,11 @@ export const branches: readonly Family[] = [
     return compute(result(line), (less, greater) => or(sext(less, 64), zext(greater, 64)), get(field), get(field + 1));
   }),
   family(/^(?:nop|yield|hash(?:st|chk)p?)$/, hint),
+  // With -fno-plt, GCC leaves the callee to the linker, and names it only in a relocation just before the `bctrl`.
+  family(/^\.reloc$/, (line) => {
+    const callee = label(line.operand(2));
+    return (thread) => thread.set(countRegister, constant(64, callee(thread)));
+  }),
   family(/^trap$/, trapping),
   family(/^t([wd])(eq|ne|l?[lg][te])(i?)$/, (line, size, name, isImmediate) => {
     const width = size === "w" ? 32 : 64;

@@ -1,6 +1,7 @@
 /** RISC-V as the shared loader sees it: its syntax, its relocations, its features and its calling convention. */
+import { garbage } from "../../semantics/value.js";
 import type { Architecture } from "../assembly/architecture.js";
-import { type CallingConvention, floatsIn, range } from "../assembly/convention.js";
+import { type CallingConvention, type FloatPassing, floatsIn, range } from "../assembly/convention.js";
 import { decodeWith, entryOf, type Processor } from "../assembly/decoder.js";
 import { accessWithBarriers } from "../assembly/library-access.js";
 import type { Relocations } from "../assembly/link.js";
@@ -31,16 +32,34 @@ const relocations: Relocations = {
 
 const temporaries = [5, 6, 7, ...range(10, 17), ...range(28, 31)];
 const callerSaved = [...temporaries, ...[...range(0, 4), ...temporaries].map((number) => firstFloat + number)];
-const hardFloats = floatsIn(range(firstFloat + 10, firstFloat + 17), 64);
+const floatArguments = range(firstFloat + 10, firstFloat + 17);
+const inRegisters = floatsIn(floatArguments, 64);
 
-/** The ABI is taken to be the one that compilers choose for the machine: floats in registers if it has D. */
+/**
+ * Assembly does not say its float ABI, and llc's default differs between versions. An argument is taken from its
+ * floating-point register if it fits and something has set that register, and a result goes to both kinds.
+ */
+function floatPassing(features: ReadonlySet<string>): FloatPassing {
+  const widest = features.has("d") ? 64 : features.has("f") ? 32 : 0;
+  return {
+    argument: (thread, index, bits) =>
+      bits <= widest && thread.get(floatArguments[0]).bits !== garbage(64).bits
+        ? inRegisters.argument(thread, index, bits)
+        : undefined,
+    result: (thread, value) => {
+      inRegisters.result(thread, value);
+      return false;
+    },
+  };
+}
+
 function convention({ bits, features }: Processor): CallingConvention {
   return {
     wordBits: bits,
     arguments: range(a0, a0 + 7),
     results: [a0, a1],
     signExtends: true,
-    floats: features.has("d") ? hardFloats : undefined,
+    floats: floatPassing(features),
     stackPointer: sp,
     link: ra,
     threadPointer: tp,

@@ -76,7 +76,7 @@ import {
   type Unary,
 } from "../assembly/decoder.js";
 import { immediate } from "../assembly/symbols.js";
-import { a0, address, findInteger, integerNumber, ra, reader, result, source } from "./registers.js";
+import { a0, address, findInteger, integerNumber, ra, reader, result, source, t0 } from "./registers.js";
 
 const asNumber =
   (test: Binary): Binary =>
@@ -221,8 +221,12 @@ function jumpToRegister(line: Line, defaultLink: number): Run {
   const offset = base === undefined ? undefined : immediate(line.optional(first + 1) ?? "0", line.processor.bits);
   const register = reader(base ?? 0, line.processor.bits);
   const target: Source = offset ? (thread) => add(register(thread), offset(thread)) : address(line, first);
-  const isReturn = link === 0 && /^(?:0?\()?(?:ra|x1)\)?$/i.test(line.operand(first));
-  return isReturn ? returning(computed(target)) : jumpAndLink(line, link, computed(target));
+  const run = jumpAndLink(line, link, computed(target));
+  const through = link === 0 ? findInteger(line.operand(first).replace(/^0?\((.*)\)$/, "$1")) : undefined;
+  if (through !== ra && through !== t0) return run;
+  // t0 is the other link register, which outlined code returns through.
+  const back = returning(computed(target));
+  return through === ra ? back : (thread) => (thread.depth > 0 ? back : run)(thread);
 }
 
 const upper = (value: Value): Value => shl(resize(value, 32), constant(8, 12));

@@ -4,7 +4,7 @@ import { constant } from "../../semantics/value.js";
 import { expected, fixed, type Line, mapped, type Processor, type Sink, type Source } from "../assembly/decoder.js";
 import { immediate } from "../assembly/symbols.js";
 
-export const [ra, sp, tp, a0, a1] = [1, 2, 4, 10, 11];
+export const [ra, sp, tp, t0, a0, a1] = [1, 2, 4, 5, 10, 11];
 export const firstFloat = 32;
 
 export const registerBits = (register: number, { bits }: Processor): number => (register < firstFloat ? bits : 64);

@@ -25,6 +25,7 @@ import {
   type Source,
   tabled,
 } from "../assembly/decoder.js";
+import { conditionNamed } from "./flags.js";
 import { readMemory, writeMemory, type X86Line } from "./line.js";
 import { firstX87, x87Control, x87Depth } from "./registers.js";
 import { setFlagsByComparison, truncateToInteger } from "./vectors.js";
@@ -173,6 +174,13 @@ export const x87: readonly Family<X86Line>[] = [
   family(/^fu?com(?:i|(ip|pi))$/, (line: X86Line, pops) => {
     const other = stacked(indexAt(line, Math.max(0, line.count - 1)));
     return thenPop((thread) => setFlagsByComparison(thread, asFloat(top(thread)), asFloat(other(thread))), pops);
+  }),
+  family(/^fcmov(n?(?:be?|e|u))$/, (line: X86Line, name) => {
+    const [condition, other] = [
+      conditionNamed(name.replace("u", "p")),
+      stacked(indexAt(line, Math.max(0, line.count - 1))),
+    ];
+    return condition && ((thread) => thread.decide(condition(thread)) && thread.set(slot(thread, 0), other(thread)));
   }),
   family(/^fnstcw$/, (line: X86Line) =>
     move(line.sink(0, 16), (thread) => stateOf(thread, x87Control, defaultControl)),
