@@ -67,37 +67,48 @@ export function usesAddresses(module: Module): boolean {
   return uses;
 }
 
-function addressText(address: number, { image }: Executable): string | undefined {
+type Side = Pick<Behaviour, "program" | "executable">;
+
+const offsetText = (name: string, offset: bigint | number): string =>
+  offset < 0 ? `${name}${offset}` : offset > 0 ? `${name}+${offset}` : name;
+
+/** Only the source's own names count, since only those have the same addresses on both sides. */
+function addressText(address: number, { program: { module }, executable: { image } }: Side): string | undefined {
   // The compiler chooses where on the stack or the heap a thing lies.
-  if (address >= Plan.threads && threadAt(address) < 64)
-    return address - threadBase(threadAt(address)) < heapSize ? "heap" : "stack";
-  return image.nameOf(address);
+  if (address >= Plan.threads) return address - threadBase(threadAt(address)) < heapSize ? "heap" : "stack";
+  const places = [...module.globals, ...module.functions].flatMap(({ name }) => {
+    const found = image.symbols.get(name);
+    return found ? [{ name, offset: address - found.address, size: found.size }] : [];
+  });
+  const place =
+    places.find(({ offset, size }) => offset >= 0 && offset < size) ??
+    places.find(({ offset, size }) => offset === size);
+  return place && offsetText(place.name, place.offset);
 }
 
-function cellText(
-  cell: Cell,
-  value: bigint | undefined,
-  { program, executable }: Pick<Behaviour, "program" | "executable">,
-): string {
-  if (value === undefined) return "undef";
-  const mayBeAddress =
-    value > 0xffffn &&
-    value < 0x8000_0000n &&
-    cell.bits === executable.platform.pointerBits &&
-    usesAddresses(program.module);
-  const address =
-    mayBeAddress && (cell.isPointer || value < Plan.threads + 8 * Plan.threadSize)
-      ? addressText(Number(value), executable)
-      : undefined;
-  const { initial } = cell.global;
+/** A pointer that starts outside its global is named after it for as long as it keeps that value. */
+function initialText(
+  { global: { name, initial }, bits }: Cell,
+  value: bigint,
+  { executable: { image } }: Side,
+): string | undefined {
   const base =
     initial?.kind === "expression" && initial.operation.op === "getelementptr" ? initial.operation.base : undefined;
-  const start =
-    !address && value !== 0n && base?.kind === "global" ? executable.image.symbols.get(base.name)?.address : undefined;
-  if (start !== undefined && base?.kind === "global") {
-    const offset = BigInt.asIntN(cell.bits, value - BigInt(start));
-    return `${base.name}${offset < 0n ? "" : "+"}${offset}`;
-  }
+  if (base?.kind !== "global") return undefined;
+  const [own, start] = [name, base.name].map((symbol) => image.symbols.get(symbol)?.address);
+  const isUnchanged = own !== undefined && start !== undefined && image.load(own, bits / 8) === value;
+  return isUnchanged ? offsetText(base.name, BigInt.asIntN(bits, value - BigInt(start))) : undefined;
+}
+
+const pastThreads = BigInt(threadBase(32));
+
+function cellText(cell: Cell, value: bigint | undefined, side: Side): string {
+  if (value === undefined) return "undef";
+  const mayBeAddress = cell.bits === side.executable.platform.pointerBits && usesAddresses(side.program.module);
+  const address = mayBeAddress
+    ? (initialText(cell, value, side) ??
+      (value > 0xffffn && value < pastThreads ? addressText(Number(value), side) : undefined))
+    : undefined;
   return address ?? (cell.bits === 1 ? value & 1n : BigInt.asIntN(cell.bits, value)).toString();
 }
 
@@ -185,7 +196,7 @@ export function satisfiesClaim(proposition: Proposition, behaviour: Behaviour, v
     if (value === undefined) return true;
     if (term.kind === "number") return BigInt.asUintN(cells[index].bits, term.value - value) === 0n;
     if (term.kind === "name") return (values[indexOf(term.name)] ?? value) === value;
-    return cellText(cells[index], value, behaviour) === term.name + (term.offset ? `+${term.offset}` : "");
+    return cellText(cells[index], value, behaviour) === offsetText(term.name, term.offset);
   };
   return holds(proposition, equals);
 }

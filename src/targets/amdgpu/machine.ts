@@ -16,6 +16,7 @@ import { ActorMachine } from "../actor-machine.js";
 import { isLds } from "./addresses.js";
 import { type Access, type Cell, type GpuPlan, type Operation, planOf } from "./plan.js";
 import type { Chip } from "./processors.js";
+import { independentActor } from "./reduction.js";
 import { GpuSteps, isPerformed, isQueued } from "./steps.js";
 
 export function gpuMemory(chip: Chip): MemorySystem {
@@ -25,6 +26,7 @@ export function gpuMemory(chip: Chip): MemorySystem {
   };
 }
 
+const none: readonly State[] = [];
 const writeOf = ({ thread, write, event }: Access): EventId => ({ thread, index: (write ?? event).index });
 const verbOf = ({ reads, write }: Access): string => (reads && write ? "update" : reads ? "load" : "store");
 
@@ -60,46 +62,16 @@ class GpuMachine extends ActorMachine implements Machine {
     return index < 0 ? undefined : this.plan.accesses[index];
   }
 
-  protected choices(state: State, actor: number): (State | undefined)[] {
+  protected choices(state: State, actor: number, mayReuse: boolean): readonly (State | undefined)[] {
     const access = this.accessOf(actor);
-    if (access) return isQueued(state, access) ? this.steps.perform(state, access) : [];
+    if (access) return isQueued(state, access) ? this.steps.perform(state, access, mayReuse) : none;
     const operation = this.steps.nextOf(state, actor);
-    return operation && this.steps.canIssue(state, operation) ? [this.steps.issue(state, operation)] : [];
+    if (!operation || !this.steps.canIssue(state, operation)) return none;
+    return [this.steps.issue(mayReuse ? state : state.slice(), operation)];
   }
 
   protected independent(state: State): number | undefined {
-    const { plan, steps } = this;
-    for (let thread = 0; thread < plan.threads.length; thread++) {
-      const operation = steps.nextOf(state, thread);
-      if (operation && steps.canIssue(state, operation) && this.issuesAlone(state, operation)) return thread;
-    }
-    return plan.accesses.find(
-      (access) => isQueued(state, access) && !steps.isBlocked(state, access) && this.performsAlone(state, access),
-    )?.slot;
-  }
-
-  private issuesAlone(state: State, operation: Operation): boolean {
-    const { threads, accesses } = this.plan;
-    const { thread } = operation;
-    const { wavefront, workgroup } = threads[thread];
-    const isRival = (other: number): boolean =>
-      other !== thread && threads[other].wavefront === wavefront && this.steps.nextOf(state, other) !== undefined;
-    if (!this.steps.isRunning(state, thread) && threads.some((_, other) => isRival(other))) return false;
-    if (operation.kind === "access")
-      return operation.blockers.every(
-        (other) => state[other.slot] !== 0 || threads[other.thread].wavefront === wavefront,
-      );
-    if (operation.kind !== "invalidate") return true;
-    // An early invalidation leaves later loads the most stale values, but may take some from loads that are under way.
-    const isAffected = (load: Access): boolean =>
-      load.thread === thread ? isQueued(state, load) : !isPerformed(state, load);
-    return !accesses.some((load) => load.cache && threads[load.thread].workgroup === workgroup && isAffected(load));
-  }
-
-  private performsAlone(state: State, access: Access): boolean {
-    const matters = (other: Access): boolean =>
-      other.cache !== undefined || (other.thread !== access.thread && (other.write ?? access.write) !== undefined);
-    return access.cell.accesses.every((other) => other === access || isPerformed(state, other) || !matters(other));
+    return independentActor(this.plan, this.steps, state);
   }
 
   resultOf(state: State, thread: number, event: number): bigint {
@@ -163,12 +135,12 @@ class GpuMachine extends ActorMachine implements Machine {
     const { cells, queues } = this.plan;
     const contentsOf = (list: readonly Cell[]): string[] =>
       list.map((cell) => this.shown(cell, this.steps.valueAt(state, cell)));
-    const caches = [...new Set(cells.flatMap(({ floors }) => [...floors.keys()]))]
+    const caches = [...new Set(cells.flatMap(({ floors }) => floors.map(({ cache }) => cache)))]
       .sort((a, b) => a - b)
       .map((cache) => ({
         name: `${this.cacheName(cache % 2 === 0)} of ${cache % 2 === 0 ? "CU" : "workgroup"} ${cache >> 1}, at its oldest`,
         contents: cells.flatMap((cell) => {
-          const floor = cell.floors.get(cache);
+          const floor = cell.floors.find((each) => each.cache === cache)?.slot;
           return floor === undefined ? [] : [this.shown(cell, this.steps.valueAt(state, cell, state[floor]))];
         }),
       }));

@@ -1,7 +1,7 @@
 /** Loads, stores, atomics and cache controls. They are issued here, and the machine performs them later. */
 import { Mark } from "../../semantics/event.js";
 import { Plan } from "../../semantics/image.js";
-import { concat, eq, extract, resize, resizeSigned, select } from "../../semantics/integer.js";
+import { concat, eq, extract, resize, resizeSigned } from "../../semantics/integer.js";
 import type { Thread } from "../../semantics/thread.js";
 import { applyUpdate } from "../../semantics/updates.js";
 import { constant, type Value } from "../../semantics/value.js";
@@ -68,17 +68,17 @@ function store(places: Places, data: readonly Source[], register: number): Run {
     });
 }
 
-/** A compare-and-swap that fails writes the old value back. */
+/** A compare-and-swap, whose `operator` is the expected value, is only a read if it fails. */
 function update(places: Places, result: Halves | undefined, operator: UpdateOperator | Source, data: Source): Run {
   return (thread) => {
     let old: Value | undefined;
     issued(thread, places, result ?? nowhere, (address, size, detail) => {
       const [operand, wanted] = [data(thread), typeof operator === "string" ? undefined : operator(thread)];
       old = thread.read(pointer(address), size, Mark.atomic | Mark.update, detail);
-      const value = wanted
-        ? select(eq(old, wanted), operand, old)
-        : applyUpdate(operator as UpdateOperator, old, operand);
-      thread.writeBack(pointer(address), value, Mark.atomic, detail);
+      if (typeof operator === "string")
+        thread.writeBack(pointer(address), applyUpdate(operator, old, operand), Mark.atomic, detail);
+      else if (wanted && thread.decide(eq(old, wanted)))
+        thread.writeBack(pointer(address), operand, Mark.atomic, detail);
       return true;
     });
     if (old && result) writeHalves(thread, result, old);

@@ -9,6 +9,14 @@ import { isLds } from "./addresses.js";
 import type { AccessDetail, Cache, Counter, FenceDetail } from "./events.js";
 import type { Chip } from "./processors.js";
 
+/** A slot with the index of a cell's oldest value that a cache might still hold. */
+export interface Floor {
+  readonly cache: number;
+  readonly slot: number;
+  /** The loads that it can matter to. */
+  readonly loads: readonly Access[];
+}
+
 /** Bytes that overlapping accesses tie together, and that a cache holds as one. */
 export interface Cell extends Extent {
   readonly accesses: Access[];
@@ -16,8 +24,7 @@ export interface Cell extends Extent {
   readonly cached: Access[];
   /** The slot with the index of its last value. Its values follow, oldest first. */
   slot: number;
-  /** For each cache that matters, the slot with the index of the oldest value that it might still hold. */
-  readonly floors: Map<number, number>;
+  readonly floors: Floor[];
 }
 
 export interface Access {
@@ -35,8 +42,10 @@ export interface Access {
   /** The others of its queue that it may not pass. */
   readonly blockers: Access[];
   readonly guards: readonly Guard[];
-  /** Whether its result is needed after the step that performs it. */
-  readonly isKept: boolean;
+  /** Unless its result is observed, the accesses that need it. */
+  readonly users: Access[];
+  /** The reads that it is a user of, whose results may be forgotten after it. */
+  readonly lastUses: Access[];
 }
 
 export interface Queue {
@@ -55,6 +64,8 @@ export type Operation = Access | Fence;
 
 export interface GpuThread extends Placement {
   readonly operations: Operation[];
+  /** The other threads of its wavefront. */
+  readonly siblings: readonly number[];
   /** The access of each event that reads. */
   readonly readers: Access[];
   /** A number for each of its caches. */
@@ -80,18 +91,23 @@ function cellsOf(paths: readonly Path[]): Cell[] {
     const last = cells.at(-1);
     const joins = last && address < last.address + last.size;
     if (joins) cells[cells.length - 1] = { ...last, size: Math.max(last.size, address + size - last.address) };
-    else cells.push({ address, size, accesses: [], cached: [], slot: 0, floors: new Map() });
+    else cells.push({ address, size, accesses: [], cached: [], slot: 0, floors: [] });
   }
   return cells;
 }
 
-function isKept({ events, guards, observedReads }: Path, read: Event): boolean {
-  const bit = bitOf(read.index);
-  return (
-    observedReads.includes(read.index) ||
-    guards.some(({ reads }) => reads.length > 1 && reads.includes(read.index)) ||
-    events.some(({ kind, index, value }) => kind === "write" && index !== read.pair && (value.needs & bit) !== 0n)
-  );
+function fillUses({ observedReads }: Path, operations: readonly Operation[]): void {
+  const accesses = operations.filter((operation) => operation.kind === "access");
+  for (const read of accesses) {
+    const { index } = read.event;
+    if (!read.reads || observedReads.includes(index)) continue;
+    for (const user of accesses) {
+      const isGuarded = user.guards.some(({ reads }) => reads.includes(index));
+      if (user !== read && !isGuarded && ((user.write?.value.needs ?? 0n) & bitOf(index)) === 0n) continue;
+      read.users.push(user);
+      user.lastUses.push(read);
+    }
+  }
 }
 
 function fillWaits(threads: readonly GpuThread[], accesses: readonly Access[]): void {
@@ -143,14 +159,28 @@ export function planOf(paths: readonly Path[], placement: readonly Placement[], 
         queue,
         blockers: [],
         guards: path.guards.filter((guard) => guard.reads.includes(event.index)),
-        isKept: reads && isKept(path, event),
+        users: [],
+        lastUses: [],
       };
       queues.set(name, queue);
       readers[event.index] = access;
       for (const list of [accesses, operations, queue.accesses, cell.accesses]) list.push(access);
       if (cache) cell.cached.push(access);
     }
-    return { ...place, operations, readers, caches: { unit: 2 * unit, array: 2 * place.workgroup + 1 } };
+    fillUses(path, operations);
+    const siblings = [...paths.keys()].filter(
+      (other) => other !== thread && placement[other]?.wavefront === place.wavefront,
+    );
+    const { wavefront, workgroup, agent } = place;
+    return {
+      wavefront,
+      workgroup,
+      agent,
+      operations,
+      siblings,
+      readers,
+      caches: { unit: 2 * unit, array: 2 * place.workgroup + 1 },
+    };
   });
   fillWaits(threads, accesses);
   const passesOtherWavefronts = chip.generation >= 10;
@@ -164,10 +194,12 @@ export function planOf(paths: readonly Path[], placement: readonly Placement[], 
   for (const cell of cells) {
     cell.slot = width;
     width += 2 + (cell.cached.length > 0 ? cell.accesses.filter(({ write }) => write).length : 0);
-    for (const { thread } of cell.cached) {
+    const cachesOf = ({ thread }: Access): number[] => {
       const { unit, array } = threads[thread].caches;
-      for (const cache of chip.generation >= 10 ? [unit, array] : [unit])
-        if (!cell.floors.has(cache)) cell.floors.set(cache, width++);
+      return chip.generation >= 10 ? [unit, array] : [unit];
+    };
+    for (const cache of new Set(cell.cached.flatMap(cachesOf))) {
+      cell.floors.push({ cache, slot: width++, loads: cell.cached.filter((load) => cachesOf(load).includes(cache)) });
     }
   }
   return { threads, accesses, cells, queues: [...queues.values()], width, passesOtherWavefronts };

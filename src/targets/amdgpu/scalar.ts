@@ -80,11 +80,14 @@ export const bitwise: Readonly<Record<string, Binary>> = {
   xnor: (a, b) => int.not(int.xor(a, b)),
 };
 
-/** Works on lane 0's bit apart from the others, which in a lane mask are constants, so that masks stay simple. */
-function onMasks(operation: Binary, a: Value, b: Value): Value {
-  const [restOfA, restOfB] = [a, b].map((mask) => int.extract(mask, 1, mask.width - 1));
-  if (restOfA.bits === undefined || restOfB.bits === undefined) return operation(a, b);
-  return int.concat(operation(restOfA, restOfB), operation(int.trunc(a, 1), int.trunc(b, 1)));
+/** Lane masks steer control. Where only lane 0's bit is unknown, the path forks on it, so that masks are constants. */
+function asMask(source: Source): Source {
+  return (thread) => {
+    const value = source(thread);
+    const rest = int.extract(value, 1, value.width - 1);
+    if (value.bits !== undefined || rest.bits === undefined) return value;
+    return int.concat(rest, constant(1, thread.branch(int.trunc(value, 1)) ? 1 : 0));
+  };
 }
 
 /** `result = operation(sources)`, and SCC says whether that is not zero. */
@@ -119,12 +122,12 @@ const arithmetic: Family<GpuLine>[] = [
   family(/^s_(\w+?)(_saveexec)?_b(32|64)$/, (line, name, savesExec, bits) => {
     const operation = entryOf(bitwise, name);
     if (!operation) return undefined;
-    const a = line.source(1, +bits);
-    if (!savesExec) return testing(line, +bits, (x, y) => onMasks(operation, x, y), a, line.source(2, +bits));
+    const a = asMask(line.source(1, +bits));
+    if (!savesExec) return testing(line, +bits, operation, a, asMask(line.source(2, +bits)));
     const [saved, mask] = [line.sink(0, +bits), { first: 2 * exec, count: +bits / 16 }];
     return (thread) => {
       const old = readHalves(thread, mask);
-      writeHalves(thread, mask, onMasks(operation, a(thread), old));
+      writeHalves(thread, mask, operation(a(thread), old));
       saved(thread, old);
       setCondition(thread, isNonZero(readHalves(thread, mask)));
     };

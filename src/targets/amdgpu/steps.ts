@@ -13,6 +13,27 @@ export const isPerformed = (state: State, { slot }: Access): boolean => state[sl
 const isAhead = (state: State, other: Access, access: Access): boolean =>
   state[other.slot] < 0 && state[other.slot] > state[access.slot];
 
+function floorSlot({ floors }: Cell, cache: number): number | undefined {
+  for (const floor of floors) if (floor.cache === cache) return floor.slot;
+  return undefined;
+}
+
+function isAnyLeft(state: State, loads: readonly Access[]): boolean {
+  for (const load of loads) if (!isPerformed(state, load)) return true;
+  return false;
+}
+
+/** Drops the values and floors that no load can still see, since they would only tell equal states apart. */
+function forgetUnseen(state: State, { slot, floors, cached }: Cell): void {
+  const last = state[slot];
+  let oldest = cached.some((load) => load.cache === "scalar" && !isPerformed(state, load)) ? 0 : last;
+  for (const floor of floors) if (isAnyLeft(state, floor.loads)) oldest = Math.min(oldest, state[floor.slot]);
+  for (const floor of floors) state[floor.slot] = isAnyLeft(state, floor.loads) ? state[floor.slot] - oldest : 0;
+  for (let index = 0; index <= last && oldest > 0; index++)
+    state[slot + 1 + index] = index + oldest > last ? 0 : state[slot + 1 + index + oldest];
+  state[slot] = last - oldest;
+}
+
 export class GpuSteps {
   private readonly values = new ValueTable();
 
@@ -53,13 +74,8 @@ export class GpuSteps {
   }
 
   canIssue(state: State, operation: Operation): boolean {
-    const { threads } = this.plan;
-    const { wavefront } = threads[operation.thread];
-    for (let other = 0; other < threads.length; other++) {
-      if (other !== operation.thread && threads[other].wavefront === wavefront && this.isRunning(state, other))
-        return false;
-    }
-    if (operation.kind === "wait") return !operation.awaited.some((access) => isQueued(state, access));
+    for (const other of this.plan.threads[operation.thread].siblings) if (this.isRunning(state, other)) return false;
+    if (operation.kind === "wait") for (const access of operation.awaited) if (isQueued(state, access)) return false;
     return operation.kind !== "barrier" || this.haveAllArrived(state, operation);
   }
 
@@ -81,26 +97,28 @@ export class GpuSteps {
     );
   }
 
+  /** Changes the state in place. */
   issue(state: State, operation: Operation): State {
-    const next = state.slice();
-    next[operation.thread]++;
+    state[operation.thread]++;
     if (operation.kind === "access") {
       let place = 1;
       for (const other of operation.queue.accesses) if (isQueued(state, other)) place++;
-      next[operation.slot] = -place;
+      state[operation.slot] = -place;
     } else if (operation.kind === "invalidate") {
       const { caches } = this.plan.threads[operation.thread];
       for (const cell of this.plan.cells) {
-        const floor = cell.floors.get(operation.cache === "unit" ? caches.unit : caches.array);
-        const fresh = operation.refill ? cell.floors.get(caches.array) : cell.slot;
-        if (floor !== undefined && fresh !== undefined) next[floor] = Math.max(state[floor], state[fresh]);
+        const floor = floorSlot(cell, operation.cache === "unit" ? caches.unit : caches.array);
+        if (floor === undefined) continue;
+        state[floor] = Math.max(state[floor], state[(operation.refill && floorSlot(cell, caches.array)) ?? cell.slot]);
+        forgetUnseen(state, cell);
       }
     }
-    return next;
+    return state;
   }
 
   isBlocked(state: State, access: Access): boolean {
-    return access.blockers.some((other) => isAhead(state, other, access));
+    for (const other of access.blockers) if (isAhead(state, other, access)) return true;
+    return false;
   }
 
   /** The queued store that a blocked load without `glc` may take its value from. */
@@ -119,63 +137,50 @@ export class GpuSteps {
   floorOf(state: State, { cell, cache, thread }: Access): number {
     if (!cache) return state[cell.slot];
     const { unit, array } = this.plan.threads[thread].caches;
-    const floorIn = (which: number): number => state[cell.floors.get(which) ?? cell.slot];
+    const floorIn = (which: number): number => state[floorSlot(cell, which) ?? cell.slot];
     return cache === "scalar" ? 0 : cache === "unit" ? floorIn(unit) : Math.max(floorIn(unit), floorIn(array));
   }
 
   /** The states after a queued access. Choice `n` of a load reads the value that is `n` writes old. */
-  perform(state: State, access: Access): (State | undefined)[] {
+  perform(state: State, access: Access, mayReuse: boolean): (State | undefined)[] {
     const { cell, event } = access;
     if (this.isBlocked(state, access)) {
       const store = this.forwarder(state, access);
       if (!store) return [];
       const stored = this.valueIn(state, store.thread, store.event.value);
-      return [this.complete(state, access, partOf(stored, store.event, event, false), 0)];
+      return [this.complete(state.slice(), access, partOf(stored, store.event, event, false), 0)];
     }
     const results: (State | undefined)[] = [];
     for (let index = state[cell.slot], floor = this.floorOf(state, access); index >= floor; index--) {
-      results.push(
-        this.complete(
-          state,
-          access,
-          access.reads ? partOf(this.valueAt(state, cell, index), cell, event, false) : 0n,
-          index,
-        ),
-      );
+      const result = access.reads ? partOf(this.valueAt(state, cell, index), cell, event, false) : 0n;
+      results.push(this.complete(mayReuse && index === floor ? state : state.slice(), access, result, index));
     }
     return results;
   }
 
+  /** Changes the state in place. `seen` is the index of the value that the access read. */
   private complete(state: State, access: Access, result: bigint, seen: number): State | undefined {
     const { cell, slot, thread, write } = access;
     const { readers, caches } = this.plan.threads[thread];
-    const next = state.slice();
-    for (const other of access.queue.accesses) if (next[other.slot] < state[slot]) next[other.slot]++;
-    next[slot] = 1 + this.values.idOf(result);
+    for (const other of access.queue.accesses) if (state[other.slot] < state[slot]) state[other.slot]++;
+    state[slot] = 1 + this.values.idOf(result);
     for (const { condition, reads } of access.guards) {
-      const isKnown = reads.every((read) => isPerformed(next, readers[read]));
-      if (isKnown && this.valueIn(next, thread, condition) === 0n) return undefined;
+      const isKnown = reads.every((read) => isPerformed(state, readers[read]));
+      if (isKnown && this.valueIn(state, thread, condition) === 0n) return undefined;
     }
     if (write) {
-      const bits = overlaid(this.valueAt(state, cell), cell, this.valueIn(next, thread, write.value), write, false);
-      if (cell.cached.length > 0) next[cell.slot]++;
-      next[cell.slot + 1 + next[cell.slot]] = this.values.idOf(bits);
+      const bits = overlaid(this.valueAt(state, cell), cell, this.valueIn(state, thread, write.value), write, false);
+      if (cell.cached.length > 0) state[cell.slot]++;
+      state[cell.slot + 1 + state[cell.slot]] = this.values.idOf(bits);
     }
-    if (!access.isKept) next[slot] = 1;
-    for (const [cache, floor] of cell.floors) {
-      const isOwn = access.cache !== "scalar" && (cache === caches.unit || cache === caches.array);
-      if (isOwn) next[floor] = Math.max(next[floor], write ? next[cell.slot] : seen);
+    for (const read of access.lastUses) {
+      if (isPerformed(state, read) && !isAnyLeft(state, read.users)) state[read.slot] = 1;
     }
-    if (next[cell.slot] > 0 && cell.cached.every((load) => isPerformed(next, load))) this.forgetOldValues(next, cell);
-    return next;
-  }
-
-  /** Once no load can see them, old values only tell states apart. */
-  private forgetOldValues(state: State, { slot, floors }: Cell): void {
-    const last = slot + 1 + state[slot];
-    state[slot + 1] = state[last];
-    state.fill(0, slot + 2, last + 1);
-    state[slot] = 0;
-    for (const floor of floors.values()) state[floor] = 0;
+    for (const floor of cell.floors) {
+      const isOwn = access.cache !== "scalar" && (floor.cache === caches.unit || floor.cache === caches.array);
+      if (isOwn) state[floor.slot] = Math.max(state[floor.slot], write ? state[cell.slot] : seen);
+    }
+    if (cell.cached.length > 0) forgetUnseen(state, cell);
+    return state;
   }
 }

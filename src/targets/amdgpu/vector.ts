@@ -49,6 +49,19 @@ const permutation: Operator = {
   },
 };
 
+const scaling: Operator = {
+  name: "ldexp",
+  compute(a, power, _, width) {
+    const format = formatOfWidth(width);
+    // In two factors, each of which is a finite double.
+    const exponent = Math.max(-2046, Math.min(2046, Number(BigInt.asIntN(32, power))));
+    return float.bitsOfNumber(
+      float.numberOfBits(a, format) * 2 ** (exponent >> 1) * 2 ** (exponent - (exponent >> 1)),
+      format,
+    );
+  },
+};
+
 const fiveBits = (a: Value): Value => int.trunc(a, 5);
 
 /** By their number of sources, all of 32 bits. */
@@ -217,6 +230,9 @@ export const vectorFamilies: readonly Family<GpuLine>[] = [
       float.floatBinary(`f${name}` as float.FloatOperator, formatOfWidth(+bits), a, b);
     return lanewise(line, [+bits, +bits, +bits], isReversed ? (a, b) => operation(b, a) : operation, true);
   }),
+  family(/^v_ldexp_f(32|64)$/, (line, bits) =>
+    lanewise(line, [+bits, +bits, 32], (a, power) => apply(scaling, +bits, a, power), true),
+  ),
   family(/^v_cvt_f32_ubyte([0-3])$/, (line, byte) =>
     lanewise(line, [32, 32], (a) => float.intToFloat(int.extract(a, 8 * +byte, 8), false, "float")),
   ),

@@ -5,8 +5,8 @@ import type { Extent } from "../../semantics/image.js";
 import type { Guard, Path } from "../../semantics/path.js";
 import { bitOf } from "../../semantics/value.js";
 
-/** A plain access of a float, which may tear at any size. */
-export const floatMark = Mark.own;
+/** An access of an integer. That of a float may tear at any size. */
+export const integerMark = Mark.own;
 /** The read of a `cmpxchg`. */
 export const compareMark = Mark.own << 1;
 
@@ -26,6 +26,8 @@ export interface Access extends Extent {
   readonly writers: Access[];
   /** The other seqcst accesses of exactly its range, if it is seqcst. */
   readonly matches: Access[];
+  /** The reads that could take bytes from it without synchronising. */
+  readonly looseReaders: Access[];
   readonly fragments: readonly Extent[];
   readonly guards: readonly Guard[];
 }
@@ -71,10 +73,11 @@ export function accessesOf(paths: readonly Path[]): Accesses {
       read,
       write,
       isSeqCst,
-      isTearFree: isSeqCst || (size <= 4 && address % size === 0 && !(event && has(event, floatMark))),
+      isTearFree: isSeqCst || (size <= 4 && address % size === 0 && (!event || has(event, integerMark))),
       isWhole: !read || (!isSeqCst && isGuess(read, path.events[read.index + 1], path)),
       writers: [],
       matches: [],
+      looseReaders: [],
       fragments: fragments.filter((fragment) => contains(range, fragment)),
       guards: read ? path.guards.filter(({ reads }) => reads.includes(read.index)) : [],
     };
@@ -97,6 +100,7 @@ export function accessesOf(paths: readonly Path[]): Accesses {
       if (other === access || !intersects(access, other)) continue;
       if (other.write) access.writers.push(other);
       if (match(access, other)) access.matches.push(other);
+      else if (access.write && other.read) access.looseReaders.push(other);
     }
   }
   return { all, threads, readers, fragments };

@@ -8,7 +8,7 @@
 import { contains, overlaid } from "../../semantics/fragments.js";
 import type { Extent, Image } from "../../semantics/image.js";
 import type { State } from "../../semantics/machine.js";
-import { evaluate, indicesIn, type Value } from "../../semantics/value.js";
+import { evaluate, type Value } from "../../semantics/value.js";
 import { ValueTable } from "../../semantics/value-table.js";
 import { notModelled } from "../../syntax/diagnostic.js";
 import { type Access, type Accesses, match, sameRange } from "./accesses.js";
@@ -28,7 +28,7 @@ export class History {
   private readonly stride: number;
   private readonly values = new ValueTable();
   private readonly sourceLists: (readonly Source[])[] = [[]];
-  private readonly sourceIds = new Map<string, number>();
+  private readonly sourceIds = new Map<string | number, number>();
 
   constructor(
     private readonly accesses: Accesses,
@@ -68,9 +68,13 @@ export class History {
   /** A value of a thread, once the reads that it needs have their results. */
   valueIn(state: State, thread: number, value: Value): bigint | undefined {
     if (value.bits !== undefined) return value.bits;
-    const resultOf = (event: number): bigint | undefined => this.resultOf(state, this.accesses.readers[thread][event]);
-    if (indicesIn(value.needs).some((event) => resultOf(event) === undefined)) return undefined;
-    return evaluate(value, (event) => resultOf(event) ?? 0n);
+    let isKnown = true;
+    const bits = evaluate(value, (event) => {
+      const result = this.resultOf(state, this.accesses.readers[thread][event]);
+      isKnown &&= result !== undefined;
+      return result ?? 0n;
+    });
+    return isKnown ? bits : undefined;
   }
 
   /** The bytes of `whole` that the sources give, with zeros elsewhere. */
@@ -82,45 +86,66 @@ export class History {
         ? this.valueIn(state, write.thread, write.write.value)
         : this.image.load(address, size);
       if (stored === undefined) return undefined;
+      if (size === whole.size && (!write || write.size === size)) return stored;
       bits = overlaid(bits, whole, write ? overlaid(0n, source, stored, write, false) : stored, source, false);
     }
     return bits;
   }
 
   /** The states after an access. A read has one for each way to take its bytes. */
-  after(state: State, access: Access): (State | undefined)[] {
-    if (access.write && !access.read) return [this.settled(this.placed(state, access), access)];
+  after(state: State, access: Access, mayReuse: boolean): (State | undefined)[] {
+    const isStore = access.write && !access.read;
+    if (isStore || access.writers.every((write) => match(write, access))) {
+      // Among matching accesses alone, rule 3 leaves a read just the last write.
+      const last = isStore ? undefined : this.lastOf(state, access.writers);
+      const next = this.place(mayReuse ? state : state.slice(), access, last);
+      if (!isStore)
+        next[this.at(access, Field.sources)] = this.idOf(access, [
+          { address: access.address, size: access.size, write: last },
+        ]);
+      return [this.settled(next, access)];
+    }
     const isExact = (write: Access): boolean => access.isTearFree && write.isTearFree && sameRange(write, access);
     const results: (State | undefined)[] = [];
     // Rule 4: a tear-free read takes bytes from at most one tear-free write of exactly its range.
     for (const exact of [undefined, ...access.writers.filter(isExact)]) {
       const synchronises = exact && match(exact, access);
       if (synchronises && !this.isDone(state, exact)) continue;
-      const placed = this.placed(state, access, synchronises ? exact : undefined);
+      const placed = this.place(state.slice(), access, synchronises ? exact : undefined);
       const writes = [undefined, ...access.writers.filter((write) => write === exact || !isExact(write))];
-      for (const sources of this.waysToRead(placed, access, writes, exact)) {
-        const next = placed.slice();
-        next[this.at(access, Field.sources)] = this.idOf(sources);
+      const ways = this.waysToRead(placed, access, writes, exact);
+      for (const sources of ways) {
+        const next = sources === ways.at(-1) ? placed : placed.slice();
+        next[this.at(access, Field.sources)] = this.idOf(access, sources);
         results.push(this.settled(next, access));
       }
     }
     return results;
   }
 
-  private placed(state: State, access: Access, synchronisesWith?: Access): State {
-    const next = state.slice();
+  /** Of matching writes, the last that is done. */
+  private lastOf(state: State, writes: readonly Access[]): Access | undefined {
+    let last: Access | undefined;
+    for (const write of writes) {
+      if (this.isDone(state, write) && (!last || this.rankOf(state, write) > this.rankOf(state, last))) last = write;
+    }
+    return last;
+  }
+
+  /** Adds an access to `tot` and to happens-before, in place. */
+  private place(state: State, access: Access, synchronisesWith?: Access): State {
     const { thread, ordinal } = access;
-    const previous = this.accesses.threads[thread][ordinal - 2];
-    next[thread] = ordinal;
+    const previous = ordinal > 1 ? this.accesses.threads[thread][ordinal - 2] : undefined;
+    state[thread] = ordinal;
     for (let other = 0; other < this.threads; other++) {
       const field = Field.clock + other;
-      const own =
-        other === thread || thread === this.threads - 1 ? next[other] : previous ? state[this.at(previous, field)] : 0;
-      next[this.at(access, field)] = synchronisesWith ? Math.max(own, state[this.at(synchronisesWith, field)]) : own;
+      const seesAll = other === thread || thread === this.threads - 1;
+      const own = seesAll ? state[other] : previous ? state[this.at(previous, field)] : 0;
+      state[this.at(access, field)] = synchronisesWith ? Math.max(own, state[this.at(synchronisesWith, field)]) : own;
     }
     for (const other of access.matches)
-      if (other.write && this.isDone(state, other)) next[this.at(access, Field.rank)]++;
-    return next;
+      if (other.write && this.isDone(state, other)) state[this.at(access, Field.rank)]++;
+    return state;
   }
 
   private mayReadFrom(state: State, read: Access, write: Access | undefined, fragment: Extent): boolean {
@@ -187,29 +212,39 @@ export class History {
       });
   }
 
-  private idOf(sources: readonly Source[]): number {
-    const key = sources.map(({ address, size, write }) => `${address} ${size} ${write?.id}`).join();
-    const id = this.sourceIds.get(key) ?? this.sourceLists.push(sources) - 1;
-    this.sourceIds.set(key, id);
+  private idOf(read: Access, sources: readonly Source[]): number {
+    const key =
+      sources.length === 1
+        ? read.id + this.accesses.all.length * (sources[0].write?.id ?? this.accesses.all.length)
+        : sources.map(({ address, size, write }) => `${address} ${size} ${write?.id}`).join();
+    let id = this.sourceIds.get(key);
+    if (id === undefined) {
+      id = this.sourceLists.push(sources) - 1;
+      this.sourceIds.set(key, id);
+    }
     return id;
   }
 
   /** Checks rule 1, gives results to the reads whose sources are now known, and checks their paths' guards. */
   private settled(state: State, latest: Access): State | undefined {
-    const reads = this.accesses.all.filter((access) => state[this.at(access, Field.sources)] !== 0);
-    const tookFromLatest = (read: Access): boolean => this.sourcesOf(state, read).some(({ write }) => write === latest);
-    if (latest.write && reads.some((read) => this.isBefore(state, read, latest) && tookFromLatest(read)))
-      return undefined;
+    for (const read of latest.looseReaders) {
+      if (this.isBefore(state, read, latest) && this.sourcesOf(state, read).some(({ write }) => write === latest))
+        return undefined;
+    }
     for (let progress = true; progress; ) {
       progress = false;
-      for (const read of reads) {
-        if (state[this.at(read, Field.result)] !== unknown) continue;
+      let isAnyOpen = false;
+      for (const read of this.accesses.all) {
+        if (state[this.at(read, Field.sources)] === 0 || state[this.at(read, Field.result)] !== unknown) continue;
         const bits = this.bitsFrom(state, read, this.sourcesOf(state, read));
+        isAnyOpen ||= bits === undefined;
         if (bits === undefined) continue;
         state[this.at(read, Field.result)] = 1 + this.values.idOf(bits);
-        if (read.guards.some(({ condition }) => this.valueIn(state, read.thread, condition) === 0n)) return undefined;
+        for (const { condition } of read.guards)
+          if (this.valueIn(state, read.thread, condition) === 0n) return undefined;
         progress = true;
       }
+      progress &&= isAnyOpen;
     }
     return state;
   }

@@ -60,9 +60,9 @@ class WasmMachine extends ActorMachine implements Machine {
     return isEarly ? undefined : threads[actor][state[actor]];
   }
 
-  protected choices(state: State, actor: number): (State | undefined)[] {
+  protected choices(state: State, actor: number, mayReuse: boolean): (State | undefined)[] {
     const access = this.nextOf(state, actor);
-    return access ? this.history.after(state, access) : [];
+    return access ? this.history.after(state, access, mayReuse) : [];
   }
 
   /** Only the order of matching accesses, one of them a write, matters. */

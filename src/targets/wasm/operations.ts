@@ -10,7 +10,7 @@ import { quoted } from "../../syntax/assembly/statements.js";
 import { InputError, notModelled } from "../../syntax/diagnostic.js";
 import type { FloatPredicate, UpdateOperator } from "../../syntax/ir.js";
 import { type Binary, entryOf, expected, type Unary, unknownInstruction } from "../assembly/decoder.js";
-import { compareMark, floatMark } from "./accesses.js";
+import { compareMark, integerMark } from "./accesses.js";
 
 export interface Operation {
   /** The width of each operand, or 0 for any. */
@@ -181,7 +181,7 @@ function memoryOperation(type: string, name: string, immediate: string, evaluate
     throw new InputError(undefined, "an atomic access must state its natural alignment");
   }
   const offset = constant(64, BigInt.asUintN(32, offsetText ? evaluate(offsetText) : 0n));
-  const marks = atomic ? Mark.atomic : type[0] === "f" ? floatMark : Mark.plain;
+  const marks = (atomic ? Mark.atomic : Mark.plain) | (type[0] === "i" ? integerMark : 0);
 
   /** The sum does not wrap, so an offset that stands for a negative number leads out of memory. */
   const addressOf = (thread: Thread, base: Value): Value => {

@@ -1,0 +1,46 @@
+/** Finds a step that can be taken before all others with no loss of outcomes. */
+import type { State } from "../../semantics/machine.js";
+import type { Access, GpuPlan, Operation } from "./plan.js";
+import { type GpuSteps, isPerformed, isQueued } from "./steps.js";
+
+function issuesAlone({ threads, accesses }: GpuPlan, steps: GpuSteps, state: State, operation: Operation): boolean {
+  const { thread } = operation;
+  const { wavefront, workgroup, siblings } = threads[thread];
+  if (siblings.length > 0 && !steps.isRunning(state, thread) && siblings.some((other) => steps.nextOf(state, other)))
+    return false;
+  if (operation.kind === "access") {
+    for (const other of operation.blockers)
+      if (state[other.slot] === 0 && threads[other.thread].wavefront !== wavefront) return false;
+  } else if (operation.kind === "invalidate") {
+    // An early invalidation leaves later loads the most stale values, but may take some from loads that are under way.
+    for (const load of accesses) {
+      if (!load.cache || threads[load.thread].workgroup !== workgroup) continue;
+      if (load.thread === thread ? isQueued(state, load) : !isPerformed(state, load)) return false;
+    }
+  }
+  return true;
+}
+
+/** Whether nothing that is left conflicts with it, or could lose a stale value by the floors that it raises. */
+function performsAlone({ threads }: GpuPlan, state: State, access: Access): boolean {
+  const { workgroup } = threads[access.thread];
+  for (const other of access.cell.accesses) {
+    if (other === access || isPerformed(state, other)) continue;
+    const isForeign = other.thread !== access.thread;
+    if (other.cache && threads[other.thread].workgroup === workgroup) return false;
+    if (isForeign && (other.write ?? access.write)) return false;
+  }
+  return true;
+}
+
+export function independentActor(plan: GpuPlan, steps: GpuSteps, state: State): number | undefined {
+  for (let thread = 0; thread < plan.threads.length; thread++) {
+    const operation = steps.nextOf(state, thread);
+    if (operation && steps.canIssue(state, operation) && issuesAlone(plan, steps, state, operation)) return thread;
+  }
+  for (const access of plan.accesses) {
+    if (isQueued(state, access) && performsAlone(plan, state, access) && !steps.isBlocked(state, access))
+      return access.slot;
+  }
+  return undefined;
+}
