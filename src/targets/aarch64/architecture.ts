@@ -6,7 +6,7 @@ import { flagRegisters } from "../assembly/condition-flags.js";
 import { type CallingConvention, floatsIn, range } from "../assembly/convention.js";
 import { decodeWith } from "../assembly/decoder.js";
 import { acquires, releases } from "../assembly/library-access.js";
-import type { Relocations } from "../assembly/link.js";
+import { entryAddress, type Relocations, unchanged } from "../assembly/link.js";
 import { atomics } from "./atomics.js";
 import { branches } from "./branches.js";
 import { dataProcessing } from "./data-processing.js";
@@ -36,16 +36,16 @@ const group =
 
 const relocations: Relocations = {
   lo12: low12,
-  pg_hi21: (value) => value,
-  got: (value, { entry }) => entry(value),
+  pg_hi21: unchanged,
+  got: entryAddress,
   got_lo12: (value, { entry }) => low12(entry(value)),
   gotpage_lo15: (value, { entry, table }) => entry(value) - (table & ~0xfffn),
-  gottprel: (value, { entry }) => entry(value),
+  gottprel: entryAddress,
   gottprel_lo12: (value, { entry }) => low12(entry(value)),
   tprel_hi12: (value) => value & 0xfff000n,
   tprel_lo12: low12,
   tprel_lo12_nc: low12,
-  tlsdesc: (value, { entry }) => entry(value),
+  tlsdesc: entryAddress,
   tlsdesc_lo12: (value, { entry }) => low12(entry(value)),
   abs_g0: group(0n),
   abs_g0_nc: group(0n),

@@ -13,7 +13,6 @@ import {
   mul,
   neg,
   not,
-  or,
   reverseBits,
   reverseBytes,
   sdiv,
@@ -34,13 +33,12 @@ import { constant, picked, type Value } from "../../semantics/value.js";
 import { parseIntegerIn } from "../../syntax/assembly/expression.js";
 import {
   andNot,
+  armLogical,
   extend,
-  fromLanes,
   highHalf,
   identity,
-  lanesOf,
+  inLanes,
   modular,
-  orNot,
   wideProduct,
   xorNot,
   zeroOnZero,
@@ -74,11 +72,7 @@ import { general, type Register } from "./registers.js";
 const binary: Readonly<Record<string, Binary>> = {
   add,
   sub,
-  and,
-  orr: or,
-  eor: xor,
-  bic: andNot,
-  orn: orNot,
+  ...armLogical,
   eon: xorNot,
   mul,
   mneg: (a, b) => neg(mul(a, b)),
@@ -91,11 +85,6 @@ const binary: Readonly<Record<string, Binary>> = {
   umax,
   umin,
 };
-
-const bytesReversedIn =
-  (bits: number): Unary =>
-  (a) =>
-    fromLanes(lanesOf(a, bits).map(reverseBytes));
 
 const unary: Readonly<Record<string, Unary>> = {
   mov: identity,
@@ -111,8 +100,8 @@ const unary: Readonly<Record<string, Unary>> = {
   rbit: reverseBits,
   rev: reverseBytes,
   rev64: reverseBytes,
-  rev16: bytesReversedIn(16),
-  rev32: bytesReversedIn(32),
+  rev16: inLanes(16, reverseBytes),
+  rev32: inLanes(32, reverseBytes),
 };
 
 function logical(result: Value): FlaggedResult {

@@ -23,7 +23,6 @@ import {
   shl,
   sub,
   trunc,
-  xor,
   zext,
 } from "../../semantics/integer.js";
 import { formatOfWidth } from "../../semantics/updates.js";
@@ -31,13 +30,14 @@ import { constant, type Value } from "../../semantics/value.js";
 import { parseInteger, parseIntegerIn } from "../../syntax/assembly/expression.js";
 import {
   andNot,
+  armLogical,
   extend,
   floating,
   fromLanes,
   identity,
+  inLanes,
   lanesOf,
   laneWise,
-  orNot,
   repeated,
   resizeFloat,
   squareRoot,
@@ -102,15 +102,9 @@ const blends: Readonly<Record<string, (old: Value, a: Value, b: Value) => Value>
   bit: (old, a, mask) => blend(mask, a, old),
   bif: (old, a, mask) => blend(mask, old, a),
 };
-const bitwise: Readonly<Record<string, Binary>> = { and, orr: or, eor: xor, bic: andNot, orn: orNot };
 const onLanes: Readonly<Record<string, Binary>> = { add, sub, cmeq: (a, b) => sext(eq(a, b), a.width), ...arithmetic };
 const onEachLane: Readonly<Record<string, Unary>> = { neg, mvn: not, not, cnt: countOnes };
 const onEachFloat: Readonly<Record<string, Unary>> = { fneg: floatNegate, fabs: floatAbsolute, fsqrt: squareRoot };
-
-const eachLane =
-  (result: Register, operation: Unary): Unary =>
-  (a) =>
-    fromLanes(lanesOf(a, result.laneBits).map(operation));
 
 function floatLanes(result: Register): Register {
   return result.laneBits >= 16 && result.laneBits <= 64
@@ -154,7 +148,7 @@ export const floatingPoint: readonly Family[] = [
       register(line.operand(1)).get,
     );
   }),
-  tabled(bitwise, (line, operation) => {
+  tabled(armLogical, (line, operation) => {
     const result = vectorResult(line);
     if (result && !findRegister(line.peek(1)))
       return compute(result.set, operation, result.get, fixed(vectorImmediate(line, result)));
@@ -190,14 +184,16 @@ export const floatingPoint: readonly Family[] = [
   tabled({ ...onEachLane, ...onEachFloat }, (line, operation) => {
     const result = vectorResult(line);
     if (result && line.mnemonic[0] === "f") floatLanes(result);
-    return result && compute(result.set, eachLane(result, operation), register(line.operand(1), result.width).get);
+    return (
+      result && compute(result.set, inLanes(result.laneBits, operation), register(line.operand(1), result.width).get)
+    );
   }),
   tabled({ shl, ushr: lshr }, (line, shift) => {
     const result = register(line.operand(0));
     const count = constant(8, line.number(2, 0, result.laneBits));
     return compute(
       result.set,
-      eachLane(result, (a) => shift(a, count)),
+      inLanes(result.laneBits, (a) => shift(a, count)),
       register(line.operand(1), result.width).get,
     );
   }),

@@ -4,28 +4,27 @@ import { dataBarrier } from "../assembly/arm-barriers.js";
 import { flagRegisters } from "../assembly/condition-flags.js";
 import { type CallingConvention, range } from "../assembly/convention.js";
 import { accessWithBarriers } from "../assembly/library-access.js";
-import type { Relocations } from "../assembly/link.js";
+import { entryOffset, fromTable, type Relocations, unchanged } from "../assembly/link.js";
 import { decode } from "./decode.js";
 import { dump } from "./dump.js";
 import { extensionRegister } from "./floating-point.js";
 import { firstDouble, lr, registerBits, sp, threadPointer } from "./operands.js";
 import { armv7 } from "./ordering.js";
 
-const same = (value: bigint): bigint => value;
 const relativeEntry: Relocations[string] = (value, { entry, place }) => entry(value) - place;
 
 const relocations: Relocations = {
   lower16: (value) => value & 0xffffn,
   upper16: (value) => (value >> 16n) & 0xffffn,
-  got: (value, { entry, table }) => entry(value) - table,
-  gotoff: (value, { table }) => value - table,
+  got: entryOffset,
+  gotoff: fromTable,
   got_prel: relativeEntry,
   gottpoff: relativeEntry,
   tlsgd: relativeEntry,
   tlsldm: (_, context) => relativeEntry(0n, context),
-  plt: same,
-  tpoff: same,
-  tlsldo: same,
+  plt: unchanged,
+  tpoff: unchanged,
+  tlsldo: unchanged,
 };
 
 const softFloat: CallingConvention = {

@@ -9,7 +9,6 @@ import {
   isZero,
   mul,
   not,
-  or,
   reverseBits,
   reverseBytes,
   sdiv,
@@ -26,14 +25,13 @@ import {
 import type { Thread } from "../../semantics/thread.js";
 import { constant, type Value } from "../../semantics/value.js";
 import {
-  andNot,
+  armLogical,
   extend,
   fromLanes,
   highHalf,
   lanesOf,
   laneWise,
   lowHalf,
-  orNot,
   wideProduct,
   zeroOnZero,
 } from "../assembly/arithmetic.js";
@@ -67,11 +65,7 @@ const arithmetic: Readonly<Record<string, Arithmetic>> = {
 };
 
 const logical: Readonly<Record<string, Binary>> = {
-  and,
-  orr: or,
-  eor: xor,
-  bic: andNot,
-  orn: orNot,
+  ...armLogical,
   mul,
   sdiv: zeroOnZero(sdiv),
   udiv: zeroOnZero(udiv),

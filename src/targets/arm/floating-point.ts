@@ -1,12 +1,12 @@
 /** VFP, and the NEON instructions that compilers use on ordinary data. */
 import { bitsOfNumber, floatAbsolute, floatNegate, floatToInt, intToFloat } from "../../semantics/float.js";
-import { add, and, concat, extract, insert, not, or, select, sub, trunc, xor } from "../../semantics/integer.js";
+import { add, concat, extract, insert, not, select, sub, trunc } from "../../semantics/integer.js";
 import { formatOfWidth } from "../../semantics/updates.js";
 import { constant } from "../../semantics/value.js";
 import { parseInteger } from "../../syntax/assembly/expression.js";
 import { load, plus, store } from "../assembly/access.js";
 import {
-  andNot,
+  armLogical,
   extend,
   floating,
   fromLanes,
@@ -14,7 +14,6 @@ import {
   identity,
   laneWise,
   lowHalf,
-  orNot,
   repeated,
   resizeFloat,
   squareRoot,
@@ -143,7 +142,6 @@ const arithmetic: Readonly<Record<string, Binary>> = {
   nmul: (a, b) => floatNegate(floating("fmul")(a, b)),
 };
 const unary: Readonly<Record<string, Unary>> = { neg: floatNegate, abs: floatAbsolute, sqrt: squareRoot };
-const bitwise: Readonly<Record<string, Binary>> = { and, orr: or, eor: xor, bic: andNot, orn: orNot };
 
 function onLanes(line: Line, bits: number, operation: Binary): Run {
   const { size, set } = registerAt(line, 0);
@@ -180,7 +178,7 @@ export const floatingPoint: readonly Family[] = [
       bits === "32" && line.peek(1).includes("[") ? registerAt(line, 1).get : source(line, 1),
     );
   }),
-  family(/^v(and|orr|eor|bic|orn)$/, (line, name) => onLanes(line, 32, bitwise[name])),
+  family(/^v(and|orr|eor|bic|orn)$/, (line, name) => onLanes(line, 32, armLogical[name])),
   family(/^v(add|sub)\.i(8|16|32|64)$/, (line, name, bits) => onLanes(line, Number(bits), name === "add" ? add : sub)),
   family(/^v(add|sub|n?mul|div|(?:max|min)(?:nm)?)\.f(32|64)$/, (line, name, bits) =>
     onLanes(line, Number(bits), arithmetic[name]),

@@ -17,6 +17,8 @@ export const identity: Unary = (a) => a;
 export const andNot: Binary = (a, b) => and(a, not(b));
 export const orNot: Binary = (a, b) => or(a, not(b));
 export const xorNot: Binary = (a, b) => xor(a, not(b));
+/** By the mnemonics that AArch64 and ARMv7 share. */
+export const armLogical: Readonly<Record<string, Binary>> = { and, orr: or, eor: xor, bic: andNot, orn: orNot };
 export const extend = (a: Value, width: number, signed: unknown): Value => (signed ? sext : zext)(a, width);
 
 /** The whole product, at twice the width. */
@@ -42,6 +44,11 @@ export const lanesOf = (a: Value, bits: number): Value[] =>
 /** The first lane is the lowest. */
 export const fromLanes = (lanes: readonly Value[]): Value => lanes.reduce((low, high) => concat(high, low));
 export const repeated = (lane: Value, width: number): Value => fromLanes(Array(width / lane.width).fill(lane));
+
+export const inLanes =
+  (bits: number, operation: Unary): Unary =>
+  (a) =>
+    fromLanes(lanesOf(a, bits).map(operation));
 
 export function laneWise(bits: number, operation: Binary): Binary {
   return (a, b) => fromLanes(lanesOf(a, bits).map((lane, i) => operation(lane, extract(b, i * bits, bits))));

@@ -5,7 +5,7 @@ import type { Thread } from "../../semantics/thread.js";
 import { formatOfWidth } from "../../semantics/updates.js";
 import { constant, type Value } from "../../semantics/value.js";
 import { overflowOfSubtraction } from "./arithmetic.js";
-import { entryOf, type Source } from "./decoder.js";
+import { entryOf, get, type Source } from "./decoder.js";
 
 /** Register numbers. Both architectures keep their other registers below these. */
 export const Flag = { n: 70, z: 71, c: 72, v: 73 } as const;
@@ -36,18 +36,14 @@ export function flaggedDifference(a: Value, b: Value): FlaggedResult {
 export const floatFlags = (a: Value, b: Value): Flags =>
   (["olt", "oeq", "uge", "uno"] as const).map((predicate) => floatCompare(predicate, formatOfWidth(a.width), a, b));
 
-const flag =
-  (register: number): Source =>
-  (thread) =>
-    thread.get(register);
 const less: Source = (thread) => xor(thread.get(Flag.n), thread.get(Flag.v));
 
 const conditions: Readonly<Record<string, Source>> = {
-  eq: flag(Flag.z),
-  cs: flag(Flag.c),
-  hs: flag(Flag.c),
-  mi: flag(Flag.n),
-  vs: flag(Flag.v),
+  eq: get(Flag.z),
+  cs: get(Flag.c),
+  hs: get(Flag.c),
+  mi: get(Flag.n),
+  vs: get(Flag.v),
   hi: (thread) => and(thread.get(Flag.c), not(thread.get(Flag.z))),
   lt: less,
   gt: (thread) => and(not(thread.get(Flag.z)), not(less(thread))),

@@ -9,7 +9,7 @@ import { scopeOf, valueIn } from "./symbols.js";
 /** The address that control goes to. */
 export type Destination = (thread: Thread) => number;
 
-export const nextAddress = (thread: Thread): number => codeAddress(thread.pc + 1);
+const nextAddress = (thread: Thread): number => codeAddress(thread.pc + 1);
 
 export function label(text: string): Destination {
   const expression = parseExpression(text.replace(/(?:@(?:plt|notoc|local)|\(plt\))$/i, ""));

@@ -135,6 +135,15 @@ export const move =
   (thread) =>
     result(thread, source(thread));
 
+export const get =
+  (register: number): Source =>
+  (thread) =>
+    thread.get(register);
+export const set =
+  (register: number): Sink =>
+  (thread, value) =>
+    thread.set(register, value);
+
 export const fixed =
   (value: Value): Source =>
   () =>

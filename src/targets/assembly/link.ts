@@ -19,6 +19,11 @@ export interface RelocationContext {
 /** By the operator's name in lower case. A thread-local symbol's value is its offset from the thread pointer. */
 export type Relocations = Readonly<Record<string, (value: bigint, context: RelocationContext) => bigint>>;
 
+export const unchanged: Relocations[string] = (value) => value;
+export const entryAddress: Relocations[string] = (value, { entry }) => entry(value);
+export const entryOffset: Relocations[string] = (value, { entry, table }) => entry(value) - table;
+export const fromTable: Relocations[string] = (value, { table }) => value - table;
+
 export interface LinkOptions {
   readonly pointerBytes: number;
   readonly relocations: Relocations;

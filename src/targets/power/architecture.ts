@@ -5,7 +5,7 @@ import { resizeFloat } from "../assembly/arithmetic.js";
 import { type CallingConvention, range } from "../assembly/convention.js";
 import { decodeWith } from "../assembly/decoder.js";
 import { accessWithBarriers } from "../assembly/library-access.js";
-import type { Relocations } from "../assembly/link.js";
+import { entryAddress, entryOffset, fromTable, type Relocations, unchanged } from "../assembly/link.js";
 import { branches } from "./branches.js";
 import { dump } from "./dump.js";
 import { fixedPoint } from "./fixed-point.js";
@@ -28,13 +28,10 @@ import { lwsync, storage, sync } from "./storage.js";
 
 const families = [...storage, ...fixedPoint, ...branches, ...floatingPoint];
 
-const same = (value: bigint): bigint => value;
 const part =
   (shift: bigint, adjustment = 0n) =>
   (value: bigint): bigint =>
     BigInt.asIntN(16, (value + adjustment) >> shift);
-const entryOffset: Relocations[string] = (value, { entry, table }) => entry(value) - table;
-const entryAddress: Relocations[string] = (value, { entry }) => entry(value);
 
 const relocations: Relocations = {
   l: part(0n),
@@ -46,11 +43,11 @@ const relocations: Relocations = {
   highera: part(32n, 0x8000n),
   highest: part(48n),
   highesta: part(48n, 0x8000n),
-  toc: (value, { table }) => value - table,
-  tocbase: same,
-  tprel: same,
-  dtprel: same,
-  pcrel: same,
+  toc: fromTable,
+  tocbase: unchanged,
+  tprel: unchanged,
+  dtprel: unchanged,
+  pcrel: unchanged,
   got: entryOffset,
   plt: entryOffset,
   "got@tprel": entryOffset,

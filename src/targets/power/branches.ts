@@ -1,4 +1,5 @@
 /** POWER's branches, and its instructions on the condition register and the special registers. */
+
 import {
   and,
   eq,
@@ -19,12 +20,11 @@ import {
   ugt,
   ule,
   ult,
-  xor,
   zext,
 } from "../../semantics/integer.js";
 import type { Thread } from "../../semantics/thread.js";
 import { constant, type Value } from "../../semantics/value.js";
-import { andNot, fromLanes, orNot, xorNot } from "../assembly/arithmetic.js";
+import { fromLanes } from "../assembly/arithmetic.js";
 import { branch, callTo, computed, type Destination, jumpTo, label, returnTo } from "../assembly/control.js";
 import {
   type Binary,
@@ -33,26 +33,27 @@ import {
   type Family,
   family,
   fixed,
+  get,
   hint,
   type Line,
   mapped,
   move,
   type Run,
   type Source,
+  set,
   tabled,
   trapping,
 } from "../assembly/decoder.js";
+import { logical } from "./fixed-point.js";
 import {
   baseOrZero,
   conditionBit,
   conditionField,
   countRegister,
   firstConditionBit,
-  get,
   linkRegister,
   operandValue,
   result,
-  set,
   setField,
   source,
 } from "./registers.js";
@@ -111,16 +112,6 @@ function generalCondition(options: number, bit: number): Source | undefined {
   return tests.length < 2 ? tests[0] : (thread) => and(tests[0](thread), tests[1](thread));
 }
 
-const logic: Readonly<Record<string, Binary>> = {
-  and,
-  or,
-  xor,
-  andc: andNot,
-  orc: orNot,
-  eqv: xorNot,
-  nand: (a, b) => not(and(a, b)),
-  nor: (a, b) => not(or(a, b)),
-};
 const trapConditions: Readonly<Record<string, Binary>> = {
   eq,
   ne,
@@ -162,7 +153,7 @@ export const branches: readonly Family[] = [
   }),
   family(/^cr(n?and|n?or|xor|andc|orc|eqv)$/, (line, name) => {
     const [to, a, b] = [0, 1, 2].map((index) => conditionBit(line.operand(index)));
-    return compute(set(to), logic[name], get(a), get(b));
+    return compute(set(to), logical[name], get(a), get(b));
   }),
   tabled({ crset: 1, crclr: 0 }, (line, bit) => move(set(conditionBit(line.operand(0))), fixed(constant(1, bit)))),
   tabled({ crmove: true, crnot: false }, (line, keeps) =>

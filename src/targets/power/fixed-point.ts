@@ -31,17 +31,7 @@ import {
 } from "../../semantics/integer.js";
 import { constant, maskOf, type Value } from "../../semantics/value.js";
 import { parseInteger } from "../../syntax/assembly/expression.js";
-import {
-  andNot,
-  fromLanes,
-  highHalf,
-  identity,
-  lanesOf,
-  laneWise,
-  orNot,
-  wideProduct,
-  xorNot,
-} from "../assembly/arithmetic.js";
+import { andNot, highHalf, identity, inLanes, laneWise, orNot, wideProduct, xorNot } from "../assembly/arithmetic.js";
 import {
   type Binary,
   compute,
@@ -100,10 +90,8 @@ const onWords =
   (a, b) =>
     extension(operation(word(a), word(b)), 64);
 
-const binary: Readonly<Record<string, Binary>> = {
-  add,
-  sub,
-  subf: (a, b) => sub(b, a),
+/** The condition register and the vector registers have these too. */
+export const logical: Readonly<Record<string, Binary>> = {
   and,
   or,
   xor,
@@ -112,6 +100,13 @@ const binary: Readonly<Record<string, Binary>> = {
   eqv: xorNot,
   nand: (a, b) => not(and(a, b)),
   nor: (a, b) => not(or(a, b)),
+};
+
+const binary: Readonly<Record<string, Binary>> = {
+  add,
+  sub,
+  subf: (a, b) => sub(b, a),
+  ...logical,
   mulld: mul,
   mullw: (a, b) => wideProduct(word(a), word(b), true),
   mulhd: (a, b) => highHalf(wideProduct(a, b, true)),
@@ -132,11 +127,6 @@ const binary: Readonly<Record<string, Binary>> = {
   srd: (a, b) => lshr(a, trunc(b, 7)),
   cmpb: laneWise(8, (a, b) => sext(eq(a, b), 8)),
 };
-
-const inLanes =
-  (bits: number, operation: Unary): Unary =>
-  (a) =>
-    fromLanes(lanesOf(a, bits).map(operation));
 
 const unary: Readonly<Record<string, Unary>> = {
   mr: identity,

@@ -2,6 +2,7 @@
  * POWER's scalar floating point, and the vector instructions that compilers use on ordinary data. A register holds
  * a float as a double. Elements are numbered from the most significant.
  */
+
 import { floatAbsolute, floatCompare, floatNegate, intToFloat } from "../../semantics/float.js";
 import {
   add,
@@ -18,7 +19,6 @@ import {
   signBit,
   sub,
   trunc,
-  xor,
   zext,
 } from "../../semantics/integer.js";
 import { constant, type Value } from "../../semantics/value.js";
@@ -34,12 +34,10 @@ import {
   lanesOf,
   laneWise,
   lowHalf,
-  orNot,
   repeated,
   resizeFloat,
   squareRoot,
   truncateFloat,
-  xorNot,
 } from "../assembly/arithmetic.js";
 import {
   type Binary,
@@ -47,23 +45,24 @@ import {
   type Family,
   family,
   fixed,
+  get,
   type Line,
   mapped,
   move,
   type Sink,
   type Source,
+  set,
   tabled,
   type Unary,
 } from "../assembly/decoder.js";
+import { logical } from "./fixed-point.js";
 import {
   address,
   baseOrZero,
   conditionField,
-  get,
   result,
   scalarIn,
   scalarTo,
-  set,
   setField,
   source,
   vsxNumber,
@@ -138,16 +137,6 @@ const unary: readonly (readonly [RegExp, Unary])[] = [
   [/^xscvdphp$/, (a) => zext(resizeFloat(a, 16), 64)],
 ];
 
-const bitwise: Readonly<Record<string, Binary>> = {
-  and,
-  or,
-  xor,
-  andc: andNot,
-  orc: orNot,
-  eqv: xorNot,
-  nor: (a, b) => not(or(a, b)),
-  nand: (a, b) => not(and(a, b)),
-};
 const elementBits: Readonly<Record<string, number>> = { b: 8, h: 16, w: 32, d: 64 };
 
 /** The first element is at the lowest address in either byte order. Applied twice, this changes nothing. */
@@ -248,7 +237,7 @@ export const floatingPoint: readonly Family[] = [
   }),
   family(/^lxvdsx$/, (line) => compute(vectorResult(line), (a) => repeated(a, 128), loading(address(line, true), 8))),
   family(/^(?:xxl|v)(n?and|n?or|xor|andc|orc|eqv)$/, (line, name) =>
-    compute(vectorResult(line), bitwise[name], vector(line, 1), vector(line, 2)),
+    compute(vectorResult(line), logical[name], vector(line, 1), vector(line, 2)),
   ),
   family(/^(?:vmr|xxmr)$/, (line) => move(vectorResult(line), vector(line, 1))),
   family(/^(?:xxsel|vsel)$/, (line) =>

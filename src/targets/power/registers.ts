@@ -3,7 +3,7 @@ import { add, concat, eq, extract, sgt, slt, ugt, ult } from "../../semantics/in
 import type { Thread } from "../../semantics/thread.js";
 import { constant, garbage, type Value } from "../../semantics/value.js";
 import { evaluateExpression, parseExpression } from "../../syntax/assembly/expression.js";
-import { expected, fixed, type Line, mapped, type Sink, type Source } from "../assembly/decoder.js";
+import { expected, fixed, get, type Line, mapped, type Sink, type Source, set } from "../assembly/decoder.js";
 import { immediate } from "../assembly/symbols.js";
 
 export const [stackPointer, tocPointer, threadPointer] = [1, 2, 13];
@@ -24,15 +24,6 @@ function numbered(text: string, pattern: RegExp, count: number, what: string): n
 export function generalNumber(text: string): number {
   return /^sp$/i.test(text) ? stackPointer : numbered(text, /^(?:%?r)?(\d+)$/i, 32, "a register");
 }
-
-export const get =
-  (register: number): Source =>
-  (thread) =>
-    thread.get(register);
-export const set =
-  (register: number): Sink =>
-  (thread, value) =>
-    thread.set(register, value);
 
 export const source = (line: Line, index: number): Source => get(generalNumber(line.operand(index)));
 export const result = (line: Line, index = 0): Sink => set(generalNumber(line.operand(index)));

@@ -4,7 +4,7 @@ import type { Architecture } from "../assembly/architecture.js";
 import { type CallingConvention, type FloatPassing, floatsIn, range } from "../assembly/convention.js";
 import { decodeWith, entryOf, type Processor } from "../assembly/decoder.js";
 import { accessWithBarriers } from "../assembly/library-access.js";
-import type { Relocations } from "../assembly/link.js";
+import { entryAddress, type Relocations, unchanged } from "../assembly/link.js";
 import { dump } from "./dump.js";
 import { floatingPoint } from "./floating-point.js";
 import { integerInstructions } from "./integer.js";
@@ -16,18 +16,17 @@ const families = [...memoryInstructions, ...integerInstructions, ...floatingPoin
 
 const high = (value: bigint): bigint => ((value + 0x800n) >> 12n) & 0xfffffn;
 const low = (value: bigint): bigint => BigInt.asIntN(12, value);
-const inTable: Relocations[string] = (value, { entry }) => entry(value);
 
 const relocations: Relocations = {
   hi: high,
   lo: low,
   tprel_hi: high,
   tprel_lo: low,
-  pcrel_hi: (value) => value,
+  pcrel_hi: unchanged,
   pcrel_lo: () => 0n,
-  got_pcrel_hi: inTable,
-  tls_ie_pcrel_hi: inTable,
-  tls_gd_pcrel_hi: inTable,
+  got_pcrel_hi: entryAddress,
+  tls_ie_pcrel_hi: entryAddress,
+  tls_gd_pcrel_hi: entryAddress,
 };
 
 const temporaries = [5, 6, 7, ...range(10, 17), ...range(28, 31)];

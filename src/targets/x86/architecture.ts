@@ -2,25 +2,21 @@
 import { Mark, Pair } from "../../semantics/event.js";
 import type { Architecture } from "../assembly/architecture.js";
 import { type CallingConvention, floatsIn, range } from "../assembly/convention.js";
-import type { Relocations } from "../assembly/link.js";
+import { entryAddress, entryOffset, fromTable, type Relocations, unchanged } from "../assembly/link.js";
 import { decode } from "./decode.js";
 import { dump } from "./dump.js";
 import { tso } from "./ordering.js";
 import { ax, cx, di, dx, Flag, firstXmm, registerBits, si, sp, threadPointer } from "./registers.js";
 import { pushFloat } from "./x87.js";
 
-const same = (value: bigint): bigint => value;
-const entryOffset: Relocations[string] = (value, { entry, table }) => entry(value) - table;
-const entryAddress: Relocations[string] = (value, { entry }) => entry(value);
-
 /** An operand relative to rip is given as its address. */
 const commonRelocations: Relocations = {
-  plt: same,
-  tpoff: same,
-  ntpoff: same,
-  dtpoff: same,
+  plt: unchanged,
+  tpoff: unchanged,
+  ntpoff: unchanged,
+  dtpoff: unchanged,
   got: entryOffset,
-  gotoff: (value, { table }) => value - table,
+  gotoff: fromTable,
 };
 const relocations64: Relocations = {
   ...commonRelocations,

@@ -4,12 +4,13 @@ import { InputError } from "../../syntax/diagnostic.js";
 import { type Processor, type Run, unknownInstruction } from "../assembly/decoder.js";
 import { arithmetic } from "./arithmetic.js";
 import { atomics } from "./atomics.js";
+import { floatingPoint } from "./floating-point.js";
 import { X86Line } from "./line.js";
 import { moves, suffixWidths } from "./moves.js";
 import { vectors } from "./vectors.js";
 import { x87 } from "./x87.js";
 
-const families = [...moves, ...atomics, ...arithmetic, ...vectors, ...x87];
+const families = [...moves, ...atomics, ...arithmetic, ...vectors, ...floatingPoint, ...x87];
 
 const prefixes = /^(?:(lock|rep[ez]?)|notrack|bnd|data16|rex64|cs|ds|xacquire|xrelease)[\s;]+/i;
 const lockable = /^(?:ad[dc]|s[ub]b|and|x?or|inc|dec|neg|not|bt[src]|xchg|xadd|cmpxchg(?:8b|16b)?)$/;

@@ -3,7 +3,7 @@ import { addWithCarry, eq, isZero, not, or, signBit, sub, ult, xor } from "../..
 import type { Thread } from "../../semantics/thread.js";
 import { apply, constant, type Operator, type Value } from "../../semantics/value.js";
 import { overflowOfSubtraction } from "../assembly/arithmetic.js";
-import { entryOf, type Source } from "../assembly/decoder.js";
+import { entryOf, get, type Source } from "../assembly/decoder.js";
 import { Flag } from "./registers.js";
 
 export const clear = constant(1, 0);
@@ -33,19 +33,15 @@ export const flaggedSubtract = (thread: Thread, a: Value, b: Value): Value =>
 
 export const flaggedLogic = (thread: Thread, result: Value): Value => setFlags(thread, result, clear, clear);
 
-const flag =
-  (register: number): Source =>
-  (thread) =>
-    thread.get(register);
 const less: Source = (thread) => xor(thread.get(Flag.sign), thread.get(Flag.overflow));
 
 const conditions: Readonly<Record<string, Source>> = {
-  o: flag(Flag.overflow),
-  b: flag(Flag.carry),
-  e: flag(Flag.zero),
+  o: get(Flag.overflow),
+  b: get(Flag.carry),
+  e: get(Flag.zero),
   be: (thread) => or(thread.get(Flag.carry), thread.get(Flag.zero)),
-  s: flag(Flag.sign),
-  p: flag(Flag.parity),
+  s: get(Flag.sign),
+  p: get(Flag.parity),
   l: less,
   le: (thread) => or(thread.get(Flag.zero), less(thread)),
 };

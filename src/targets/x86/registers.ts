@@ -8,7 +8,7 @@ export const [ax, bx, cx, dx, si, di, bp, sp] = [0, 1, 2, 3, 4, 5, 6, 7];
 export const legacyNames: readonly string[] = ["ax", "bx", "cx", "dx", "si", "di", "bp", "sp"];
 export const firstXmm = 16;
 /** The upper halves of the ymm registers. */
-export const firstUpperHalf = 32;
+const firstUpperHalf = 32;
 export const firstX87 = 48;
 export const x87Depth = 56;
 export const x87Control = 57;

@@ -1,5 +1,3 @@
-/** SSE and AVX: scalar floating point, and the vector instructions that compilers use on ordinary data. */
-import { floatAbsolute, floatCompare, floatToInt, intToFloat } from "../../semantics/float.js";
 import {
   add,
   and,
@@ -19,85 +17,28 @@ import {
   shl,
   signBit,
   sub,
-  trunc,
   xor,
   zext,
 } from "../../semantics/integer.js";
-import type { Thread } from "../../semantics/thread.js";
-import { formatOfWidth } from "../../semantics/updates.js";
 import { constant, type Value } from "../../semantics/value.js";
-import { parseInteger } from "../../syntax/assembly/expression.js";
-import type { FloatPredicate } from "../../syntax/ir.js";
 import { aligned, load, store } from "../assembly/access.js";
-import {
-  andNot,
-  floating,
-  fromLanes,
-  highHalf,
-  lanesOf,
-  laneWise,
-  lowHalf,
-  repeated,
-  resizeFloat,
-  squareRoot,
-} from "../assembly/arithmetic.js";
-import {
-  type Binary,
-  compute,
-  expected,
-  type Family,
-  family,
-  fixed,
-  mapped,
-  move,
-  type Run,
-  type Sink,
-  type Source,
-} from "../assembly/decoder.js";
+import { andNot, fromLanes, highHalf, lanesOf, laneWise, lowHalf, repeated } from "../assembly/arithmetic.js";
+import { type Binary, compute, type Family, family, fixed, move, type Run, type Source } from "../assembly/decoder.js";
 import { clear } from "./flags.js";
 import type { X86Line } from "./line.js";
-import { Flag, firstXmm, type Register } from "./registers.js";
-
-const laneWidths: Readonly<Record<string, number>> = { b: 8, w: 16, d: 32, q: 64 };
-const floatWidths: Readonly<Record<string, number>> = { s: 32, d: 64 };
-const isVex = (line: X86Line): boolean => line.mnemonic[0] === "v";
-
-function vector(line: X86Line, index: number): Register {
-  const operand = line.at(index);
-  return operand.kind === "vector" ? operand : expected("a vector register", line.operand(index));
-}
-
-/** The low bits of a register, or so many bits of memory. */
-function low(line: X86Line, index: number, width: number): Source {
-  const operand = line.at(index);
-  if (operand.kind === "memory" || operand.kind === "immediate" || operand.width < width)
-    return line.source(index, width);
-  return mapped(operand.get, (value) => trunc(value, width));
-}
-
-/** SSE's first source is its result. VEX names it apart. Gives it, and the index of the next operand. */
-function firstSource(line: X86Line, result: Register): [Source, number] {
-  return isVex(line) ? [line.source(1, result.width), 2] : [result.get, 1];
-}
-
-/** An operation on whole registers, perhaps with an immediate last. */
-function whole(line: X86Line, operation: (a: Value, b: Value, control: number) => Value, hasControl = false): Run {
-  const result = vector(line, 0);
-  const [a, next] = firstSource(line, result);
-  const b = line.source(next, result.width);
-  const control = hasControl ? controlAt(line, next + 1) : 0;
-  return compute(result.set, (x, y) => operation(x, y, control), a, b);
-}
-
-/** An operation on the lowest lane, which keeps the other lanes of the first source. */
-function scalar(line: X86Line, width: number, operation: Binary, sourceWidth = width): Run {
-  const result = vector(line, 0);
-  const [a, next] = firstSource(line, result);
-  return compute(result.set, (x, y) => insert(x, operation(trunc(x, width), y), 0), a, low(line, next, sourceWidth));
-}
-
-const controlAt = (line: X86Line, index: number): number =>
-  Number(BigInt.asUintN(8, parseInteger(line.operand(index).replace("$", ""))));
+import { Flag, firstXmm } from "./registers.js";
+import {
+  controlAt,
+  firstSource,
+  floatWidths,
+  isVex,
+  laneWidths,
+  low,
+  lowSink,
+  scalar,
+  vector,
+  whole,
+} from "./vector-operands.js";
 
 /** Applies an operation to each 128 bits, as the 256-bit forms of shuffles do. */
 const inHalves = (a: Value, b: Value, operation: Binary): Value => laneWise(128, operation)(a, b);
@@ -115,57 +56,6 @@ function vectorMove(line: X86Line, mustAlign: boolean): Run {
   return (thread) => store(thread, at(thread), register.get(thread), widest);
 }
 
-/** A register that is written gets zeros above the value. */
-function lowSink(line: X86Line, width: number): Sink {
-  const operand = line.at(0);
-  if (operand.kind === "memory" || operand.kind === "immediate") return line.sink(0, width);
-  return (thread, value) => operand.set(thread, resize(value, operand.width));
-}
-
-export function setFlagsByComparison(thread: Thread, a: Value, b: Value): void {
-  const test = (predicate: FloatPredicate): Value => floatCompare(predicate, formatOfWidth(a.width), a, b);
-  thread.set(Flag.zero, test("ueq"));
-  thread.set(Flag.parity, test("uno"));
-  thread.set(Flag.carry, test("ult"));
-  thread.set(Flag.sign, clear);
-  thread.set(Flag.overflow, clear);
-}
-
-/** Rounds towards zero. What does not fit gives the most negative number. */
-export function truncateToInteger(a: Value, width: number): Value {
-  const format = formatOfWidth(a.width);
-  const limit = intToFloat(constant(width, 1n << BigInt(width - 1)), false, format);
-  return select(
-    floatCompare("olt", format, floatAbsolute(a), limit),
-    floatToInt(a, format, width, true),
-    constant(width, 1n << BigInt(width - 1)),
-  );
-}
-
-const chooseBy =
-  (predicate: FloatPredicate): Binary =>
-  (a, b) =>
-    select(floatCompare(predicate, formatOfWidth(a.width), a, b), a, b);
-
-const floatOperations: Readonly<Record<string, Binary>> = {
-  add: floating("fadd"),
-  sub: floating("fsub"),
-  mul: floating("fmul"),
-  div: floating("fdiv"),
-  max: chooseBy("ogt"),
-  min: chooseBy("olt"),
-  sqrt: (_, b) => squareRoot(b),
-};
-const predicates: Readonly<Record<string, FloatPredicate>> = {
-  eq: "oeq",
-  lt: "olt",
-  le: "ole",
-  unord: "uno",
-  neq: "une",
-  nlt: "uge",
-  nle: "ugt",
-  ord: "ord",
-};
 const bitwise: Readonly<Record<string, Binary>> = { and, andn: (a, b) => andNot(b, a), or, xor };
 const integerOperations: Readonly<Record<string, Binary>> = {
   add,
@@ -185,9 +75,6 @@ function interleave(half: string, bits: number): Binary {
 /** Four lanes, each picked by two bits: the first two from `a`, the others from `b`. */
 const shuffled = (a: Value, b: Value, control: number): Value =>
   fromLanes([a, a, b, b].map((source, i) => lanesOf(source, a.width / 4)[(control >> (2 * i)) & 3]));
-
-const floatOperation = (line: X86Line, shape: string, width: number, operation: Binary): Run =>
-  shape === "s" ? scalar(line, width, operation) : whole(line, laneWise(width, operation));
 
 export const vectors: readonly Family<X86Line>[] = [
   family(/^v?mov(?:([au])p[sd]|dq([au])(?:8|16|32|64)?)$/, (line: X86Line, float, integer) =>
@@ -216,61 +103,6 @@ export const vectors: readonly Family<X86Line>[] = [
     return isZeroing
       ? move(vector(line, 0).set, fixed(constant(vector(line, 0).width, 0)))
       : whole(line, bitwise[name]);
-  }),
-  family(/^v?(add|sub|mul|div|max|min|sqrt)([sp])([sd])$/, (line: X86Line, name, shape, size) =>
-    floatOperation(line, shape, floatWidths[size], floatOperations[name]),
-  ),
-  family(/^v?cmp(n?eq|n?l[te]|(?:un)?ord)([sp])([sd])$/, (line: X86Line, name, shape, size) =>
-    floatOperation(line, shape, floatWidths[size], (a, b) =>
-      sext(floatCompare(predicates[name], formatOfWidth(a.width), a, b), a.width),
-    ),
-  ),
-  family(/^v?u?comis([sd])$/, (line: X86Line, size) => {
-    const [a, b] = [0, 1].map((index) => low(line, index, floatWidths[size]));
-    return (thread) => setFlagsByComparison(thread, a(thread), b(thread));
-  }),
-  family(/^v?cvts([sd])2s([sd])$/, (line: X86Line, from, to) =>
-    scalar(line, floatWidths[to], (_, b) => resizeFloat(b, floatWidths[to]), floatWidths[from]),
-  ),
-  family(/^v?cvt([su]|us)i2s([sd])$/, (line: X86Line, sign, to) => {
-    const format = formatOfWidth(floatWidths[to]);
-    const width = line.suffixWidth ?? line.at(line.count - 1).width ?? 32;
-    return scalar(line, floatWidths[to], (_, b) => intToFloat(b, sign === "s", format), width);
-  }),
-  family(/^v?cvt(t?)(dq|p[sd])2(dq|p[sd])$/, (line: X86Line, truncates, from, to) => {
-    const result = vector(line, 0);
-    const [fromBits, toBits] = [from, to].map((lanes) => (lanes === "pd" ? 64 : 32));
-    if (from === to || (to === "dq") !== (truncates !== "") || result.width > 128) return undefined;
-    const convert = (lane: Value): Value => {
-      if (from === "dq") return intToFloat(lane, true, formatOfWidth(toBits));
-      return to === "dq" ? truncateToInteger(lane, 32) : resizeFloat(lane, toBits);
-    };
-    return compute(
-      result.set,
-      (a) => zext(fromLanes(lanesOf(a, fromBits).map(convert)), 128),
-      low(line, 1, toBits > fromBits ? 64 : 128),
-    );
-  }),
-  family(/^vcvtph2ps$/, (line: X86Line) => {
-    const result = vector(line, 0);
-    return compute(
-      result.set,
-      (a) => fromLanes(lanesOf(a, 16).map((lane) => resizeFloat(lane, 32))),
-      low(line, 1, result.width / 2),
-    );
-  }),
-  family(/^vcvtps2ph$/, (line: X86Line) => {
-    const source = vector(line, 1);
-    if (controlAt(line, 2) % 4 !== 0) expected("rounding to nearest", line.operand(2));
-    return compute(
-      lowSink(line, source.width / 2),
-      (a) => fromLanes(lanesOf(a, 32).map((lane) => resizeFloat(lane, 16))),
-      source.get,
-    );
-  }),
-  family(/^v?cvtts([sd])2si$/, (line: X86Line, from) => {
-    const result = line.register(0);
-    return compute(result.set, (a) => truncateToInteger(a, result.width), low(line, 1, floatWidths[from]));
   }),
   family(/^v?p(add|sub|mull|cmpeq|cmpgt)([bwdq])$/, (line: X86Line, name, size) =>
     whole(line, laneWise(laneWidths[size], integerOperations[name])),
@@ -360,6 +192,22 @@ export const vectors: readonly Family<X86Line>[] = [
       (a) => resize(fromLanes(lanesOf(a, floatWidths[size] ?? 8).map(signBit)), result.width),
       vector(line, 1).get,
     );
+  }),
+  family(/^v?(?:blendp([sd])|pblend([wd]))$/, (line: X86Line, float, integer) => {
+    const lanes = (value: Value): Value[] => lanesOf(value, floatWidths[float] ?? laneWidths[integer]);
+    return whole(
+      line,
+      (a, b, control) => fromLanes(lanes(a).map((lane, i) => ((control >> (i % 8)) & 1 ? lanes(b)[i] : lane))),
+      true,
+    );
+  }),
+  family(/^vextract[fi]128$/, (line: X86Line) => {
+    const half = controlAt(line, 2) & 1 ? highHalf : lowHalf;
+    return compute(line.sink(0, 128), half, line.source(1, 256));
+  }),
+  family(/^vinsert[fi]128$/, (line: X86Line) => {
+    const offset = 128 * (controlAt(line, 3) & 1);
+    return compute(line.sink(0, 256), (a, b) => insert(a, b, offset), line.source(1, 256), line.source(2, 128));
   }),
   family(/^v?ptest$/, (line: X86Line) => {
     const a = vector(line, 0);

@@ -26,9 +26,9 @@ import {
   tabled,
 } from "../assembly/decoder.js";
 import { conditionNamed } from "./flags.js";
+import { setFlagsByComparison, truncateToInteger } from "./floating-point.js";
 import { readMemory, writeMemory, type X86Line } from "./line.js";
 import { firstX87, x87Control, x87Depth } from "./registers.js";
-import { setFlagsByComparison, truncateToInteger } from "./vectors.js";
 
 const integerWidth = 65;
 const registerCount = 8;
