@@ -36,10 +36,14 @@ const claimOf = (outcome: Outcome): string =>
     .join(" /\\ ");
 
 /** The program as a file that says what it is about. */
-function annotated(program: Program, { machine, route }: Subject, violation: ViolationReport | undefined): string {
+function annotated(
+  program: Program,
+  { machine, route }: Partial<Subject>,
+  violation: ViolationReport | undefined,
+): string {
   const hardware = machine && hardwareOf(machine);
   const flags = [
-    ...(route.kind === "llc" ? route.flags : []),
+    ...(route?.kind === "llc" ? route.flags : []),
     hardware?.cpu && `-mcpu=${hardware.cpu}`,
     hardware?.flags && `-mattr=${hardware.flags}`,
   ]
@@ -62,7 +66,8 @@ function annotated(program: Program, { machine, route }: Subject, violation: Vio
   );
 }
 
-export const programText = (program: Program, subject: Subject): string => annotated(program, subject, undefined);
+export const programText = (program: Program, subject: Partial<Subject>): string =>
+  annotated(program, subject, undefined);
 
 export function findingOf(
   subject: Subject,

@@ -92,8 +92,21 @@ function drawThreads(
   return { places, threads, placement };
 }
 
+/** A wrong value needs no second thread, so one thread tries several updates, each on a location of its own. */
+function drawSweep(dice: Dice, profile: Profile): Sketch {
+  const placement = profile.hasScopes ? drawPlacement(dice, 1) : undefined;
+  const places = Array.from({ length: 3 }, () =>
+    drawPlace(dice, drawType(dice, profile, dice.percent(50), 1), true, profile.hasScopes && dice.percent(50)),
+  );
+  const steps = places.map(({ initial }, place) =>
+    drawStep(dice, profile, dice.percent(85) ? "atomicrmw" : "cmpxchg", places, place, dice.below(initial.length)),
+  );
+  return { places, threads: [steps], placement };
+}
+
 /** One location shows wrong values, lost updates and tearing. */
 export function drawValues(dice: Dice, profile: Profile): Sketch {
+  if (dice.percent(40)) return drawSweep(dice, profile);
   const lengths = dice.oneOf([[1], [1], [2], [1, 1], [1, 1], [1, 1], [2, 1]]);
   const isTearing = lengths.length > 1 && dice.percent(25);
   return drawThreads(

@@ -24,7 +24,6 @@ function poolOf(type: ScalarType): bigint[] {
   return [
     0n,
     1n,
-    2n,
     5n,
     -1n,
     -2n,

@@ -8,6 +8,8 @@ export class CompilerFailure extends InputError {
   constructor(
     cause: string,
     readonly isHang: boolean,
+    /** In a batch, the program that the compiler's message names. */
+    readonly culprit?: number,
   ) {
     super(undefined, cause);
   }
@@ -27,12 +29,14 @@ function causeIn(messages: string): string {
   const lines = messages.split("\n").map((line) => line.trim());
   const telling =
     lines.find((line) => /error|assert|unreachable/i.test(line)) ??
-    lines.find((line) => line.startsWith("Running pass") || /^2\.\s/.test(line)) ??
+    lines.findLast((line) => line.includes("Running pass")) ??
     lines.find(Boolean);
   return (telling ?? "no message")
-    .replace(/0x[\da-f]+/g, "…")
-    .replace(/\bp\d+_/g, "")
-    .slice(0, 240);
+    .replace(/^\d+\.\s+|^<stdin>:[\d:]+ | on function .*|\bp\d+_/g, "")
+    .replace(/\b(0x[\da-f]+|t\d+)\b/g, "_")
+    .replace(/(Cannot select: _: \S+ = \w+|unable to \w+ instruction:).*?(G_\w+|$).*/, "$1 $2")
+    .slice(0, 240)
+    .trim();
 }
 
 export function runTool([program, ...flags]: readonly string[], input = "", timeout = defaultTimeout): string {
@@ -59,9 +63,13 @@ export function runTool([program, ...flags]: readonly string[], input = "", time
     throw new CompilerFailure(`${program} hangs: no answer in ${timeout} seconds (--timeout)`, true);
   // Ctrl-C reaches the compiler too. That is no fault of the program, so the call is made again.
   if (signal === "SIGINT") return runTool([program, ...flags], input, timeout);
-  if (status !== 0)
-    throw new CompilerFailure(`${program} ${signal ? `crashes (${signal})` : "fails"}: ${causeIn(stderr)}`, false);
-  return stdout;
+  if (status === 0) return stdout;
+  const culprit = /(?:function:? '?@?)p(\d+)_/.exec(stderr)?.[1];
+  throw new CompilerFailure(
+    `${program} ${signal ? `crashes (${signal})` : "fails"}: ${causeIn(stderr)}`,
+    false,
+    culprit === undefined ? undefined : Number(culprit),
+  );
 }
 
 const versions = new Map<string, string>();

@@ -91,6 +91,12 @@ function lowerOrHalve(subject: Subject, requests: readonly Request[]): (() => Lo
   } catch (error) {
     if (!(error instanceof InputError)) throw error;
     if (requests.length === 1) return [refusal(error)];
+    const culprit = error instanceof CompilerFailure ? error.culprit : undefined;
+    if (culprit !== undefined && culprit < requests.length) {
+      return [requests.slice(0, culprit), [requests[culprit]], requests.slice(culprit + 1)].flatMap((part) =>
+        lowerOrHalve(subject, part),
+      );
+    }
     // Each half that holds a hang would wait for the whole time limit again.
     const size =
       error instanceof CompilerFailure && error.isHang

@@ -41,6 +41,8 @@ export type GlobalAddress = (name: string, thread: Thread) => number;
 export class IrCode implements Environment {
   readonly instructions: Instruction[] = [];
   readonly entries = new Map<string, number>();
+  /** Functions that are only declared. Their addresses follow those of the instructions. */
+  readonly declared: readonly string[];
   private readonly sites: Site[] = [];
   private frameSize = firstLocal;
   private thread!: Thread;
@@ -52,6 +54,7 @@ export class IrCode implements Environment {
     private readonly addressOf: GlobalAddress,
   ) {
     for (const definition of module.functions) if (definition.blocks.length > 0) this.add(definition);
+    this.declared = module.functions.filter(({ blocks }) => blocks.length === 0).map(({ name }) => name);
   }
 
   private add(definition: IrFunction): void {
@@ -219,18 +222,13 @@ export class IrCode implements Environment {
 
   private call(instruction: IrInstruction & { op: "call" }): Value | undefined {
     const { thread } = this;
-    const { callee } = instruction;
-    if (callee.kind === "global" && !this.entries.has(callee.name)) {
-      return this.callIntrinsic(
-        instruction,
-        findIntrinsic(callee.name) ?? libraryCall(callee.name),
-        `a call of ${callee.name}`,
-      );
-    }
-    const pointer = operandValue(callee, this);
-    const values = instruction.arguments.map((argument) => operandValue(argument, this));
+    const pointer = operandValue(instruction.callee, this);
     thread.dependOn(pointer);
     const entry = instructionAt(Number(thread.resolve(pointer)));
+    const name: string | undefined = this.declared[entry - this.sites.length];
+    if (name !== undefined)
+      return this.callIntrinsic(instruction, findIntrinsic(name) ?? libraryCall(name), `a call of ${name}`);
+    const values = instruction.arguments.map((argument) => operandValue(argument, this));
     thread.call(entry);
     thread.set(this.slot(callSlot), constant(32, thread.pc));
     thread.set(this.slot(stackSlot), thread.get(stackPointer));

@@ -46,6 +46,8 @@ export function irExecutable(program: Program, cells: readonly Cell[], setting: 
     return offset === undefined ? pointerTo(name, image) : threadPointer(thread.index) + offset;
   });
   for (const [name, entry] of code.entries) image.symbols.set(name, { address: codeAddress(entry), size: 0 });
+  for (const [i, name] of code.declared.entries())
+    image.symbols.set(name, { address: codeAddress(code.instructions.length + i), size: 0 });
   const threadLocals = placeGlobals(module, layout, image, setting.addressOf);
   const observed = placesOf(cells, (name) => image.symbols.get(name)?.address);
   markResultCells(cells, resultGlobalsOf(module), observed, image);

@@ -1,0 +1,47 @@
+/** Runs the search against one lowering or mix, in this process. The benchmark and the tests share it. */
+import { Batches } from "../src/explorer/campaign/batches.js";
+import type { Finding } from "../src/explorer/campaign/finding.js";
+import { inlineExecutor } from "../src/explorer/campaign/inline.js";
+import { type Ledger, newLedger } from "../src/explorer/campaign/ledger.js";
+import { runCampaign } from "../src/explorer/campaign/life-cycle.js";
+import { drawingFor } from "../src/explorer/node/drawing.js";
+import { translatorOf } from "../src/explorer/node/translator.js";
+import type { Subject } from "../src/explorer/route.js";
+import { irModelNamed } from "../src/semantics/ir/models.js";
+import { defaultLimits } from "../src/syntax/limits.js";
+import { machineOfLowering } from "../src/targets/hardware.js";
+import type { Lowering } from "../src/targets/lowering/lowering.js";
+
+export function subjectOf([first, second]: readonly Lowering[], model?: string): Subject {
+  const table = (lowering: Lowering) => ({ kind: "table", lowering }) as const;
+  return {
+    machine: second ? machineOfLowering(second, machineOfLowering(first)) : machineOfLowering(first),
+    route: second ? { kind: "mix", sides: [table(first), table(second)] } : table(first),
+    model: irModelNamed(model),
+    limits: defaultLimits,
+  };
+}
+
+/** It ends at the limit, or at the first finding of at most `size` operations. `smallest` is the least that it met. */
+export async function searchFor(
+  subject: Subject,
+  seed: number,
+  until: Ledger["until"],
+  size = Number.POSITIVE_INFINITY,
+): Promise<{ ledger: Ledger; smallest?: Finding; seconds: number }> {
+  const start = performance.now();
+  const ledger = { ...newLedger(subject, drawingFor(subject, seed)), until };
+  const found = new AbortController();
+  let smallest: Finding | undefined;
+  await runCampaign({
+    ledger,
+    batches: new Batches(ledger.drawing),
+    executor: inlineExecutor(subject, translatorOf(subject)),
+    signal: found.signal,
+    onFinding: (finding) => {
+      if (finding.operations < (smallest?.operations ?? Number.POSITIVE_INFINITY)) smallest = finding;
+      if (finding.operations <= size) found.abort();
+    },
+  });
+  return { ledger, smallest, seconds: (performance.now() - start) / 1000 };
+}

@@ -1,0 +1,25 @@
+/** The library. All that is exported here keeps working in every later release. */
+export type { Outcome } from "./explorer/behaviour.js";
+export type { Verdict } from "./explorer/compare.js";
+export type { InterleavingStep } from "./explorer/interleaving.js";
+export type { CheckReport, ProblemReport, ViolationReport } from "./explorer/report.js";
+export {
+  type ArbitraryOptions,
+  cyclePrograms,
+  freeFormPrograms,
+  programs,
+  valuePrograms,
+} from "./library/arbitraries.js";
+export { checkLowering, type LoweringOptions, type MachineOptions, type Outcomes, outcomes } from "./library/checks.js";
+export {
+  type BuildOptions,
+  buildProgram,
+  cProgram,
+  irProgram,
+  type Operation,
+  type Program,
+  type ProgramOptions,
+} from "./library/program.js";
+export { InputError } from "./syntax/diagnostic.js";
+export type { Lowering } from "./targets/lowering/lowering.js";
+export { defineLowering, type LoweringDefinition } from "./targets/lowering/user-lowering.js";

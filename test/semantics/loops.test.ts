@@ -1,0 +1,106 @@
+import { describe, expect, it } from "vitest";
+import { checkLowering, cProgram, defineLowering, outcomes } from "../../src/index.js";
+import "../../src/vitest.js";
+import { awaitFlag, load, report, store, threads } from "../support/programs.js";
+
+const c = (globals, ...bodies) =>
+  cProgram(
+    `#include <stdatomic.h>\n#include <sched.h>\n${globals}\n${bodies.map((body, i) => `void P${i}(void) { ${body} }`).join("\n")}`,
+  );
+
+describe("loops", () => {
+  it("end a spin with no bound", () => {
+    const program = threads(
+      `${store("x", 1, "monotonic")}; ${store("y", 1, "release")}`,
+      `${awaitFlag("y", "acquire")}; ${load("a", "x", "monotonic")}; ${report("a")}`,
+    );
+    expect(outcomes(program, { limits: { unroll: 0 } })).toEqual({
+      outcomes: [{ x: "1", y: "1", a: "1" }],
+      problems: [],
+      cut: undefined,
+    });
+  });
+
+  it("hang where the last write never satisfies them", () => {
+    const program = threads(
+      `${store("y", 1, "monotonic")}; ${store("y", 0, "monotonic")}`,
+      awaitFlag("y", "monotonic"),
+    );
+    expect(outcomes(program)).toMatchObject({ outcomes: [{ y: "0" }], problems: [{ kind: "hang", thread: 1 }] });
+  });
+
+  it("retry a compare-and-swap as often as other writes make it", () => {
+    const double = "int old = atomic_load(&x); while (!atomic_compare_exchange_weak(&x, &old, 2 * old + 1)) {}";
+    expect(outcomes(c("atomic_int x;", double, double, double, "x += 8;"))).toMatchObject({
+      cut: undefined,
+      problems: [],
+    });
+    const finals = outcomes(c("atomic_int x;", double, double, "x += 8;")).outcomes.map(({ x }) => x);
+    expect(finals).toEqual(["11", "19", "35"]);
+  });
+
+  it("keep a retry whose count is observed", () => {
+    const counted =
+      "int old = atomic_load(&x), n = 0; while (!atomic_compare_exchange_strong(&x, &old, 9)) n++; retries = n;";
+    expect(
+      new Set(
+        outcomes(c("atomic_int x; int retries;", counted, "x = 1; x = 2;")).outcomes.map(({ retries }) => retries),
+      ),
+    ).toEqual(new Set(["0", "1", "2"]));
+  });
+
+  it("keep a retry whose first load is observed", () => {
+    const program = c(
+      "atomic_int x; int first, last;",
+      "int old = atomic_load(&x), f = old; while (!atomic_compare_exchange_strong(&x, &old, 9)) {} first = f; last = old;",
+      "x = 1;",
+    );
+    expect(program).toAllow({ first: 0, last: 1 });
+  });
+
+  it("ignore a back-off counter, and still find the hang", () => {
+    const backOff = "for (unsigned n = 0; !flag; n++) if (n > 100) sched_yield();";
+    expect(outcomes(c("atomic_int flag;", backOff, "flag = 1;"))).toMatchObject({ cut: undefined, problems: [] });
+    expect(outcomes(c("atomic_int flag;", backOff, "flag = 0;"))).toMatchObject({
+      cut: undefined,
+      problems: [{ kind: "hang" }],
+    });
+  });
+
+  it("make no hang of a spin that gives up", () => {
+    const result = outcomes(
+      c("atomic_int flag; int gave_up;", "int n = 0; while (!flag && n < 5) n++; gave_up = n == 5;", "flag = 0;"),
+    );
+    expect(result).toMatchObject({ outcomes: [{ flag: "0", gave_up: "1" }], problems: [], cut: undefined });
+  });
+
+  it("find a race that only an idle turn has", () => {
+    const relaxed = "memory_order_relaxed";
+    const program = c(
+      "atomic_int go, done; int data;",
+      `while (!atomic_load_explicit(&go, ${relaxed})) { int seen = data; } atomic_store_explicit(&done, 1, ${relaxed});`,
+      `atomic_store_explicit(&go, 1, ${relaxed}); if (atomic_load_explicit(&done, ${relaxed})) data = 1;`,
+    );
+    expect(outcomes(program).problems).toMatchObject([{ kind: "race" }]);
+  });
+
+  it("are inconclusive, never preserved, past the bound", () => {
+    const program = c("atomic_int flag; int turns;", "int n = 0; while (!flag) n++; turns = n;", "flag = 1;");
+    expect(checkLowering(program, { target: "x86_64", limits: { unroll: 4 } })).toMatchObject({
+      verdict: "inconclusive",
+      reason: expect.stringMatching(/more than 4 turns/),
+    });
+  });
+
+  it("make a violation of a hang that only the lowering has", () => {
+    // If neither thread sees the other's flag, neither sets `done`.
+    const raise = (own, other) => `${own} = 1; if (${other}) done = 1; while (!done) {}`;
+    const program = c("atomic_int a, b, done;", raise("a", "b"), raise("b", "a"));
+    const lowering = defineLowering({
+      target: "x86_64",
+      table: { store: { seq_cst: ["mov{size} {value:imm}, {place}"] } },
+    });
+    expect(program).toPreserveSemantics({ target: "x86_64" });
+    expect(checkLowering(program, { lowering }).violations).toMatchObject([{ problem: { kind: "hang" } }]);
+  });
+});
