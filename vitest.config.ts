@@ -1,5 +1,10 @@
 import { defineConfig } from "vitest/config";
 
 export default defineConfig({
-  test: { include: ["test/**/*.test.ts", "examples/**/*.test.ts"], testTimeout: 300_000, hookTimeout: 120_000 },
+  test: {
+    globalSetup: "test/support/build.ts",
+    include: ["test/**/*.test.ts", "examples/**/*.test.ts"],
+    testTimeout: 300_000,
+    hookTimeout: 120_000,
+  },
 });

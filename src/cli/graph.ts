@@ -1,19 +1,44 @@
-/** `--graph FILE` */
-import type { Finding } from "../explorer/campaign/finding.js";
+/** `--graph FILE`, and a campaign's index. */
+import { basename, join } from "node:path";
+import { campaignPage, renderEmptyCampaign } from "../../viz/campaign.js";
+import type { Explored } from "../../viz/case.js";
+import { formatOfFile } from "../../viz/formats.js";
+import { renderGraph } from "../../viz/render.js";
+import { type Finding, reopen } from "../explorer/campaign/finding.js";
 import type { Ledger } from "../explorer/campaign/ledger.js";
 import type { Lowered } from "../explorer/check.js";
 import type { Comparison } from "../explorer/compare.js";
-import { notModelled } from "../syntax/diagnostic.js";
+import { findingFolder } from "../explorer/node/campaign-folder.js";
+import { writeAtomically } from "../explorer/node/files.js";
+import type { Limits } from "../syntax/limits.js";
 
-export function writeCheckGraph(file: string, _comparison: Comparison, _lowered: Lowered, _by: string): void {
-  throw notModelled(`the graph ${file}`);
+export function writeGraph(file: string, explored: Explored): void {
+  const { format, view } = formatOfFile(file);
+  writeAtomically(file, renderGraph(explored, format, view));
 }
 
+export function writeCheckGraph(
+  file: string,
+  comparison: Comparison,
+  lowered: Lowered,
+  by: string,
+  limits?: Limits,
+): void {
+  writeGraph(file, { comparison, lowered, by, limits });
+}
+
+export const exploredFinding = (finding: Finding): Explored => ({ ...reopen(finding), by: finding.by });
+
+export const indexOf = (ledger: Ledger): string =>
+  campaignPage(ledger, (cause) => basename(findingFolder(".", ledger.subject, cause)));
+
 export function writeCampaignGraphs(
-  _out: string,
-  _ledger: Ledger,
-  _first: Finding | undefined,
+  out: string,
+  ledger: Ledger,
+  first: Finding | undefined,
   file: string | undefined,
 ): void {
-  if (file) throw notModelled(`the graph ${file}`);
+  writeAtomically(join(out, "index.html"), indexOf(ledger));
+  if (file && first) writeGraph(file, exploredFinding(first));
+  else if (file) writeAtomically(file, renderEmptyCampaign(ledger, formatOfFile(file).format));
 }

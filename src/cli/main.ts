@@ -84,6 +84,19 @@ const commands: readonly Definition[] = [
     load: async () => (await import("./audit.js")).auditCommand,
   },
   {
+    usage: "view <path>",
+    summary: "open a program, a finding or a campaign's folder in a browser; only this machine can reach it",
+    options: () => [
+      are.portOption(),
+      ...are.machineOptions(),
+      ...are.inputOptions(),
+      ...are.routeOptions(),
+      ...are.checkOptions().filter(({ long }) => long === "--asm" || long === "--against"),
+    ],
+    examples: ["view sb.litmus", "view mp.ll --target aarch64 --llc llc-22", "view fenceline-findings"],
+    load: async () => (await import("./view.js")).view,
+  },
+  {
     usage: "worker",
     summary: "do the work of `fenceline explore --queue` on this machine",
     options: () => [are.queueOption().makeOptionMandatory(), are.jobsOption(), ...are.compilerOptions()],
@@ -107,7 +120,10 @@ function commandLine(): Command {
     if (process.argv.includes(command.name()))
       for (const option of [...options(), ...are.limitOptions()]) command.addOption(option);
     command.action(async () => {
-      process.exitCode = await (await load())(command.args, command.opts());
+      const given: are.Options = command.opts();
+      // A search can take hours, so a graph that could not be written is refused before it.
+      if (given.graph !== undefined) (await import("../../viz/formats.js")).formatOfFile(given.graph);
+      process.exitCode = await (await load())(command.args, given);
     });
   }
   return program;

@@ -19,23 +19,25 @@ export const jsonLine = (value: unknown): string => `${JSON.stringify(value)}\n`
 async function runLitmusFile(file: string, options: Options): Promise<FileResult> {
   const start = Date.now();
   const limits = limitsOf(options);
-  const result = runLitmus(readLitmus(readSource(file, limits), limits), {
-    model: options.model,
-    unroll: options.unroll,
-    limits,
-  });
+  const { model, unroll, graph, why: question = "" } = options;
+  const read = readLitmus(readSource(file, limits), limits);
+  const asking = options.why === undefined ? undefined : await import("./why.js");
+  const result = runLitmus(asking?.observing(read, question, limits) ?? read, { model, unroll, limits });
+  const why = asking?.whyReport(asking.sideOfLitmus(result), question, limits);
+  if (graph) (await import("./graph.js")).writeGraph(graph, { litmus: result, model, unroll, limits, why: question });
   const { cut, isBounded } = result.exploration;
   if (!isBounded) {
     const output = options.json ? jsonLine({ file, error: `inconclusive: ${cut}`, inconclusive: true }) : "";
     return { output, messages: [`${file}: inconclusive: ${cut}`], code: Exit.inconclusive };
   }
   const messages = cut && !options.json ? [`Warning: File "${file}": ${cut}, so outcomes may be missing`] : [];
-  if (!options.json) return { output: herdReport(result, (Date.now() - start) / 1000), messages, code: Exit.ok };
+  if (!options.json)
+    return { output: herdReport(result, (Date.now() - start) / 1000) + (why?.text ?? ""), messages, code: Exit.ok };
   const { test, items, states, verdict, observation } = result;
   const names = items.map(({ name }) => `${JSON.stringify(name)}:"`);
   // Values are digits, braces and identifiers, which need no escapes; thousands of small objects would be slow.
   const outcomes = states.map(({ values }) => `{${values.map((value, i) => `${names[i]}${value}"`).join()}}`).join();
-  const rest = JSON.stringify({ verdict, observation, name: test.name, cut: cut ? true : undefined });
+  const rest = JSON.stringify({ verdict, observation, name: test.name, cut: cut ? true : undefined, why: why?.data });
   return {
     output: `{"file":${JSON.stringify(file)},"outcomes":[${outcomes}],${rest.slice(1)}\n`,
     messages,

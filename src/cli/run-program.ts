@@ -35,11 +35,11 @@ function judge({ kind, text, proposition, span }: Claim, behaviour: Behaviour): 
 export async function runProgramFile(file: string, options: Options): Promise<FileResult> {
   const { program, machine } = readInput(file, options);
   const model = irModelNamed(options.model);
-  const behaviour = sourceBehaviour(program, {
-    model,
-    limits: limitsOf(options),
-    hardware: machine && hardwareOf(machine),
-  });
+  const [limits, hardware] = [limitsOf(options), machine && hardwareOf(machine)];
+  const behaviour = sourceBehaviour(program, { model, limits, hardware });
+  const { graph, why: question = "" } = options;
+  const asking = options.why === undefined ? undefined : await import("./why.js");
+  const why = asking?.whyReport(asking.sideOfBehaviour(behaviour), question, limits);
   const { cut, notes } = behaviour.exploration;
   const outcomes = outcomesOf(behaviour);
   const problems = problemsOf(behaviour);
@@ -47,10 +47,20 @@ export async function runProgramFile(file: string, options: Options): Promise<Fi
   const fails = problems.length > 0 || claims.some(({ holds }) => holds === false);
   const verdict = behaviour.exploration.problems.some(({ isUndefined }) => isUndefined) ? "Undef" : fails ? "No" : "Ok";
   const code = fails ? Exit.violation : cut ? Exit.inconclusive : Exit.ok;
+  if (graph) (await import("./graph.js")).writeGraph(graph, { behaviour, hardware, limits, why: question });
   if (options.json) {
     const judged = claims.map(({ kind, text, holds }) => ({ kind, text, holds }));
     return {
-      output: jsonLine({ file, outcomes, verdict, problems, claims: judged, cut: cut ? true : undefined, reason: cut }),
+      output: jsonLine({
+        file,
+        outcomes,
+        verdict,
+        problems,
+        claims: judged,
+        cut: cut ? true : undefined,
+        reason: cut,
+        why: why?.data,
+      }),
       messages: [],
       code,
     };
@@ -66,5 +76,5 @@ export async function runProgramFile(file: string, options: Options): Promise<Fi
     ...notes.map((note) => `note: ${note}`),
     cut && !fails ? `inconclusive: ${cut}` : verdict,
   ];
-  return { output: `${lines.join("\n")}\n`, messages: [], code };
+  return { output: `${lines.join("\n")}\n${why ? `\n${why.text}` : ""}`, messages: [], code };
 }

@@ -1,0 +1,54 @@
+/** `fenceline run --why OUTCOME` */
+import type { Side } from "../explorer/explain/side.js";
+import { readQuestion, why } from "../explorer/explain/why.js";
+import { interleavingOf, placeOf, textOf } from "../explorer/interleaving.js";
+import { interleavingText, outcomeText } from "../explorer/report.js";
+import { namesIn } from "../syntax/condition.js";
+import type { Limits } from "../syntax/limits.js";
+import type { LitmusTest } from "../syntax/litmus/test.js";
+
+export { sideOfBehaviour, sideOfLitmus } from "../explorer/explain/side.js";
+
+/** The test, made to observe all that the question names. */
+export const observing = (test: LitmusTest, question: string, limits: Limits): LitmusTest => ({
+  ...test,
+  locations: [...test.locations, ...namesIn(readQuestion(question, limits))],
+});
+
+export interface WhyReport {
+  readonly text: string;
+  /** The `why` field of the JSON line. */
+  readonly data: object;
+}
+
+export function whyReport(side: Side, question: string, limits: Limits): WhyReport {
+  const answer = why(side, readQuestion(question, limits), limits);
+  const { kind, sentence, explanation } = answer;
+  const outcome = answer.kind === "allowed" ? answer.outcome : undefined;
+  const rule = answer.kind === "forbidden" ? answer.rule : undefined;
+  const steps = outcome && explanation && interleavingOf(explanation.execution.witness);
+  const cycle = explanation?.cycle?.map(({ kind: edge, from }) => {
+    const { thread, event, place, value } = explanation.execution.events[from];
+    const { instruction } = event;
+    return {
+      thread,
+      action: event.kind,
+      place,
+      value,
+      instruction: textOf(instruction),
+      at: placeOf(instruction),
+      edge,
+    };
+  });
+  const links = cycle?.map(
+    ({ thread, action, place, value, instruction, at, edge }) =>
+      `  P${thread} ${action}s ${place} = ${value}: ${instruction}${at ? `  (${at})` : ""}\n    ↓ ${edge}`,
+  );
+  const lines = [
+    `why ${question}: ${kind}${rule ? ` by ${rule.name}` : ""}${outcome ? `, as in ${outcomeText(outcome)}` : ""}`,
+    sentence,
+    ...(steps ? [interleavingText(steps)] : links ? [...links, "  (back to the first)"] : []),
+    ...(rule ? [`The rule: ${rule.says} (${rule.source}).`] : []),
+  ];
+  return { text: `${lines.join("\n")}\n`, data: { question, answer: kind, sentence, outcome, rule, cycle, steps } };
+}

@@ -1,0 +1,96 @@
+/** What there is to say about one run, and the words for its cycle. */
+import { isRead, overlap } from "../../semantics/event.js";
+import type { Rule } from "../../semantics/machine.js";
+import type { Problem, Witness } from "../../semantics/run.js";
+import { placeOf, textOf } from "../interleaving.js";
+import { type Cycle, shortestCycle } from "./cycle.js";
+import { type Edge, type Execution, executionOf, keptBetween, type RunEvent } from "./execution.js";
+
+export interface Explanation {
+  readonly execution: Execution;
+  /** What happens, in one plain sentence. Here and in `blame`, instructions stand in backquotes. */
+  readonly sentence: string;
+  readonly cycle?: Cycle;
+  /** The rule that the cycle breaks. */
+  readonly rule?: Rule;
+  /** The edges of the cycle that the machine does not keep in order. */
+  readonly unkept?: readonly Edge[];
+  readonly blame?: { readonly events: readonly number[]; readonly says: string };
+}
+
+export const quoted = ({ event }: Pick<RunEvent, "event">): string => `\`${textOf(event.instruction)}\``;
+export const contentOf = ({ place, value }: RunEvent): string => `${place} = ${value}`;
+
+export const listWithAnd = (words: readonly string[]): string =>
+  words.length < 2 ? words.join("") : `${words.slice(0, -1).join(", ")} and ${words.at(-1)}`;
+
+/** What each thread does on the cycle: `P0 writes x = 1 and then still reads the old y = 0, while P1 ...` */
+export function cycleInWords({ events }: Execution, cycle: Cycle): string {
+  if (cycle.at(-1)?.kind === "rmw") {
+    const [read, intruder, write] = cycle.map(({ from }) => events[from]);
+    return `P${intruder.thread} writes ${contentOf(intruder)} in the middle of P${read.thread}'s atomic update, which reads ${contentOf(read)} and then writes ${contentOf(write)}`;
+  }
+  const into = (position: number): Edge => cycle[(position + cycle.length - 1) % cycle.length];
+  // A story reads best from a write, and from one that nothing on the cycle is seen to precede.
+  const ranks = cycle.map((_, i) => ["fr", "co", "rf", "po"].indexOf(into(i).kind) * events.length + cycle[i].from);
+  const start = ranks.indexOf(Math.min(...ranks));
+  const clauses: string[] = [];
+  for (let i = start; i < start + cycle.length; i++) {
+    const [before, after] = [into(i), into(i + 1)];
+    const own = events[after.from];
+    const earlier = events[before.from];
+    const reading = before.kind === "rf" ? "sees" : after.kind === "fr" ? "still reads the old" : "reads";
+    const over = before.kind === "co" ? ` (over P${earlier.thread}'s ${earlier.value})` : "";
+    const deed = isRead(own.event) ? `${reading} ${contentOf(own)}` : `writes ${contentOf(own)}${over}`;
+    if (before.kind === "po") clauses.push(`${clauses.pop()} and then ${deed}`);
+    else clauses.push(`P${own.thread} ${deed}`);
+  }
+  const last = clauses.pop() ?? "";
+  return clauses.length > 0 ? `${clauses.join(", ")}, while ${last}` : last;
+}
+
+/** Coherence keeps two accesses to one place in order on every machine. */
+export const isKept = (execution: Execution, from: number, to: number): boolean =>
+  overlap(execution.events[from].event, execution.events[to].event) || keptBetween(execution, from, to) !== undefined;
+
+export const unkeptEdges = (execution: Execution, cycle: Cycle): Edge[] =>
+  cycle.filter(({ kind, from, to }) => kind === "po" && !isKept(execution, from, to));
+
+/** A run that nothing forbids. `machine` names what it runs on. */
+export function explainAllowed(witness: Witness, machine: string): Explanation {
+  const execution = executionOf(witness);
+  const cycle = shortestCycle(execution);
+  if (!cycle) return { execution, sentence: "The threads simply take turns: each read sees the last write before it." };
+  return {
+    execution,
+    cycle,
+    sentence: `${cycleInWords(execution, cycle)}: no taking of turns gives this cycle, but ${machine} allows it.`,
+    unkept: execution.kept?.length === 0 && witness.executable.racesCount ? [] : unkeptEdges(execution, cycle),
+  };
+}
+
+const deeds: Readonly<Record<Problem["kind"], string>> = {
+  assertion: "fails an assertion",
+  hang: "never ends",
+  race: "takes part in a data race",
+  trap: "traps",
+  undefined: "does something undefined",
+};
+
+/** A hang, a trap, a race or a failed assertion. `aside` ends the sentence. */
+export function explainProblem(execution: Execution, problem: Problem, aside = ""): Explanation {
+  const { kind, cause, thread, instruction } = problem;
+  const sentence = `P${thread} ${deeds[kind]} (${cause})${aside}.`;
+  const last = execution.events.findLast((own) => own.thread === thread && own.event.instruction === instruction);
+  const events = problem.events.length > 0 ? problem.events.map(execution.idOf) : last ? [last.id] : [];
+  const culprits =
+    problem.events.length > 0 ? events.map((id) => execution.events[id].event.instruction) : [instruction];
+  const places = culprits.flatMap((culprit) =>
+    culprit ? [`\`${textOf(culprit)}\`${placeOf(culprit) ? ` (${placeOf(culprit)})` : ""}`] : [],
+  );
+  return {
+    execution,
+    sentence,
+    blame: places.length > 0 ? { events, says: `It happens at ${listWithAnd(places)}.` } : undefined,
+  };
+}

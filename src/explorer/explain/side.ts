@@ -1,0 +1,69 @@
+/** One explored program on one machine, whether it came as IR, C, assembly or a litmus test. */
+import type { Executable } from "../../semantics/executable.js";
+import type { Exploration } from "../../semantics/exploration.js";
+import { irModels } from "../../semantics/ir/models.js";
+import type { Problem, RunResult, Values } from "../../semantics/run.js";
+import { namesIn, type Proposition } from "../../syntax/condition.js";
+import { type Behaviour, type Outcome, outcomeOf, satisfiesClaim } from "../behaviour.js";
+import { type LitmusResult, satisfies } from "../litmus/run.js";
+import { outcomeText } from "../report.js";
+
+export interface Side {
+  /** As a sentence names it: `the IR`, `aarch64`. */
+  readonly name: string;
+  readonly executable: Executable;
+  readonly exploration: Exploration;
+  /** Nothing for a run that a litmus test's filter drops. */
+  readonly outcomeOf: (values: Values) => Outcome | undefined;
+  readonly satisfies: (proposition: Proposition, values: Values) => boolean;
+}
+
+const nameOf = ({ memorySystem: { name } }: Executable, otherwise = name): string =>
+  name === irModels[0] ? "the IR" : irModels.some((model) => model === name) ? `the ${name} model` : otherwise;
+
+export function sideOfBehaviour(behaviour: Behaviour, name = nameOf(behaviour.executable)): Side {
+  return {
+    name,
+    executable: behaviour.executable,
+    exploration: behaviour.exploration,
+    outcomeOf: (values) => outcomeOf(behaviour, values),
+    satisfies: (proposition, values) => satisfiesClaim(proposition, behaviour, values),
+  };
+}
+
+export function sideOfLitmus({ test, subject, exploration, items, states }: LitmusResult): Side {
+  const isKept = (values: Values): boolean => !test.filter || satisfies(test.filter, values, subject);
+  const keyOf = (values: Values): string =>
+    items
+      .flatMap(({ positions, bits }) => positions.map((position) => BigInt.asUintN(bits, values[position] ?? 0n)))
+      .join();
+  const valuesOf = new Map([...exploration.outcomes.values()].map(({ witness, values }) => [witness, values]));
+  const outcomes = new Map(
+    states.map(({ witness, values }) => [
+      keyOf(valuesOf.get(witness) ?? []),
+      Object.fromEntries(items.map(({ name }, i) => [name, values[i]])),
+    ]),
+  );
+  return {
+    name: nameOf(subject.executable, test.architecture),
+    executable: subject.executable,
+    exploration,
+    outcomeOf: (values) => (isKept(values) ? outcomes.get(keyOf(values)) : undefined),
+    satisfies: (proposition, values) => isKept(values) && satisfies(proposition, values, subject),
+  };
+}
+
+/** Refuses a name that is no part of an outcome, even where the proposition would be decided without it. */
+export function checkNames(side: Side, proposition: Proposition): void {
+  for (const name of namesIn(proposition))
+    side.satisfies({ kind: "equals", name, term: { kind: "number", value: 0n } }, []);
+}
+
+export const problemLabel = ({ kind, thread }: Problem): string => `${kind} in P${thread}`;
+
+/** How a finished run ends, in a few words. Nothing for one that counts for nothing, such as an idle turn of a spin. */
+export function endingOf(side: Side, { values, problems }: RunResult): string | undefined {
+  if (problems.length > 0) return problemLabel(problems[0]);
+  const outcome = values && side.outcomeOf(values);
+  return outcome && outcomeText(outcome);
+}

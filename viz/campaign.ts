@@ -1,0 +1,88 @@
+/** A campaign's index: its findings by cause, what it could not check, and its coverage. */
+import { groups } from "d3";
+import { type Coverage, coverageOf } from "../src/explorer/campaign/coverage.js";
+import type { Ledger } from "../src/explorer/campaign/ledger.js";
+import { nameOfRoute } from "../src/explorer/route.js";
+import { hardwareOf, nameOfHardware } from "../src/targets/hardware.js";
+import { htmlDocument } from "./document.js";
+import { digraph } from "./dot.js";
+import type { GraphFormat } from "./formats.js";
+import { graphVersion } from "./graph.js";
+import { type Markup, markup } from "./markup.js";
+import { sheet } from "./svg.js";
+
+const number = (count: number): string => count.toLocaleString("en-US");
+
+const titleOf = ({ subject: { route, machine } }: Ledger): string =>
+  `${nameOfRoute(route)}${machine ? ` on ${nameOfHardware(hardwareOf(machine))}` : ""}`;
+
+const verdictOf = ({ groups: { length } }: Ledger): string =>
+  length === 0 ? "no finding" : `${length} finding${length === 1 ? "" : "s"}`;
+
+const summaryOf = ({ checked, seconds, drawing }: Ledger): string =>
+  `${number(checked)} programs checked in ${seconds.toFixed(1)} s, with seed ${drawing.seed}`;
+
+function coverageSummary({ covered, uncovered, pairs }: Coverage): string {
+  const seen = Object.keys(covered).length;
+  return `${number(seen)} of ${number(seen + uncovered.length)} combinations of operation, order and type were checked, and ${pairs.covered} of ${pairs.possible} pairs of neighbouring operations.`;
+}
+
+/** A row for each operation and order, and a column for each type. */
+function coverageTable({ covered, uncovered }: Coverage): Markup {
+  const cells = [...Object.keys(covered), ...uncovered].sort().map((name) => {
+    const cut = name.startsWith("fence") ? name.length : name.lastIndexOf(" ");
+    return { row: name.slice(0, cut), type: name.slice(cut + 1) || "no type", count: covered[name] ?? 0 };
+  });
+  const types = [...new Set(cells.map(({ type }) => type))].sort(new Intl.Collator("en", { numeric: true }).compare);
+  const rows = groups(cells, ({ row }) => row).map(([row, own]) => {
+    const counts = types.map((type) => own.find((cell) => cell.type === type)?.count);
+    return markup`<tr><td class="code">${row}</td>${counts.map((count) =>
+      count === undefined
+        ? markup`<td></td>`
+        : markup`<td class="${count ? "often" : "never"}">${count ? number(count) : "never"}</td>`,
+    )}</tr>`;
+  });
+  return markup`<table id="coverage"><tr><th>operation</th>${types.map((type) => markup`<th>${type}</th>`)}</tr>${rows}</table>`;
+}
+
+/** `folderOf` gives the folder of a cause's finding, relative to the page. */
+export function campaignPage(ledger: Ledger, folderOf: (cause: string) => string): string {
+  const coverage = coverageOf(ledger.coverage, ledger.drawing.profile);
+  const findings = ledger.groups.map(({ cause, operations, count }) => {
+    const link = (file: string, text = file): Markup =>
+      markup`<a href="${encodeURIComponent(folderOf(cause))}/${file}">${text}</a>`;
+    return markup`<tr><td class="code">${link("graph.html", cause)}</td><td>${operations} operations</td><td>${number(count)}</td><td>${link("program.ll")} · ${link("report.txt")}</td></tr>`;
+  });
+  const tallies = ledger.tallies.map(
+    ({ kind, cause, count }) =>
+      markup`<tr><td>${kind}</td><td class="code">${cause}</td><td>${number(count)}</td></tr>`,
+  );
+  const tone = findings.length > 0 ? "bad" : tallies.length > 0 ? "neutral" : "good";
+  return htmlDocument(
+    titleOf(ledger),
+    markup`<header><h1>${titleOf(ledger)}</h1><span class="badge ${tone}">${verdictOf(ledger)}</span><span class="quiet">${summaryOf(ledger)}</span></header>
+<main class="stack">
+<section><h2>Findings by cause</h2>${
+      findings.length > 0
+        ? markup`<table id="findings"><tr><th>operations to blame</th><th>smallest program</th><th>programs that show it</th><th>files</th></tr>${findings}</table>`
+        : markup`<p>No program that was checked shows a violation.</p>`
+    }</section>
+${tallies.length > 0 && markup`<section><h2>Not checked</h2><table><tr><th>result</th><th>cause</th><th>programs</th></tr>${tallies}</table></section>`}
+<section><h2>Coverage</h2><p>${coverageSummary(coverage)}</p>${coverageTable(coverage)}</section>
+</main>`,
+  );
+}
+
+/** What `--graph` gives for a campaign with no finding to draw. */
+export function renderEmptyCampaign(ledger: Ledger, format: GraphFormat): string {
+  if (format === "html") return campaignPage(ledger, String);
+  const coverage = coverageOf(ledger.coverage, ledger.drawing.profile);
+  const [title, verdict, summary] = [titleOf(ledger), verdictOf(ledger), summaryOf(ledger)];
+  if (format === "json")
+    return `${JSON.stringify({ version: graphVersion, title, verdict, summary, coverage }, undefined, 1)}\n`;
+  const captions = [
+    { text: `${title}: ${verdict}`, style: "strong ink", size: 19 },
+    ...[summary, coverageSummary(coverage)].map((text) => ({ text, style: "muted", size: 14 })),
+  ];
+  return format === "svg" ? sheet(captions, undefined) : digraph(captions, []);
+}

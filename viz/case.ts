@@ -1,0 +1,136 @@
+/** What a graph is about, as explored and as the plain data from which the page explores it again. */
+import { type Behaviour, layoutOf, sourceBehaviour } from "../src/explorer/behaviour.js";
+import { type Assembly, checkLowered, type Lowered, lowerByTable } from "../src/explorer/check.js";
+import type { Comparison } from "../src/explorer/compare.js";
+import { type LitmusOptions, type LitmusResult, runLitmus } from "../src/explorer/litmus/run.js";
+import { irModelNamed } from "../src/semantics/ir/models.js";
+import type { SourceText } from "../src/syntax/diagnostic.js";
+import type { Instruction } from "../src/syntax/ir.js";
+import { defaultLimits, type Limits } from "../src/syntax/limits.js";
+import { readLitmus } from "../src/syntax/litmus/read.js";
+import { expandNaclIntrinsics } from "../src/syntax/llvm/nacl.js";
+import { printProgram } from "../src/syntax/llvm/print.js";
+import { readIr } from "../src/syntax/llvm/read.js";
+import type { Program } from "../src/syntax/program.js";
+import { hardwareOf, type MachineChoice } from "../src/targets/hardware.js";
+import { findLowering } from "../src/targets/lowering/lowering.js";
+import type { Hardware } from "../src/targets/target.js";
+
+export interface ExploredCheck {
+  readonly comparison: Comparison;
+  readonly lowered: Lowered;
+  /** The name of the lowering or the compiler. */
+  readonly by: string;
+  readonly limits?: Limits;
+}
+
+export interface ExploredProgram {
+  readonly behaviour: Behaviour;
+  readonly hardware?: Hardware;
+  readonly limits?: Limits;
+  /** An outcome to explain, as `run --why` takes it. */
+  readonly why?: string;
+}
+
+export interface ExploredLitmus extends LitmusOptions {
+  readonly litmus: LitmusResult;
+  readonly why?: string;
+}
+
+export type Explored = ExploredCheck | ExploredProgram | ExploredLitmus;
+
+/** Text that a compiler or a user's table made, neither of which runs in the page. */
+export interface GivenLowering extends Pick<Assembly, "sources" | "prefix" | "isOptimised"> {
+  readonly kind: Lowered["kind"];
+  readonly by: string;
+  /** For each line, the position of its IR instruction in the module, or -1. */
+  readonly origins?: readonly number[];
+}
+
+export interface Case extends LitmusOptions {
+  /** IR that was made from C keeps C's rule for races. */
+  readonly language: Program["language"] | "litmus";
+  readonly source: SourceText;
+  /** Only where they are not those that the text implies. */
+  readonly threads?: readonly string[];
+  readonly machine?: MachineChoice;
+  /** The name of a built-in lowering, or the lowered text. With none, the program only runs. */
+  readonly lowering?: string | GivenLowering;
+  readonly why?: string;
+}
+
+const instructionsOf = ({ module }: Program): Instruction[] =>
+  module.functions.flatMap(({ blocks }) => blocks.flatMap(({ instructions }) => instructions));
+
+function irText(program: Program, hardware: Hardware | undefined): SourceText {
+  const { source } = program;
+  if (source && !/\.c$/i.test(source.file)) return source;
+  return { file: source ? `${source.file}.ll` : "program.ll", text: printProgram(program, layoutOf({ hardware })) };
+}
+
+function programCase({ program, executable }: Behaviour, hardware: Hardware | undefined): Case {
+  const { threads, language } = program;
+  return {
+    language,
+    source: irText(program, hardware),
+    threads: threads.every((name, i) => name === `P${i}`) ? undefined : threads,
+    model: executable.memorySystem.name,
+    machine: hardware && {
+      target: hardware.target.name,
+      triple: hardware.triple,
+      cpu: hardware.cpu,
+      features: hardware.flags,
+    },
+  };
+}
+
+function loweringOf({ comparison: { source }, lowered, by }: ExploredCheck): string | GivenLowering {
+  if (lowered.kind === "ir") return { kind: "ir", by, sources: [irText(lowered.program, undefined)] };
+  const { hardware, sources, prefix, isOptimised, origins } = lowered;
+  const builtIn = hardware.target.lowerings.find(({ name }) => name === by);
+  if (builtIn && lowerByTable(source.program, hardware, builtIn).sources[0].text === sources[0].text) return by;
+  const positions = new Map(instructionsOf(source.program).map((instruction, i) => [instruction, i]));
+  const numbered = origins?.map((origin) => (origin && positions.get(origin)) ?? -1);
+  return { kind: "assembly", by, sources, prefix, isOptimised, origins: numbered };
+}
+
+export function caseOf(explored: Explored): Case {
+  const { limits } = explored;
+  if ("litmus" in explored) {
+    const { litmus, model, unroll, why } = explored;
+    return { language: "litmus", source: litmus.test.source, model, unroll, limits, why };
+  }
+  if ("behaviour" in explored)
+    return { ...programCase(explored.behaviour, explored.hardware), limits, why: explored.why };
+  const { comparison, lowered } = explored;
+  const hardware = lowered.kind === "assembly" ? lowered.hardware : undefined;
+  return { ...programCase(comparison.source, hardware), limits, lowering: loweringOf(explored) };
+}
+
+function readProgram(source: SourceText, { threads, limits }: Case): Program {
+  const program = readIr(source, { threads, limits });
+  return { ...program, module: expandNaclIntrinsics(program.module) };
+}
+
+function loweredOf(program: Program, lowering: string | GivenLowering, given: Case): Lowered {
+  if (typeof lowering !== "string" && lowering.kind === "ir")
+    return { kind: "ir", program: readProgram(lowering.sources[0], given) };
+  const hardware = hardwareOf(given.machine ?? {});
+  if (typeof lowering === "string") return lowerByTable(program, hardware, findLowering(hardware.target, lowering));
+  const instructions = instructionsOf(program);
+  return { ...lowering, kind: "assembly", hardware, origins: lowering.origins?.map((i) => instructions[i]) };
+}
+
+export function exploreCase(given: Case): Explored {
+  const { language, source, machine, lowering, model, unroll, why, limits = defaultLimits } = given;
+  if (language === "litmus") {
+    const options = { model, unroll, limits };
+    return { litmus: runLitmus(readLitmus(source, limits), options), ...options, why };
+  }
+  const program = { ...readProgram(source, given), language };
+  const options = { model: irModelNamed(model), limits, hardware: machine && hardwareOf(machine) };
+  if (!lowering) return { behaviour: sourceBehaviour(program, options), hardware: options.hardware, limits, why };
+  const lowered = loweredOf(program, lowering, given);
+  const by = typeof lowering === "string" ? lowering : lowering.by;
+  return { comparison: checkLowered(program, lowered, options), lowered, by, limits };
+}

@@ -1,0 +1,94 @@
+/** What the page's panels hold. */
+import type { Move } from "../../src/explorer/explain/walk.js";
+import type { Store } from "../../src/semantics/machine.js";
+import { plainInstruction } from "../draw/interleaving.js";
+import type { Figure } from "../draw/text.js";
+import { located, type Scene } from "../graph.js";
+import { type Content, classes, type Markup, markup } from "../markup.js";
+import type { Row, Study } from "../study.js";
+import { positionOf, type Stepping } from "./stepper.js";
+
+const prose = (text: string): Content => text.split("`").map((run, i) => (i % 2 ? markup`<code>${run}</code>` : run));
+
+export function explanationPanel(
+  { sentence, blame, rule }: Scene,
+  heading: string,
+  ending: string | undefined,
+): Markup {
+  return markup`<h2>${heading} ${ending && markup`<code id="ending">${ending}</code>`}</h2><p id="sentence">${prose(sentence)}</p>${
+    blame && markup`<p id="blame">${prose(blame)}</p>`
+  }${rule && markup`<p class="quiet">The rule (${rule.name}): ${rule.says}.</p>`}`;
+}
+
+/** It shrinks to fit its panel, down to a size that can still be read. */
+export const figurePanel = ({ width, height, body }: Figure): Markup =>
+  markup`<svg viewBox="-2 -2 ${width + 4} ${height + 4}" style="width:clamp(${0.7 * width}px,100%,${1.1 * width}px)">${body}</svg>`;
+
+const mostRows = 500;
+
+export function outcomesPanel({ sides, rows, mark }: Study): Markup {
+  const cell = ({ witnesses, isMarked, answer }: Row, side: number): Content => {
+    if (witnesses[side])
+      return markup`<button type="button" data-side="${side}" title="Show a run on ${sides[side].name}">✓ yes</button>`;
+    if (answer) return markup`<button type="button" data-side="0">✕ why not?</button>`;
+    // The source can cover an outcome with one that has `undef` in it, or with a problem of the same kind.
+    return side > 0 ? "never" : isMarked ? "✕ forbidden" : "not ruled out";
+  };
+  const body = rows
+    .slice(0, mostRows)
+    .map(
+      (row, i) =>
+        markup`<tr data-row="${i}" class="${row.isMarked && "marked"}" title="${row.isMarked && mark}"><td class="code">${row.isMarked && "▶ "}${row.label}</td>${sides.map(
+          (_, side) => markup`<td>${cell(row, side)}</td>`,
+        )}</tr>`,
+    );
+  const notes = [
+    "Click a row to see a run that ends so.",
+    rows.some(({ isMarked }) => isMarked) && ` ▶ is ${mark}.`,
+    rows.length > mostRows && ` ${rows.length - mostRows} more are not listed.`,
+  ];
+  return markup`<table><tr><th>final values</th>${sides.map(({ name }) => markup`<th>${name}</th>`)}</tr>${body}</table><p class="quiet">${notes}</p>`;
+}
+
+export const storesPanel = (stores: readonly Store[]): Markup =>
+  markup`${stores.map(
+    ({ name, contents }) =>
+      markup`<span class="quiet">${name}</span><span>${contents.length > 0 ? contents.map((text) => markup`<code>${text}</code>`) : "empty"}</span>`,
+  )}`;
+
+export function choicesPanel(study: Study, stepping: Stepping, choices: readonly Move[]): Markup {
+  const { walk, moves, cursor } = stepping;
+  const buttons = choices.map(({ key, lines, to }, i) => {
+    const isNext = moves[cursor]?.key === key;
+    const isDead = (isNext ? stepping : walk.continuation(to)).fate === "dead end";
+    const last = lines.at(-1);
+    const instruction =
+      last && located(study, walk.side, to[0].choice.paths[last.thread].events[last.event].instruction);
+    const effect = last
+      ? markup`<b>P${last.thread}</b> ${lines.map((line) => line.effect).join(", then ")}`
+      : "the final values are read";
+    return markup`<button type="button" data-choice="${i}" class="${classes("choice", { next: isNext, dead: isDead })}"><kbd>${i + 1}</kbd><span>${effect}${
+      isDead ? markup` <b>(dead end)</b>` : isNext && " (this run)"
+    }</span><code>${instruction && plainInstruction(instruction.instruction)}</code></button>`;
+  });
+  const [ending] = walk.endings(positionOf(stepping));
+  const prompt = ending
+    ? markup`The run ends: <code>${ending}</code>`
+    : buttons.length > 0
+      ? "Any of these can happen next. Choose one:"
+      : "Dead end: no step is enabled. Go back, and choose another.";
+  return markup`<p>${prompt}</p>${buttons}`;
+}
+
+/** Directives, metadata and comments on lines of their own would bury the code. The editor has the whole text. */
+const isNoise = (line: string): boolean =>
+  /^\s*(\.[a-z]\w*(\s|$)|\/\/|#|;|![\w.]+ =|attributes #|\.Lfunc_\w+:|$)/.test(line);
+
+export function listingsPanel({ listings, sides }: Study): Markup {
+  return markup`${listings.map((listing, side) => {
+    const lines = (listing?.text.split(/\r?\n/) ?? []).map(
+      (text, i) => !isNoise(text) && markup`<div data-side="${side}" data-line="${i + 1}">${text}</div>`,
+    );
+    return markup`<div><b>${listing?.file}</b> <span class="quiet">on ${sides[side].name}</span><pre class="listing">${lines}</pre></div>`;
+  })}`;
+}

@@ -1,0 +1,176 @@
+/** Shows one study: it fills the panels, and keeps them in step with the stepper. */
+import { select, selectAll } from "d3";
+import { type Actor, createActor } from "xstate";
+import { type Move, Walk } from "../../src/explorer/explain/walk.js";
+import { drawExecution } from "../draw/execution.js";
+import { drawInterleaving } from "../draw/interleaving.js";
+import { drawStates } from "../draw/states.js";
+import type { Figure } from "../draw/text.js";
+import type { GraphView } from "../formats.js";
+import { interleavingGraph, linesOf, type Scene, sceneOfAnswer, sceneOfRun, sideFor, spaceOf } from "../graph.js";
+import { classes, type Markup, markup } from "../markup.js";
+import type { Row, Study } from "../study.js";
+import { choicesPanel, explanationPanel, figurePanel, listingsPanel, outcomesPanel, storesPanel } from "./panels.js";
+import { positionOf, type StepperEvent, type Stepping, stepper } from "./stepper.js";
+
+const fill = (selector: string, { text }: Markup): unknown => select(selector).html(text);
+
+/** Gives a class to those elements whose `data-` attributes pass a test, and takes it from the others. */
+function mark(selector: string, name: string, test: (data: DOMStringMap) => boolean): void {
+  selectAll<HTMLElement, unknown>(selector).classed(name, (_, i, nodes) => test(nodes[i].dataset));
+}
+
+/** Scrolls a panel, and never the page. */
+function reveal(panel: Element, element: Element | null): void {
+  const [outer, inner] = [panel.getBoundingClientRect(), element?.getBoundingClientRect()];
+  if (inner && (inner.top < outer.top || inner.bottom > outer.bottom))
+    panel.scrollTop += inner.top - outer.top - outer.height / 3;
+}
+
+const unfinished = {
+  "dead end": "No run ends after these steps: the model refuses a later step, or a loop only turns without effect.",
+  unknown: "The runs after these steps are too many to search ahead. Go on choosing steps.",
+};
+
+export class Viewer {
+  private readonly origins: readonly (readonly [number, number])[];
+  private actor: Actor<typeof stepper> | undefined;
+  private side = 0;
+  private scene: Scene = { sentence: "" };
+  private choices: readonly Move[] = [];
+  /** A row with no run, whose answer stays on show until a step is taken. */
+  private question: Row | undefined;
+  private drawnRun: unknown;
+
+  constructor(
+    private readonly study: Study,
+    public view: GraphView,
+  ) {
+    this.origins = linesOf(study);
+    select("#title").text(study.title);
+    select("#verdict").text(study.verdict).attr("class", `badge ${study.tone}`);
+    select("#summary").text(study.summary);
+    document.title = `${study.title}: ${study.verdict} · Fenceline`;
+    fill("#outcomes", outcomesPanel(study));
+    fill("#listings", listingsPanel(study));
+    this.open(0);
+  }
+
+  stop(): void {
+    this.actor?.stop();
+  }
+
+  send(event: StepperEvent): void {
+    this.actor?.send(event);
+  }
+
+  choose(index: number): void {
+    if (this.choices[index]) this.send({ type: "choose", move: this.choices[index] });
+  }
+
+  openEnding(ending: string): void {
+    const index = this.study.rows.findIndex(({ label }) => label === ending);
+    if (index >= 0) this.open(index, this.side);
+  }
+
+  open(index: number, side = sideFor(this.study.rows[index])): void {
+    const row: Row | undefined = this.study.rows[index];
+    const run = row?.witnesses[side];
+    const walk = new Walk(this.study.sides[side], run);
+    this.stop();
+    this.side = side;
+    this.question = run ? undefined : row;
+    this.drawnRun = undefined;
+    this.actor = walk.start.length > 0 ? createActor(stepper, { input: { walk, run } }) : undefined;
+    select("#stepper").property("hidden", !this.actor);
+    this.actor?.subscribe(({ context, value }) => this.update(context, value === "playing"));
+    if (this.actor) this.actor.start();
+    else this.explain(sceneOfAnswer(this.study, row), "No run ends", undefined);
+  }
+
+  show(view: GraphView): void {
+    this.view = view;
+    selectAll<HTMLElement, unknown>("[role=tab]").attr("aria-selected", (_, i, tabs) => tabs[i].dataset.view === view);
+    const figure = this.figure();
+    fill("#figure", figure ? figurePanel(figure) : markup`<p class="quiet">There is no whole run to draw.</p>`);
+    const stepping = this.actor?.getSnapshot().context;
+    if (stepping) this.markStep(stepping);
+  }
+
+  /** Lights a line, with its IR operation and every line that comes from that. With no line, nothing is lit. */
+  light(line: number | undefined, side = this.side): void {
+    const isTied = this.tiedTo(line === undefined ? [] : [line], side);
+    mark(".listing div", "lit", isTied);
+    mark("#figure .event", "lit", (data) => isTied({ ...data, side: String(this.side) }));
+    for (const listing of document.querySelectorAll(".listing:not(:hover)"))
+      reveal(listing, listing.querySelector(".lit"));
+  }
+
+  private tiedTo(lines: readonly number[], side: number, spreads = true): (data: DOMStringMap) => boolean {
+    const source =
+      side === 0 ? lines : this.origins.flatMap(([line, origin]) => (lines.includes(line) ? [origin] : []));
+    const spread = spreads ? this.origins.flatMap(([line, origin]) => (source.includes(origin) ? [line] : [])) : [];
+    const tied = [source, side === 0 ? spread : [...lines, ...spread]];
+    return (data) => tied[Number(data.side)].includes(Number(data.line));
+  }
+
+  private figure(): Figure | undefined {
+    const { execution, interleaving } = this.scene;
+    if (this.view === "execution") return execution && drawExecution(execution);
+    if (this.view === "interleaving") return interleaving && drawInterleaving(interleaving);
+    const stepping = this.actor?.getSnapshot().context;
+    const run = this.question ? undefined : stepping?.run;
+    return stepping && drawStates(spaceOf(this.study, stepping.walk, run), this.study.mark);
+  }
+
+  private explain(scene: Scene, heading: string, ending: string | undefined): void {
+    const { rows, sides } = this.study;
+    this.scene = scene;
+    fill("#explanation", explanationPanel(scene, heading, ending));
+    select("#explanation").attr("class", classes("", { bad: scene.execution?.isForbidden }));
+    mark("#outcomes tr[data-row]", "selected", ({ row }) => rows[Number(row)].label === ending);
+    const blamed = scene.execution?.events.flatMap(({ isBlamed, line }) => (isBlamed && line ? [line] : [])) ?? [];
+    mark(".listing div", "blamed", this.tiedTo(blamed, Math.min(this.side, sides.length - 1), false));
+    for (const listing of document.querySelectorAll(".listing")) reveal(listing, listing.querySelector(".blamed"));
+    this.show(this.view);
+  }
+
+  private update(stepping: Stepping, isPlaying: boolean): void {
+    const { study } = this;
+    const { walk, run, fate, moves, cursor } = stepping;
+    const { side } = walk;
+    if (cursor > 0) this.question = undefined;
+    const interleaving = interleavingGraph(study, side, run);
+    if (this.drawnRun !== (this.question ?? run)) {
+      this.drawnRun = this.question ?? run;
+      const [ending] = walk.endings(moves.at(-1)?.to ?? walk.start);
+      if (this.question)
+        this.explain(sceneOfAnswer(study, this.question), `No run on ${side.name} ends with`, this.question.label);
+      else if (fate === "finished")
+        this.explain(sceneOfRun(study, side, run), `A run on ${side.name} that ends with`, ending);
+      else
+        this.explain(
+          { sentence: unfinished[fate], interleaving },
+          fate === "unknown" ? "An unfinished run" : "A dead end",
+          undefined,
+        );
+    }
+    this.choices = walk.moves(positionOf(stepping));
+    select("#progress").text(`Step ${cursor} of ${moves.length}`);
+    select("#play").text(isPlaying ? "Pause" : "Play");
+    selectAll("#first,#back").attr("aria-disabled", cursor === 0);
+    selectAll("#forward,#last").attr("aria-disabled", cursor === moves.length);
+    fill("#stores", storesPanel(interleaving.steps[cursor - 1]?.stores ?? interleaving.start));
+    fill("#choices", choicesPanel(study, stepping, this.choices));
+    this.markStep(stepping);
+  }
+
+  private markStep({ cursor }: Stepping): void {
+    const lines = this.scene.interleaving?.steps[cursor - 1]?.lines.flatMap(({ line }) => line ?? []) ?? [];
+    mark(".listing div", "current", this.tiedTo(lines, this.side, false));
+    mark("#figure [data-step]", "current", ({ step }) => step === String(cursor));
+    mark("#figure g[data-step]", "later", ({ step }) => cursor > 0 && Number(step) > cursor);
+    const figure = document.querySelector("#figure");
+    if (figure && cursor > 0) reveal(figure, figure.querySelector(".current"));
+  }
+}

@@ -1,0 +1,39 @@
+/** The exports. The HTML page holds a script that is read from the package, so this file alone needs Node. */
+import { existsSync, readFileSync } from "node:fs";
+import { unknownName } from "../src/syntax/unknown-name.js";
+import { caseOf, type Explored } from "./case.js";
+import { htmlDocument } from "./document.js";
+import { dotOf } from "./dot.js";
+import { type GraphFormat, type GraphView, graphFormats, graphViews } from "./formats.js";
+import { graphOf } from "./graph.js";
+import { Markup, markup } from "./markup.js";
+import { studyOf } from "./study.js";
+import { svgOf } from "./svg.js";
+
+/** It lies beside the bundle, or in `dist` where this file runs from the sources. */
+function pageScript(): string {
+  const beside = new URL("./page.js", import.meta.url);
+  return readFileSync(existsSync(beside) ? beside : new URL("../dist/page.js", import.meta.url), "utf8");
+}
+
+/** The page explores its case again. Until it has, and where scripts are off, it shows the picture. */
+function htmlOf(explored: Explored): string {
+  const graph = graphOf(studyOf(explored));
+  const data = new Markup(JSON.stringify(caseOf(explored)).replaceAll("<", "\\u003c"));
+  return htmlDocument(
+    `${graph.title}: ${graph.verdict}`,
+    markup`<div id="page"><div class="still">${new Markup(svgOf(graph, "execution"))}</div></div>
+<script id="case" type="application/json">${data}</script>
+<script>${new Markup(pageScript())}</script>`,
+  );
+}
+
+/** The text of a graph. SVG and DOT show one view; HTML and JSON hold all three. */
+export function renderGraph(explored: Explored, format: GraphFormat, view: GraphView = "execution"): string {
+  if (!graphFormats.includes(format)) throw unknownName("format", format, graphFormats);
+  if (!graphViews.includes(view)) throw unknownName("view", view, graphViews);
+  if (format === "html") return htmlOf(explored);
+  const graph = graphOf(studyOf(explored));
+  if (format === "json") return `${JSON.stringify(graph, undefined, 1)}\n`;
+  return format === "svg" ? svgOf(graph, view) : dotOf(graph, view);
+}
