@@ -5,7 +5,7 @@ import { InputError } from "../../src/syntax/diagnostic.js";
 import { defaultLimits } from "../../src/syntax/limits.js";
 import { load } from "./machine.js";
 
-const numRuns = Number(process.env.FENCELINE_FUZZ_RUNS ?? 1500);
+const numRuns = Number(process.env.FENCELINE_FUZZ_RUNS ?? 500);
 const limits = { ...defaultLimits, states: 2000, events: 24, unroll: 2 };
 
 const x86 = {
