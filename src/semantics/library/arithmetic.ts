@@ -7,6 +7,7 @@ import {
   countLeadingZeros,
   countOnes,
   countTrailingZeros,
+  eq,
   lshr,
   mul,
   resize,
@@ -14,8 +15,10 @@ import {
   sdiv,
   select,
   shl,
+  slt,
   srem,
   udiv,
+  ult,
   urem,
   zext,
 } from "../integer.js";
@@ -96,6 +99,13 @@ const helpers: readonly (readonly [RegExp, (...parts: string[]) => Routine])[] =
   [/^__aeabi_(u?)([il])2([fd])$/, (unsigned, from, to) => fromInt(integers[from], !unsigned, formats[to])],
   [/^__(mul|u?div|u?mod)([sdt]i)3$/, (operator, mode) => product(operator, integers[mode])],
   [/^__aeabi_(u?)idiv$/, (unsigned) => product(`${unsigned}div`, 32)],
+  [
+    /^__(u?)cmp([dt]i)2$/,
+    (unsigned, mode) =>
+      pure([int(integers[mode]), int(integers[mode])], "i32", (a, b) =>
+        select((unsigned ? ult : slt)(a, b), constant(32, 0), select(eq(a, b), constant(32, 1), constant(32, 2))),
+      ),
+  ],
   [/^__aeabi_lmul$/, () => product("mul", 64)],
   [/^__(ashl|ashr|lshr)([sdt]i)3$/, (operator, mode) => shift(operator, integers[mode])],
   [/^__aeabi_(llsl|lasr|llsr)$/, (operator) => shift(operator, 64)],
