@@ -167,10 +167,10 @@ function armv7(): Mutant[] {
 }
 
 function subzero(): Mutant[] {
-  const { order, value, edit } = changesTo("i686", "subzero");
+  const { order, value, sound, edit } = changesTo("i686", "subzero");
   return [
     order("a store without its fence", 4, edit("store", /^mfence/, "")),
-    order("a fence as nothing", 6, edit("fence", /^mfence/, "")),
+    sound("a fence as nothing, since every store ends in one", edit("fence", /^mfence/, "")),
     value("a 64-bit load in two halves", {
       load: { i64: ["movl ({address}), {result.lo}", "movl 4({address}), {result.hi}"] },
     }),

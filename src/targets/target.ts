@@ -4,6 +4,7 @@ import type { SourceText } from "../syntax/diagnostic.js";
 import type { DataLayout } from "../syntax/layout.js";
 import type { Placement } from "../syntax/program.js";
 import type { LitmusDialect } from "./litmus-dialect.js";
+import type { Generator } from "./lowering/generator.js";
 import type { Lowering } from "./lowering/lowering.js";
 
 /** The machine that a verdict is about. */
@@ -56,5 +57,7 @@ export interface Target {
   readonly load: (request: LoadRequest) => Loaded;
   /** The built-in lowerings. The first is the standard one. */
   readonly lowerings: readonly Lowering[];
+  /** Makes the code generator that they share. A lowering names only its target, since it is plain data. */
+  readonly generator: (hardware: Hardware) => Generator;
   readonly litmus?: LitmusDialect;
 }

@@ -41,6 +41,9 @@ const deepestCall = 200;
 const eagerBranches = 4;
 const startOfThread: Instruction = { run: () => {}, text: () => "start of the thread" };
 
+/** A memory system's own marks order nothing. */
+const isPlain = (marks: number): boolean => (marks & (Mark.own - 1)) === 0;
+
 export class ThreadRun implements Thread {
   readonly executable: Executable;
   pc = -1;
@@ -339,7 +342,7 @@ export class ThreadRun implements Thread {
   }
 
   private isOwn(place: Extent, marks: number): boolean {
-    return this.context.knowledge.isOwn(this.index, place, (marks & (Mark.own - 1)) === 0);
+    return this.context.knowledge.isOwn(this.index, place, isPlain(marks));
   }
 
   private emit(
@@ -384,7 +387,7 @@ export class ThreadRun implements Thread {
 
   read(address: Value, size: number, marks = 0, detail?: unknown): Value {
     const place = this.locate(address, size);
-    const isConstant = marks === 0 && this.isConstant(place);
+    const isConstant = isPlain(marks) && this.isConstant(place);
     if (isConstant || this.isOwn(place, marks)) {
       this.addresses = tainted(this.addresses, address);
       const { image } = this.executable;
@@ -395,7 +398,7 @@ export class ThreadRun implements Thread {
     }
     const read = this.emit("read", place, address, resultOfRead(this.events.length, 8 * size), marks, detail);
     const last =
-      marks === 0 && place.address >= Plan.threads
+      isPlain(marks) && place.address >= Plan.threads
         ? this.events.findLast((event) => event.kind === "write" && overlap(event, read))
         : undefined;
     const isKnown =

@@ -3,8 +3,10 @@ import { range } from "../assembly/convention.js";
 import { litmusDialect } from "../assembly/dialect.js";
 import { loaderFor } from "../assembly/loader.js";
 import type { LitmusRegister } from "../litmus-dialect.js";
+import { registerMachine } from "../lowering/register-machine.js";
 import type { Target } from "../target.js";
 import { architecture } from "./architecture.js";
+import { aarch64Architecture } from "./lowering/architecture.js";
 import { aarch64Lowerings } from "./lowering/lowerings.js";
 import { armv8 } from "./ordering.js";
 import { findRegister, stackPointer, zeroRegister } from "./registers.js";
@@ -26,6 +28,7 @@ export const aarch64: Target = {
   implies: architecture.implies,
   load: loaderFor(architecture),
   lowerings: aarch64Lowerings,
+  generator: () => registerMachine(aarch64Architecture),
   litmus: litmusDialect(architecture, {
     headers: ["AArch64"],
     registerBits: 64,

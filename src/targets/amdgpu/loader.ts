@@ -1,4 +1,5 @@
 /** AMDGPU assembly through the shared loader, and how functions and kernels start. */
+import type { Instruction } from "../../semantics/event.js";
 import type { Platform } from "../../semantics/executable.js";
 import { stackTop } from "../../semantics/image.js";
 import { extract, zext } from "../../semantics/integer.js";
@@ -74,12 +75,15 @@ const load = loaderFor({
 const unreadable =
   /^[ \t]*\.(?:(amdgpu_metadata|amd_amdgpu_hsa_metadata|amdgpu_pal_metadata|amd_kernel_code_t)\b[\s\S]*?(?:\.end_\1|$(?![\s\S]))|set[ \t]+[^\s,]+\.(?:max_)?(?:num|private_seg|uses|has)\w*,.*)/gm;
 
+/** Before LLVM 17 a section's flags are words. Its name says the same. */
+const sunFlags = /(?:,#(?:alloc|write|execinstr))+/g;
+
 const readable = new WeakMap<SourceText, SourceText>();
 
 function withoutMetadata(source: SourceText): SourceText {
   const cleaned = readable.get(source) ?? {
     ...source,
-    text: source.text.replace(unreadable, (block) => block.replace(/.+/g, "")),
+    text: source.text.replace(unreadable, (block) => block.replace(/.+/g, "")).replace(sunFlags, ""),
   };
   readable.set(source, cleaned);
   return cleaned;
@@ -114,6 +118,29 @@ function argumentRegister({ code, labels }: Loaded, sources: readonly SourceText
   return firstBase ?? 0;
 }
 
+const rotated = new WeakMap<readonly Instruction[], readonly Instruction[]>();
+
+/**
+ * llc often enters a retry loop with its opening load still outstanding. Each turn passes the waits at the loop's top,
+ * so the turns are compared just after those, where the first looks like the rest.
+ */
+function withHeadsAfterWaits(original: readonly Instruction[]): readonly Instruction[] {
+  const known = rotated.get(original);
+  if (known) return known;
+  const code = [...original];
+  for (const [head, { loopHead }] of original.entries()) {
+    let after = head;
+    for (let index = head; loopHead && /^(v_|s_(?!c?branch|\w+pc|endpgm))/i.test(code[index].text()); index++) {
+      if (/^s_waitcnt/i.test(code[index].text())) after = index + 1;
+    }
+    if (after === head) continue;
+    code[head] = { ...code[head], loopHead: false };
+    code[after] = { ...code[after], loopHead: true };
+  }
+  rotated.set(original, code);
+  return code;
+}
+
 export function loadAmdgpu(request: LoadRequest): Loaded {
   const sources = request.sources.map(withoutMetadata);
   const loaded = load({ ...request, sources });
@@ -145,6 +172,7 @@ export function loadAmdgpu(request: LoadRequest): Loaded {
   };
   return {
     ...loaded,
+    code: withHeadsAfterWaits(loaded.code),
     threads: loaded.threads.map(({ name }) => ({
       name,
       start: (thread) => enter(thread, loaded.labels.get(name) ?? -1, []),

@@ -1,8 +1,9 @@
 import { defaultLayout } from "../../syntax/layout.js";
 import type { Target } from "../target.js";
 import { loadAmdgpu } from "./loader.js";
+import { amdgpuGenerator } from "./lowering/generator.js";
 import { amdgcnLowerings } from "./lowering/lowerings.js";
-import { implies } from "./processors.js";
+import { chipOf, implies } from "./processors.js";
 
 const optimizerFlag = /^--?amdgpu-atomic-optimiz(?:er-strategy|ations)(?:=|$)/;
 
@@ -23,4 +24,5 @@ export const amdgcn: Target = {
   llcFlags,
   load: loadAmdgpu,
   lowerings: amdgcnLowerings,
+  generator: ({ features }) => amdgpuGenerator(chipOf(features)),
 };

@@ -3,8 +3,10 @@ import { range } from "../assembly/convention.js";
 import { litmusDialect } from "../assembly/dialect.js";
 import { loaderFor } from "../assembly/loader.js";
 import type { LitmusRegister } from "../litmus-dialect.js";
+import { registerMachine } from "../lowering/register-machine.js";
 import type { Target } from "../target.js";
 import { architecture } from "./architecture.js";
+import { armArchitecture } from "./lowering/architecture.js";
 import { armv7Lowerings } from "./lowering/lowerings.js";
 import { findCore, pc, sp } from "./operands.js";
 import { armv7 as memorySystem } from "./ordering.js";
@@ -24,6 +26,7 @@ export const armv7: Target = {
   implies: architecture.implies,
   load: loaderFor(architecture),
   lowerings: armv7Lowerings,
+  generator: () => registerMachine(armArchitecture),
   litmus: litmusDialect(architecture, {
     headers: ["ARM"],
     registerBits: 32,

@@ -5,6 +5,7 @@
  * gives the sequences for the primitive steps and the calling convention, and prints the steps.
  */
 import type { Instruction, IrFunction, Type } from "../../syntax/ir.js";
+import type { Hardware } from "../target.js";
 import type { Builder } from "./builder.js";
 import type { Rows } from "./lowering.js";
 import type { Template } from "./template.js";
@@ -125,6 +126,14 @@ export interface Generator {
   readonly leave: (builder: Builder, signature: Signature, values: readonly Scalar[]) => void;
   /** Prints a module's functions. */
   readonly print: (functions: readonly SelectedFunction[], listing: Listing) => void;
+}
+
+const generators = new WeakMap<Hardware, Generator>();
+
+export function generatorFor(hardware: Hardware): Generator {
+  const generator = generators.get(hardware) ?? hardware.target.generator(hardware);
+  generators.set(hardware, generator);
+  return generator;
 }
 
 export interface SelectedFunction {

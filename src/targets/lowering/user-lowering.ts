@@ -3,7 +3,7 @@ import { InputError, type SourceText, type Span } from "../../syntax/diagnostic.
 import { unknownName } from "../../syntax/unknown-name.js";
 import { hardwareOf } from "../hardware.js";
 import { findTarget } from "../registry.js";
-import { generatorFor } from "./generators.js";
+import { generatorFor } from "./generator.js";
 import { atomicOperations, extend, findLowering, type Lowering, type LoweringChanges, type Rows } from "./lowering.js";
 import { exampleOf, selectorWords } from "./rows.js";
 import { labelsIn, operandNames, placeholder, Templates } from "./template.js";

@@ -3,8 +3,10 @@ import { range } from "../assembly/convention.js";
 import { litmusDialect } from "../assembly/dialect.js";
 import { loaderFor } from "../assembly/loader.js";
 import type { LitmusRegister } from "../litmus-dialect.js";
+import { registerMachine } from "../lowering/register-machine.js";
 import type { Target } from "../target.js";
 import { architecture } from "./architecture.js";
+import { powerArchitecture } from "./lowering/architecture.js";
 import { ppc64Lowerings, ppc64leLowerings } from "./lowering/lowerings.js";
 import { power } from "./ordering.js";
 
@@ -24,6 +26,7 @@ export const ppc64le: Target = {
   widestAtomicBits: 128,
   layout: () => defaultLayout,
   lowerings: ppc64leLowerings,
+  generator: () => registerMachine(powerArchitecture),
 };
 
 export const ppc64: Target = {
@@ -35,6 +38,7 @@ export const ppc64: Target = {
   widestAtomicBits: 64,
   layout: () => ({ ...defaultLayout, bigEndian: true }),
   lowerings: ppc64Lowerings,
+  generator: () => registerMachine(powerArchitecture),
   litmus: litmusDialect(architecture, {
     headers: ["PPC"],
     registerBits: 64,

@@ -3,8 +3,10 @@ import { range } from "../assembly/convention.js";
 import { litmusDialect } from "../assembly/dialect.js";
 import { loaderFor } from "../assembly/loader.js";
 import type { LitmusRegister } from "../litmus-dialect.js";
+import { registerMachine } from "../lowering/register-machine.js";
 import type { Target } from "../target.js";
 import { architecture } from "./architecture.js";
+import { riscvArchitecture } from "./lowering/architecture.js";
 import { riscv32Lowerings, riscv64Lowerings } from "./lowering/lowerings.js";
 import { rvwmo, ztso } from "./ordering.js";
 import { findInteger } from "./registers.js";
@@ -24,6 +26,7 @@ export const riscv64: Target = {
   widestAtomicBits: 64,
   layout: () => defaultLayout,
   lowerings: riscv64Lowerings,
+  generator: () => registerMachine(riscvArchitecture(64)),
   litmus: litmusDialect(architecture, {
     headers: ["RISCV"],
     registerBits: 64,
@@ -42,4 +45,5 @@ export const riscv32: Target = {
   widestAtomicBits: 32,
   layout: () => ({ ...defaultLayout, pointerBytes: 4 }),
   lowerings: riscv32Lowerings,
+  generator: () => registerMachine(riscvArchitecture(32)),
 };

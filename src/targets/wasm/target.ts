@@ -1,6 +1,7 @@
 import { defaultLayout } from "../../syntax/layout.js";
 import type { Target } from "../target.js";
 import { loadWasm } from "./loader.js";
+import { wasmGenerator } from "./lowering/generator.js";
 import { wasm32Lowerings } from "./lowering/lowerings.js";
 
 export const wasm32: Target = {
@@ -15,4 +16,5 @@ export const wasm32: Target = {
   memory: { base: 0xb_5a40, open: 0x7000_0000 },
   load: loadWasm,
   lowerings: wasm32Lowerings,
+  generator: () => wasmGenerator,
 };

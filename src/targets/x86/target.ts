@@ -2,8 +2,10 @@ import { defaultLayout } from "../../syntax/layout.js";
 import { litmusDialect } from "../assembly/dialect.js";
 import { loaderFor } from "../assembly/loader.js";
 import type { LitmusRegister } from "../litmus-dialect.js";
+import { registerMachine } from "../lowering/register-machine.js";
 import type { Target } from "../target.js";
 import { architecture32, architecture64 } from "./architecture.js";
+import { i686Architecture, x86_64Architecture } from "./lowering/architecture.js";
 import { i686Lowerings, x86_64Lowerings } from "./lowering/lowerings.js";
 import { tso } from "./ordering.js";
 import { findRegister, legacyNames } from "./registers.js";
@@ -28,6 +30,7 @@ export const x86_64: Target = {
   implies: architecture64.implies,
   load: loaderFor(architecture64),
   lowerings: x86_64Lowerings,
+  generator: () => registerMachine(x86_64Architecture),
   litmus: litmusDialect(architecture64, {
     headers: ["X86_64"],
     registerBits: 64,
@@ -48,6 +51,7 @@ export const i686: Target = {
   implies: architecture32.implies,
   load: loaderFor(architecture32),
   lowerings: i686Lowerings,
+  generator: () => registerMachine(i686Architecture),
   litmus: litmusDialect(architecture32, {
     headers: ["X86"],
     registerBits: 32,

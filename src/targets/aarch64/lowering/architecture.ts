@@ -1,21 +1,8 @@
 /** AArch64 for the code generator, with the AAPCS64 convention. */
+import { conditions } from "../../lowering/arm-conditions.js";
 import { type Convention, floatRegisters } from "../../lowering/convention.js";
 import { type Architecture, alike, numbered } from "../../lowering/register-machine.js";
 import { always, spelled } from "../../lowering/rows.js";
-
-/** Also ARMv7's. */
-export const conditions = spelled({
-  eq: "eq",
-  ne: "ne",
-  ult: "lo",
-  ule: "ls",
-  ugt: "hi",
-  uge: "hs",
-  slt: "lt",
-  sle: "le",
-  sgt: "gt",
-  sge: "ge",
-});
 
 function constant(register: string, value: bigint, bits: number): string[] {
   if (value >= -0x10000n && value < 0x10000n) return [`mov ${register}, #${value}`];

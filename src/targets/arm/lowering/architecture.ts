@@ -1,5 +1,5 @@
 /** ARMv7 in the A32 instruction set for the code generator, with the AAPCS conventions. */
-import { conditions } from "../../aarch64/lowering/architecture.js";
+import { conditions } from "../../lowering/arm-conditions.js";
 import type { Convention } from "../../lowering/convention.js";
 import { type Architecture, alike, numbered } from "../../lowering/register-machine.js";
 import { always, spelled } from "../../lowering/rows.js";

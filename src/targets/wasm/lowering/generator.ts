@@ -70,8 +70,12 @@ const primitives: Generator["primitives"] = {
     fromFloat,
     set,
   ]),
-  sext: { any: ["{value}", "i32.extend{narrow}_s", set], i32: ["{value}", "i64.extend_i32_s", set] },
+  sext: {
+    any: ["{value}", "{unusedBits}", "i32.shl", "{unusedBits}", "i32.shr_s", set],
+    i32: ["{value}", "i64.extend_i32_s", set],
+  },
   zext: { any: ["{value}", "i32.const {ones}", "i32.and", set], i32: ["{value}", "i64.extend_i32_u", set] },
+  unusedBits: spelled({ i8: "i32.const 24", i16: "i32.const 16" }),
   ones: spelled({ i8: "255", i16: "65535" }),
   trunc: always("{value}", "i32.wrap_i64", set),
   compare: always(...test, set),

@@ -1,0 +1,116 @@
+import { execFileSync } from "node:child_process";
+import { once } from "node:events";
+import { mkdtempSync, readFileSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { Worker } from "node:worker_threads";
+import { afterAll, expect, it } from "vitest";
+import { usesAddresses } from "../../src/explorer/behaviour.js";
+import { keyOf } from "../../src/semantics/exploration.js";
+import { hardwareOf } from "../../src/targets/hardware.js";
+import { lowerProgram } from "../../src/targets/lowering/lower.js";
+import { extend, standardLowering } from "../../src/targets/lowering/lowering.js";
+import { byAssembly, generated } from "../lowering/checks.js";
+import { describeWith } from "../support/needs.js";
+
+const hardware = hardwareOf({ target: "wasm32" });
+const rounds = 200;
+const pageBytes = 65536;
+
+/**
+ * Each round has a memory of its own, so the threads only have to meet before it. They spin briefly, to start
+ * together, and then sleep, so that a machine with few cores gets on.
+ */
+const runner = `
+const { parentPort } = require("node:worker_threads");
+parentPort.on("message", ({ module, memories, name, arrivals, threads }) => {
+  const entries = memories.map((memory) => new WebAssembly.Instance(module, { env: { memory } }).exports[name]);
+  entries.forEach((entry, round) => {
+    Atomics.add(arrivals, round, 1);
+    Atomics.notify(arrivals, round);
+    for (let spins = 0, count; (count = Atomics.load(arrivals, round)) < threads; spins++) {
+      if (spins > 20000) Atomics.wait(arrivals, round, count, 100);
+    }
+    entry();
+  });
+  parentPort.postMessage("done");
+});`;
+
+describeWith(["llvm-mc-22", "wasm-ld-22"], "Node's own engine", () => {
+  const workers = [];
+  const folder = mkdtempSync(join(tmpdir(), "fenceline-wasm-"));
+  afterAll(async () => {
+    rmSync(folder, { recursive: true });
+    await Promise.all(workers.map((worker) => worker.terminate()));
+  });
+
+  function compile(text) {
+    const [object, output] = [join(folder, "program.o"), join(folder, "program.wasm")];
+    execFileSync("llvm-mc-22", ["-triple=wasm32", "-mattr=+atomics,+bulk-memory", "-filetype=obj", "-o", object], {
+      input: text,
+    });
+    const memory = [
+      "--import-memory",
+      "--shared-memory",
+      `--initial-memory=${pageBytes}`,
+      `--max-memory=${pageBytes}`,
+      "-zstack-size=1024",
+    ];
+    execFileSync("wasm-ld-22", ["--no-entry", "--export-all", "--no-check-features", ...memory, object, "-o", output]);
+    return new WebAssembly.Module(readFileSync(output));
+  }
+
+  /** The final values of the cells in each round. */
+  async function observe(module, names, cells) {
+    const memories = Array.from(
+      { length: rounds },
+      () => new WebAssembly.Memory({ initial: 1, maximum: 1, shared: true }),
+    );
+    // The first instance on a memory fills in its data.
+    const [{ exports }] = memories.map((memory) => new WebAssembly.Instance(module, { env: { memory } }));
+    const arrivals = new Int32Array(new SharedArrayBuffer(4 * rounds));
+    await Promise.all(
+      names.map((name, index) => {
+        workers[index] ??= new Worker(runner, { eval: true });
+        workers[index].postMessage({ module, memories, name, arrivals, threads: names.length });
+        return once(workers[index], "message");
+      }),
+    );
+    return memories.map(({ buffer }) =>
+      cells.map(({ global, offset, size }) =>
+        new Uint8Array(buffer, exports[global.name].value + offset, size).reduceRight(
+          (bits, byte) => (bits << 8n) | BigInt(byte),
+          0n,
+        ),
+      ),
+    );
+  }
+
+  const standard = standardLowering(hardware);
+  // With plain accesses for the weak orders, the model's weak outcomes are at stake too.
+  const weak = extend(standard, {
+    table: {
+      load: { "unordered monotonic acquire": ["{address}", "{type}.load{narrow}{unsigned} 0", "{result:set}"] },
+      store: { "unordered monotonic release": ["{address}", "{value}", "{type}.store{narrow} 0"] },
+    },
+  });
+
+  it("shows only outcomes that the model allows", async () => {
+    const programs = generated(hardware, 11, 30, { types: ["i8", "i16", "i32", "i64"], mostThreads: 3 }).filter(
+      ({ module }) => !usesAddresses(module),
+    );
+    let varied = 0;
+    for (const [index, program] of programs.entries()) {
+      const { text } = lowerProgram(program, hardware, index % 2 ? weak : standard);
+      const { target } = byAssembly(program, hardware, text);
+      const seen = new Set((await observe(compile(text), program.threads, target.cells)).map(keyOf));
+      expect(
+        [...seen].filter((key) => !target.exploration.outcomes.has(key)),
+        text,
+      ).toEqual([]);
+      if (seen.size > 1) varied++;
+    }
+    expect(programs.length).toBeGreaterThan(20);
+    expect(varied).toBeGreaterThan(0);
+  });
+});
