@@ -1,6 +1,7 @@
 /** What an architecture supplies. Adding one takes its own folder and one line of `registry.ts`. */
 import type { Executable } from "../semantics/executable.js";
 import type { SourceText } from "../syntax/diagnostic.js";
+import type { Module } from "../syntax/ir.js";
 import type { DataLayout } from "../syntax/layout.js";
 import type { Placement } from "../syntax/program.js";
 import type { LitmusDialect } from "./litmus-dialect.js";
@@ -54,6 +55,8 @@ export interface Target {
   readonly memory?: { readonly base: number; readonly open: number };
   /** The flags that this version of llc needs for the target, given those that the user asks for. */
   readonly llcFlags?: (version: number, asked: readonly string[]) => readonly string[];
+  /** Refuses a module that this llc would compile wrongly only because of how Fenceline presents it. */
+  readonly vetForLlc?: (module: Module, version: number, flags: readonly string[]) => void;
   readonly load: (request: LoadRequest) => Loaded;
   /** The built-in lowerings. The first is the standard one. */
   readonly lowerings: readonly Lowering[];

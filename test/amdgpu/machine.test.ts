@@ -106,7 +106,7 @@ describe("the AMDGPU machine", () => {
   });
 
   it("reports a register that is used before its wait, and counts accesses to private memory", () => {
-    const after = (count) =>
+    const causesAfter = (count) =>
       causesOf(
         run(
           gfx9,
@@ -114,7 +114,7 @@ describe("the AMDGPU machine", () => {
           `${load("v2", "x")}|buffer_store_dword v1, off, s[0:3], s32|s_waitcnt vmcnt(${count})|${store("a", "v2")}`,
         ),
       );
-    expect([after(1), after(2)]).toEqual([[], [expect.stringMatching(/uses v2 before an s_waitcnt/)]]);
+    expect([causesAfter(1), causesAfter(2)]).toEqual([[], [expect.stringMatching(/uses v2 before an s_waitcnt/)]]);
   });
 
   it("takes the operands of a compare-and-swap in each generation's order", () => {

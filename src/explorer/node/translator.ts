@@ -12,7 +12,7 @@ import { outlined } from "../outlining.js";
 import { merged, partOfMerged, prefixOf } from "../renaming.js";
 import { type Request, refusal, type SingleRoute, type Subject, type Translator, tableTranslator } from "../route.js";
 import { runC, runLlc, runOpt } from "./compilers.js";
-import { CompilerFailure, versionOf } from "./tools.js";
+import { CompilerFailure, llvmVersionOf, versionOf } from "./tools.js";
 
 /** A file that the user wrote goes to the compiler as it is, with its attributes and metadata. */
 function irText(program: Program, hardware: Hardware | undefined): string {
@@ -23,7 +23,10 @@ function irText(program: Program, hardware: Hardware | undefined): string {
 
 function assemblyOf(route: SingleRoute, hardware: Hardware, program: Program, timeout: number | undefined): SourceText {
   if (route.kind === "table") return lowerByTable(program, hardware, route.lowering).sources[0];
-  if (route.kind === "llc") return runLlc(route.path, route.flags, hardware, irText(program, hardware), timeout);
+  if (route.kind === "llc") {
+    hardware.target.vetForLlc?.(program.module, llvmVersionOf(route.path), route.flags);
+    return runLlc(route.path, route.flags, hardware, irText(program, hardware), timeout);
+  }
   const path = program.source?.file;
   return runC(
     route.command,

@@ -1,3 +1,5 @@
+import { InputError } from "../../syntax/diagnostic.js";
+import type { Module } from "../../syntax/ir.js";
 import { defaultLayout } from "../../syntax/layout.js";
 import type { Target } from "../target.js";
 import { loadAmdgpu } from "./loader.js";
@@ -13,6 +15,16 @@ function llcFlags(version: number, asked: readonly string[]): string[] {
   return asked.map((flag) => (optimizerFlag.test(flag) && /=(None|false|0)$/.test(flag) ? off : flag));
 }
 
+/** Otherwise llc chooses a layout of its own, or emits a trap, and only warns. */
+function vetForLlc({ globals }: Module, version: number, flags: readonly string[]): void {
+  const usesGlobalIsel = flags.some((flag) => /^--?global-isel(=(1|true))?$/.test(flag));
+  const variable = globals.find(({ space }) => space === 3);
+  if (!variable || (version >= 17 && !usesGlobalIsel)) return;
+  throw new InputError(variable.span, "this llc cannot give an LDS variable the same address in every thread", {
+    help: "use llc 17 or later, without -global-isel",
+  });
+}
+
 export const amdgcn: Target = {
   name: "amdgcn",
   triple: "amdgcn-amd-amdhsa",
@@ -22,6 +34,7 @@ export const amdgcn: Target = {
   layout: () => ({ ...defaultLayout, spacePointerBytes: { 2: 4, 3: 4, 5: 4, 6: 4 }, quadWordAlign: 8 }),
   implies,
   llcFlags,
+  vetForLlc,
   load: loadAmdgpu,
   lowerings: amdgcnLowerings,
   generator: ({ features }) => amdgpuGenerator(chipOf(features)),

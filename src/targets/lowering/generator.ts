@@ -86,6 +86,8 @@ export interface Passed {
 export interface Signature {
   readonly parameters: readonly Passed[];
   readonly results: readonly Passed[];
+  /** For a call of a variadic function, how many of the parameters it declares. */
+  readonly declared?: number;
 }
 
 export class Listing {

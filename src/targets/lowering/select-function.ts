@@ -196,10 +196,11 @@ class Selection {
     const scalars = (): Scalar[] => operands.flatMap((operand) => values.scalars(operand));
     const name = callee.kind === "global" ? callee.name : "";
     if (name.startsWith("llvm.")) return lowerIntrinsic(b, name, scalars, type);
-    const declared = this.context.functions.get(name)?.parameters;
+    const { parameters: declared, variadic } = this.context.functions.get(name) ?? {};
     const signature = {
       parameters: operands.flatMap((operand, i) => passedAs(operand.type, declared?.[i]?.extension, values.layout)),
       results: passedAs(type, undefined, values.layout),
+      declared: variadic ? declared?.length : undefined,
     };
     return b.generator.call(b, values.scalar(callee), signature, scalars());
   }

@@ -1,5 +1,6 @@
 /** WebAssembly's code generator. Each virtual register is a local, and a placeholder alone on a line pushes it. */
 import { notModelled } from "../../../syntax/diagnostic.js";
+import { pointerType } from "../../../syntax/ir.js";
 import { alignUp, bitsOf, defaultLayout } from "../../../syntax/layout.js";
 import { widthOf } from "../../lowering/arithmetic.js";
 import type { Builder } from "../../lowering/builder.js";
@@ -17,6 +18,7 @@ import {
   symbolText,
   type Virtual,
 } from "../../lowering/generator.js";
+import { plainStore } from "../../lowering/plain-access.js";
 import { alike } from "../../lowering/register-machine.js";
 import { always, spelled } from "../../lowering/rows.js";
 import { type Construct, constructsOf } from "./structure.js";
@@ -130,6 +132,24 @@ function pop(b: Builder, list: readonly Passed[], fetch?: (index: number) => voi
   return values;
 }
 
+/** A variadic function gets a pointer to the arguments that it does not declare. */
+function withArgumentBuffer(
+  b: Builder,
+  signature: Signature,
+  values: readonly Scalar[],
+): [Signature, readonly Scalar[]] {
+  const { parameters, results, declared } = signature;
+  if (declared === undefined) return [signature, values];
+  const places = values.slice(declared).map((value, index) => {
+    const size = alignUp(value.bits, 32) / 8;
+    const address = { bits: 32, words: [b.allocate(size, index === 0 ? 16 : size)] };
+    plainStore(b, { address, space: "flat" }, value);
+    return address;
+  });
+  const fixed = { parameters: [...parameters.slice(0, declared), { type: pointerType }], results };
+  return [fixed, [...values.slice(0, declared), places[0] ?? b.constant(32, 0)]];
+}
+
 function refuseWideResults(b: Builder, { results }: Signature): void {
   if (results.some(({ type }) => widthOf(b, type) > 64))
     throw notModelled("a result of over 64 bits in the built-in lowering");
@@ -199,7 +219,8 @@ export const wasmGenerator: Generator = {
     section: (kind, name) => `.section ${symbolText(`.${kind}.${name}`)},"${kind === "tdata" ? "T" : ""}",@`,
   },
   enter: (b, { parameters }) => pop(b, parameters, (index) => b.perform("parameter", 32, { register: `${index}` })),
-  call(b, callee, signature, values) {
+  call(b, callee, given, operands) {
+    const [signature, values] = withArgumentBuffer(b, given, operands);
     refuseWideResults(b, signature);
     const [word] = callee.words;
     push(b, signature.parameters, values);
