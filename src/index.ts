@@ -11,6 +11,7 @@ export {
   valuePrograms,
 } from "./library/arbitraries.js";
 export { checkLowering, type LoweringOptions, type MachineOptions, type Outcomes, outcomes } from "./library/checks.js";
+export { type GraphFormat, type GraphOptions, renderGraph } from "./library/graphs.js";
 export {
   type BuildOptions,
   buildProgram,

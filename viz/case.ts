@@ -2,6 +2,7 @@
 import { type Behaviour, layoutOf, sourceBehaviour } from "../src/explorer/behaviour.js";
 import { type Assembly, checkLowered, type Lowered, lowerByTable } from "../src/explorer/check.js";
 import type { Comparison } from "../src/explorer/compare.js";
+import { observing } from "../src/explorer/explain/why.js";
 import { type LitmusOptions, type LitmusResult, runLitmus } from "../src/explorer/litmus/run.js";
 import { irModelNamed } from "../src/semantics/ir/models.js";
 import type { SourceText } from "../src/syntax/diagnostic.js";
@@ -125,7 +126,8 @@ export function exploreCase(given: Case): Explored {
   const { language, source, machine, lowering, model, unroll, why, limits = defaultLimits } = given;
   if (language === "litmus") {
     const options = { model, unroll, limits };
-    return { litmus: runLitmus(readLitmus(source, limits), options), ...options, why };
+    const test = readLitmus(source, limits);
+    return { litmus: runLitmus(why ? observing(test, why, limits) : test, options), ...options, why };
   }
   const program = { ...readProgram(source, given), language };
   const options = { model: irModelNamed(model), limits, hardware: machine && hardwareOf(machine) };

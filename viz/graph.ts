@@ -4,6 +4,7 @@ import { distinct, type Edge, keptBetween, keyOfEdge, readsInitialValue } from "
 import type { Explanation } from "../src/explorer/explain/explanation.js";
 import type { Side } from "../src/explorer/explain/side.js";
 import { type StateSpace, stateSpaceOf } from "../src/explorer/explain/state-space.js";
+import { inTurns } from "../src/explorer/explain/turns.js";
 import { Walk } from "../src/explorer/explain/walk.js";
 import { placeOf, textOf } from "../src/explorer/interleaving.js";
 import type { Event, Instruction } from "../src/semantics/event.js";
@@ -39,7 +40,7 @@ export interface GraphEvent extends Located {
 
 export interface GraphEdge extends Edge {
   readonly isOnCycle?: boolean;
-  /** The machine does not keep this edge of the cycle in order. */
+  /** The machine does not keep this edge of the cycle in order or, if it has a `rule`, keeps it too weakly. */
   readonly isUnkept?: boolean;
 }
 
@@ -109,7 +110,7 @@ function operationOf(origin: IrInstruction | undefined): string | undefined {
 
 export function located({ sides, listings }: Study, side: Side, instruction: Instruction): Located {
   const { span } = instruction;
-  const line = span?.source === listings[sides.indexOf(side)] ? span?.line : undefined;
+  const line = span?.source.file === listings[sides.indexOf(side)]?.file ? span?.line : undefined;
   return { instruction: textOf(instruction), at: placeOf(instruction), line };
 }
 
@@ -147,7 +148,7 @@ function executionGraph(study: Study, side: Side, explanation: Explanation): Exe
   const [onCycle, failing] = [cycle, unkept].map((edges) => new Set(edges.map(asDrawn).map(keyOfEdge)));
   const edges = distinct([...execution.edges, ...cycle.map(asDrawn)]).map((edge): GraphEdge => {
     const isUnkept = failing.has(keyOfEdge(edge));
-    const kept = edge.kind === "po" && !isUnkept ? keptBetween(execution, edge.from, edge.to) : undefined;
+    const kept = edge.kind === "po" ? keptBetween(execution, edge.from, edge.to) : undefined;
     return {
       ...edge,
       rule: kept?.rule,
@@ -205,6 +206,11 @@ export function sceneOfAnswer(study: Study, row: Row | undefined): Scene {
 /** The side on which a row is best seen: the last that has a run. */
 export const sideFor = (row: Row | undefined): number => Math.max(0, row?.witnesses.findLastIndex(Boolean) ?? 0);
 
+export function runOf(row: Row | undefined, side: number): Witness | undefined {
+  const witness = row?.witnesses[side];
+  return witness && inTurns(witness);
+}
+
 export const spaceOf = ({ rows }: Study, walk: Walk, run: Witness | undefined): StateSpace => {
   const marked = new Set(rows.filter(({ isMarked }) => isMarked).map(({ label }) => label));
   return stateSpaceOf(walk, run, (ending) => marked.has(ending));
@@ -221,7 +227,7 @@ export function graphOf(study: Study): Graph {
   const { title, verdict, tone, summary, mark, rows, sides, listings } = study;
   const row: Row | undefined = rows[0];
   const side = sides[sideFor(row)];
-  const run = row?.witnesses[sideFor(row)];
+  const run = runOf(row, sideFor(row));
   return {
     version: graphVersion,
     ...{ title, verdict, tone, summary, mark },

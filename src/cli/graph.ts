@@ -3,7 +3,7 @@ import { basename, join } from "node:path";
 import { campaignPage, renderEmptyCampaign } from "../../viz/campaign.js";
 import type { Explored } from "../../viz/case.js";
 import { formatOfFile } from "../../viz/formats.js";
-import { renderGraph } from "../../viz/render.js";
+import { renderExplored } from "../../viz/node/render.js";
 import { type Finding, reopen } from "../explorer/campaign/finding.js";
 import type { Ledger } from "../explorer/campaign/ledger.js";
 import type { Lowered } from "../explorer/check.js";
@@ -14,7 +14,7 @@ import type { Limits } from "../syntax/limits.js";
 
 export function writeGraph(file: string, explored: Explored): void {
   const { format, view } = formatOfFile(file);
-  writeAtomically(file, renderGraph(explored, format, view));
+  writeAtomically(file, renderExplored(explored, format, view));
 }
 
 export function writeCheckGraph(

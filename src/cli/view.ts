@@ -6,7 +6,7 @@ import { createServer, type IncomingMessage } from "node:http";
 import type { AddressInfo } from "node:net";
 import { basename, dirname, extname, join, sep } from "node:path";
 import type { Explored } from "../../viz/case.js";
-import { renderGraph } from "../../viz/render.js";
+import { renderExplored } from "../../viz/node/render.js";
 import { sourceBehaviour } from "../explorer/behaviour.js";
 import { runLitmus } from "../explorer/litmus/run.js";
 import { readFinding, readLedger } from "../explorer/node/campaign-folder.js";
@@ -48,8 +48,8 @@ async function siteOf(path: string, options: Options): Promise<Site> {
   const folder = isFolder ? path : dirname(path);
   const holds = (name: string): boolean => (isFolder ? existsSync(join(path, name)) : basename(path) === name);
   if (holds("campaign.json")) return { front: indexOf(readLedger(folder)), folder: realpathSync(folder) };
-  if (holds("finding.json")) return { front: renderGraph(exploredFinding(readFinding(folder)), "html") };
-  if (!isFolder) return { front: renderGraph(await exploredFile(path, options), "html") };
+  if (holds("finding.json")) return { front: renderExplored(exploredFinding(readFinding(folder)), "html") };
+  if (!isFolder) return { front: renderExplored(await exploredFile(path, options), "html") };
   throw new InputError(undefined, `${path} holds neither a finding nor a campaign`, {
     help: "give a program, or a folder that fenceline explore wrote",
   });

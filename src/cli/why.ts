@@ -3,17 +3,12 @@ import type { Side } from "../explorer/explain/side.js";
 import { readQuestion, why } from "../explorer/explain/why.js";
 import { interleavingOf, placeOf, textOf } from "../explorer/interleaving.js";
 import { interleavingText, outcomeText } from "../explorer/report.js";
-import { namesIn } from "../syntax/condition.js";
+
 import type { Limits } from "../syntax/limits.js";
-import type { LitmusTest } from "../syntax/litmus/test.js";
 
 export { sideOfBehaviour, sideOfLitmus } from "../explorer/explain/side.js";
 
-/** The test, made to observe all that the question names. */
-export const observing = (test: LitmusTest, question: string, limits: Limits): LitmusTest => ({
-  ...test,
-  locations: [...test.locations, ...namesIn(readQuestion(question, limits))],
-});
+export { observing } from "../explorer/explain/why.js";
 
 export interface WhyReport {
   readonly text: string;

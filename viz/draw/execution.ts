@@ -20,6 +20,7 @@ import {
 export type DrawnEdge = GraphEdge & { readonly kind: keyof typeof edgeStyles };
 
 const [titleSize, headHeight, rowGap, gutter, padding] = [14, 44, 42, 120, 12];
+const bowZone = 96;
 const widestText = 40;
 const blameTag = "◀ to blame";
 const letters = { read: "R", write: "W", free: "free" } as const;
@@ -38,7 +39,7 @@ export function linesOfEvent(event: GraphEvent): string[] {
 }
 
 export const textOfEdge = ({ kind, rule, isUnkept, isOnCycle }: GraphEdge): string =>
-  isUnkept ? `${kind} ✕ not kept` : rule && isOnCycle ? `${kind} ✓ kept` : kind;
+  isUnkept ? `${kind} ✕ ${rule ? "too weak" : "not kept"}` : rule && isOnCycle ? `${kind} ✓ kept` : kind;
 
 export const styleOfEdge = ({ kind, isUnkept }: DrawnEdge, isForbidden: boolean): EdgeStyle =>
   isUnkept ? { ...edgeStyles[kind], colour: isForbidden ? "bad" : "ink", width: 2.4 } : edgeStyles[kind];
@@ -46,9 +47,11 @@ export const styleOfEdge = ({ kind, isUnkept }: DrawnEdge, isForbidden: boolean)
 interface Layout {
   readonly columns: readonly Box[];
   readonly boxes: readonly Box[];
+  /** The room to the right of each column for the edges that stay within its thread. */
+  readonly zones: readonly number[];
 }
 
-function layOut({ threads, events }: ExecutionGraph, texts: readonly string[][]): Layout {
+function layOut({ threads, events, edges }: ExecutionGraph, texts: readonly string[][]): Layout {
   const needed = texts.map(([title, ...rest], id) =>
     Math.max(
       widthOf(title, titleSize) + (events[id].isBlamed ? widthOf(blameTag) + 12 : 0),
@@ -59,11 +62,20 @@ function layOut({ threads, events }: ExecutionGraph, texts: readonly string[][])
     (name, thread) =>
       2 * padding + Math.max(110, widthOf(name, titleSize), ...needed.filter((_, id) => events[id].thread === thread)),
   );
-  const lefts = cumsum([0, ...widths.map((width) => width + gutter)]);
+  const zones = threads.map((_, thread) => {
+    const isBow = (edge: DrawnEdge): boolean =>
+      !isDownward(edge) && events[edge.from].thread === thread && events[edge.to].thread === thread;
+    return thread > 0 && edges.filter(isDrawn).some(isBow) ? bowZone : 0;
+  });
+  const lefts = cumsum([
+    0,
+    ...widths.map((width, thread) => width + zones[thread] + (zones[thread] ? gutter - 40 : gutter)),
+  ]);
   const height = 14 + 17 * (max(texts, ({ length }) => length) ?? 1);
   const rows = events.map(({ thread }, id) => id - events.findIndex((other) => other.thread === thread));
   const bottom = headHeight + ((max(rows) ?? 0) + 1) * (height + rowGap) - rowGap + padding;
   return {
+    zones,
     columns: widths.map((width, thread) => ({ x: lefts[thread] - 10, y: 0, width: width + 20, height: bottom })),
     boxes: events.map(({ thread }, id) => ({
       x: lefts[thread],
@@ -77,7 +89,7 @@ function layOut({ threads, events }: ExecutionGraph, texts: readonly string[][])
 const isDownward = ({ kind, from, to }: DrawnEdge): boolean => (kind === "po" || kind === "rmw") && to === from + 1;
 
 /** An edge runs in the gutters, and crosses a column only between two rows, so it never passes behind a box. */
-function routesOf(edges: readonly DrawnEdge[], { events }: ExecutionGraph, { columns, boxes }: Layout): Route[] {
+function routesOf(edges: readonly DrawnEdge[], { events }: ExecutionGraph, { columns, boxes, zones }: Layout): Route[] {
   const sideAt = (own: number, other: number): number =>
     Math.sign(events[other].thread - events[own].thread) || (events[own].thread === 0 ? -1 : 1);
   const ends = edges
@@ -101,15 +113,20 @@ function routesOf(edges: readonly DrawnEdge[], { events }: ExecutionGraph, { col
     const [start, end] = [port(edge, edge.from, edge.to), port(edge, edge.to, edge.from)];
     const [first, last] = [events[edge.from].thread, events[edge.to].thread];
     const side = sideAt(edge.from, edge.to);
-    if (first === last) return bow(start, end, side * Math.min(40 + 22 * Math.abs(edge.to - edge.from), 100));
-    if (Math.abs(first - last) === 1) return through([start, end]);
-    const below = Math.min(from.y, to.y) + from.height;
-    const lane = lanes.get(below) ?? 0;
-    lanes.set(below, lane + 1);
-    const y = below + [8, 35, 14, 29][lane % 4];
-    const [near, far] = [columns[first + side], columns[last - side]];
-    const [enter, leave] = side > 0 ? [near.x, far.x + far.width] : [near.x + near.width, far.x];
-    return through([start, [enter, y], [leave, y], end]);
+    if (first === last)
+      return bow(start, end, side * (edge.isOnCycle ? 92 : Math.min(24 + 8 * Math.abs(edge.to - edge.from), 56)));
+    const [left, right] = side > 0 ? [start, end] : [end, start];
+    const [near, far] = [Math.min(first, last), Math.max(first, last)];
+    const edgeOf = (thread: number): number => columns[thread].x + columns[thread].width + zones[thread] - 20;
+    const points: Point[] = zones[near] ? [left, [edgeOf(near), left[1]]] : [left];
+    if (far > near + 1) {
+      const below = Math.min(from.y, to.y) + from.height;
+      const lane = lanes.get(below) ?? 0;
+      lanes.set(below, lane + 1);
+      const y = below + [8, 35, 14, 29][lane % 4];
+      points.push([columns[near + 1].x, y], [edgeOf(far - 1) + 20, y]);
+    }
+    return through(side > 0 ? [...points, right] : [right, ...points.reverse()]);
   });
 }
 

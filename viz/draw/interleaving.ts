@@ -35,7 +35,7 @@ function entriesOf(now: readonly string[], before: readonly string[]): Entry[] {
 export const plainInstruction = (instruction: string): string => instruction.replace(/, align \d+.*/, "");
 
 export function drawInterleaving({ threads, start, steps }: InterleavingGraph): Figure {
-  const columns = threads.length > 2 ? 26 : 38;
+  const columns = threads.length > 2 ? 26 : 36;
   const rows: GraphStep[] = [{ lines: [], stores: start }, ...steps];
   const names = [
     ...new Set(
@@ -51,7 +51,7 @@ export function drawInterleaving({ threads, start, steps }: InterleavingGraph): 
   const cells = rows.map(({ stores }, row) =>
     names.map((name) => entriesOf(contentsOf(stores, name), contentsOf(rows[Math.max(0, row - 1)].stores, name))),
   );
-  const heads = [...threads, ...names].map((name) => wrapped(name, 18));
+  const heads = [...threads, ...names].map((name) => wrapped(name, 14));
   const contents = [
     ...threads.map((_, thread) => cards.flat().flatMap((card) => (card.thread === thread ? card.texts : []))),
     ...names.map((_, store) => cells.flatMap((row) => row[store].map(({ text }) => text))),

@@ -13,15 +13,22 @@ const strokes = {
   other: markup`class="stroke muted" stroke-width="0.8" stroke-dasharray="3 3"`,
 };
 
-/** An outcome has a line for each value, less those that all outcomes share. */
 function linesOfEndings({ nodes }: StateSpace): string[][] {
-  const words = nodes.map(({ ending }) => (ending?.includes("=") ? ending.split(" ") : ending ? [ending] : []));
-  const outcomes = words.filter(([first]) => first?.includes("="));
-  const isShared = (word: string): boolean => outcomes.length > 1 && outcomes.every((other) => other.includes(word));
-  return words.map((own) => {
-    const lines = own.filter((word) => !isShared(word)).map((word) => shortened(word, 24));
+  return distinguishing(nodes.map(({ ending }) => ending ?? "")).own.map((words) => {
+    const lines = words.map((word) => shortened(word, 24));
     return lines.length > mostLines ? [...lines.slice(0, mostLines - 1), "…"] : lines;
   });
+}
+
+/** The values that tell each outcome from the others, and those that all share. A label with no values stays whole. */
+export function distinguishing(labels: readonly string[]): { own: string[][]; shared: string[] } {
+  const isOutcome = (text: string): boolean => /^\S+=\S+( \S+=\S+)*$/.test(text);
+  const [first = [], ...others] = labels.filter(isOutcome).map((text) => text.split(" "));
+  const shared = others.length > 0 ? first.filter((word) => others.every((other) => other.includes(word))) : [];
+  const own = labels.map((text) =>
+    (isOutcome(text) ? text.split(" ") : [text]).filter((word) => word && !shared.includes(word)),
+  );
+  return { own, shared };
 }
 
 export function captionOf({ states, isFolded, isComplete }: StateSpace): string {
@@ -76,13 +83,18 @@ export function drawStates(space: StateSpace, mark: string): Figure {
   const link = linkVertical().digits(1);
   const kindOf = (edge: SpaceEdge): keyof typeof strokes =>
     isRunEdge(edge) ? "run" : nodes[edge.to].isMarked ? "marked" : "other";
+  const outlineOf = ({ from, to }: SpaceEdge): string =>
+    link({ source: [xs[from], yOf(from)], target: [xs[to], yOf(to)] }) ?? "";
+  const glows = edges
+    .filter(({ to }) => nodes[to].isMarked)
+    .map((edge) => markup`<path d="${outlineOf(edge)}" class="glow forbidden"/>`);
   const lines = (["other", "marked", "run"] as const).map((kind) =>
     edges
       .filter((edge) => kindOf(edge) === kind)
-      .map(({ from, to, step }) => {
-        const outline = link({ source: [xs[from], yOf(from)], target: [xs[to], yOf(to)] }) ?? "";
-        return markup`<path d="${outline}" ${strokes[kind]}>${step && markup`<title>P${step.thread} ${step.effect}</title>`}</path>`;
-      }),
+      .map(
+        (edge) =>
+          markup`<path d="${outlineOf(edge)}" ${strokes[kind]}>${edge.step && markup`<title>P${edge.step.thread} ${edge.step.effect}</title>`}</path>`,
+      ),
   );
   const radius = scaleSqrt([1, Math.max(2, max(nodes, ({ states }) => states) ?? 0)], [13, 21]);
   const shapes = nodes.map(({ ending, states, isMarked, isOnRun, depth }, id): Markup => {
@@ -106,7 +118,12 @@ export function drawStates(space: StateSpace, mark: string): Figure {
   const entries = [
     { sample: sample("run"), text: "the run that is shown" },
     ...(nodes.some(({ isMarked }) => isMarked)
-      ? [{ sample: sample("marked"), text: `can still end in an outcome that is ${mark}` }]
+      ? [
+          {
+            sample: markup`<path d="M0,0H${sampleWidth}" class="glow forbidden"/>${sample("marked")}`,
+            text: `can still end in an outcome that is ${mark}`,
+          },
+        ]
       : []),
     { sample: sample("other"), text: "any other step" },
   ];
@@ -114,7 +131,7 @@ export function drawStates(space: StateSpace, mark: string): Figure {
   return stacked(
     [
       paragraph(captionOf(space), wide, "muted", 13),
-      { width, height, body: markup`${lines}${shapes}${steps}` },
+      { width, height, body: markup`${glows}${lines}${shapes}${steps}` },
       legend(entries, wide),
     ],
     12,

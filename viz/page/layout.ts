@@ -71,8 +71,8 @@ button[aria-selected=true],button[aria-pressed=true],#check{background:var(--acc
 #theme{margin-left:auto}
 #explanation{display:grid;gap:6px;border-left:5px solid var(--accent);background:var(--panel);font-size:16px;overflow-wrap:anywhere}
 #explanation.bad{border-left-color:var(--bad)}
-#explanation h2{margin:0}
-#explanation h2 code{text-transform:none;letter-spacing:0;color:var(--ink)}
+#explanation h2{margin:0;font-size:14px;text-transform:none;letter-spacing:0}
+#explanation h2 code{color:var(--ink)}
 #explanation code{font-size:14px;font-weight:700}
 #explanation .quiet{font-size:13px}
 #blame{color:var(--bad)}
@@ -90,7 +90,7 @@ select{max-width:220px}
 #figure .state.current{stroke-width:9}
 #figure .event.lit .box{fill:var(--warmWash)}
 #figure .step,#figure .ending{cursor:pointer}
-#stores{display:grid;grid-template-columns:fit-content(42%) 1fr;gap:2px 10px;margin-bottom:10px;max-height:220px;overflow:auto;overflow-wrap:anywhere}
+#stores{display:grid;grid-template-columns:fit-content(50%) 1fr;gap:2px 10px;margin-bottom:10px;max-height:220px;overflow:auto;overflow-wrap:anywhere}
 #stores code{display:block}
 #choices{display:grid;gap:5px;max-height:330px;overflow:auto}
 #choices button{text-align:left;display:grid;grid-template-columns:auto 1fr;gap:0 8px;overflow-wrap:anywhere}
@@ -104,6 +104,7 @@ kbd{font:inherit;color:var(--muted)}
 #outcomes tr.marked{color:var(--bad);font-weight:700}
 #outcomes td{white-space:nowrap;padding:3px 6px}
 #outcomes td.code{white-space:normal;font-size:12px}
+#outcomes p{margin-top:8px}
 #outcomes button{padding:0 7px;font-size:12px}
 .pair{display:flex;gap:12px;margin-top:8px}
 .pair>*{flex:1;min-width:0}

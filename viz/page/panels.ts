@@ -2,6 +2,7 @@
 import type { Move } from "../../src/explorer/explain/walk.js";
 import type { Store } from "../../src/semantics/machine.js";
 import { plainInstruction } from "../draw/interleaving.js";
+import { distinguishing } from "../draw/states.js";
 import type { Figure } from "../draw/text.js";
 import { located, type Scene } from "../graph.js";
 import { type Content, classes, type Markup, markup } from "../markup.js";
@@ -34,17 +35,19 @@ export function outcomesPanel({ sides, rows, mark }: Study): Markup {
     // The source can cover an outcome with one that has `undef` in it, or with a problem of the same kind.
     return side > 0 ? "never" : isMarked ? "✕ forbidden" : "not ruled out";
   };
+  const { own, shared } = distinguishing(rows.map(({ label, outcome }) => (outcome ? label : "")));
   const body = rows
     .slice(0, mostRows)
     .map(
       (row, i) =>
-        markup`<tr data-row="${i}" class="${row.isMarked && "marked"}" title="${row.isMarked && mark}"><td class="code">${row.isMarked && "▶ "}${row.label}</td>${sides.map(
+        markup`<tr data-row="${i}" class="${row.isMarked && "marked"}" title="${row.isMarked && mark}"><td class="code">${row.isMarked && "▶ "}${own[i].join(" ") || row.label}</td>${sides.map(
           (_, side) => markup`<td>${cell(row, side)}</td>`,
         )}</tr>`,
     );
   const notes = [
     "Click a row to see a run that ends so.",
     rows.some(({ isMarked }) => isMarked) && ` ▶ is ${mark}.`,
+    shared.length > 0 && markup` All have <code>${shared.join(" ")}</code>.`,
     rows.length > mostRows && ` ${rows.length - mostRows} more are not listed.`,
   ];
   return markup`<table><tr><th>final values</th>${sides.map(({ name }) => markup`<th>${name}</th>`)}</tr>${body}</table><p class="quiet">${notes}</p>`;
@@ -84,11 +87,17 @@ export function choicesPanel(study: Study, stepping: Stepping, choices: readonly
 const isNoise = (line: string): boolean =>
   /^\s*(\.[a-z]\w*(\s|$)|\/\/|#|;|![\w.]+ =|attributes #|\.Lfunc_\w+:|$)/.test(line);
 
+/** The labels after the last instruction are those of data. */
+const isLabel = (line: string): boolean => /^\S+:\s*($|\/\/|#|@|;)/.test(line);
+
 export function listingsPanel({ listings, sides }: Study): Markup {
   return markup`${listings.map((listing, side) => {
-    const lines = (listing?.text.split(/\r?\n/) ?? []).map(
-      (text, i) => !isNoise(text) && markup`<div data-side="${side}" data-line="${i + 1}">${text}</div>`,
-    );
-    return markup`<div><b>${listing?.file}</b> <span class="quiet">on ${sides[side].name}</span><pre class="listing">${lines}</pre></div>`;
+    const code = (listing?.text.split(/\r?\n/) ?? [])
+      .map((text, i) => ({ text, line: i + 1 }))
+      .filter(({ text }) => !isNoise(text));
+    const lines = code
+      .slice(0, code.findLastIndex(({ text }) => !isLabel(text)) + 1)
+      .map(({ text, line }) => markup`<div data-side="${side}" data-line="${line}">${text}</div>`);
+    return markup`<div><b>${listing?.file}</b> <span class="quiet">(${sides[side].name})</span><pre class="listing">${lines}</pre></div>`;
   })}`;
 }

@@ -7,7 +7,16 @@ import { drawInterleaving } from "../draw/interleaving.js";
 import { drawStates } from "../draw/states.js";
 import type { Figure } from "../draw/text.js";
 import type { GraphView } from "../formats.js";
-import { interleavingGraph, linesOf, type Scene, sceneOfAnswer, sceneOfRun, sideFor, spaceOf } from "../graph.js";
+import {
+  interleavingGraph,
+  linesOf,
+  runOf,
+  type Scene,
+  sceneOfAnswer,
+  sceneOfRun,
+  sideFor,
+  spaceOf,
+} from "../graph.js";
 import { classes, type Markup, markup } from "../markup.js";
 import type { Row, Study } from "../study.js";
 import { choicesPanel, explanationPanel, figurePanel, listingsPanel, outcomesPanel, storesPanel } from "./panels.js";
@@ -75,7 +84,7 @@ export class Viewer {
 
   open(index: number, side = sideFor(this.study.rows[index])): void {
     const row: Row | undefined = this.study.rows[index];
-    const run = row?.witnesses[side];
+    const run = runOf(row, side);
     const walk = new Walk(this.study.sides[side], run);
     this.stop();
     this.side = side;

@@ -19,7 +19,7 @@ export interface Explanation {
 }
 
 export const quoted = ({ event }: Pick<RunEvent, "event">): string => `\`${textOf(event.instruction)}\``;
-export const contentOf = ({ place, value }: RunEvent): string => `${place} = ${value}`;
+const contentOf = ({ place, value }: RunEvent): string => `${place} = ${value}`;
 
 export const listWithAnd = (words: readonly string[]): string =>
   words.length < 2 ? words.join("") : `${words.slice(0, -1).join(", ")} and ${words.at(-1)}`;
@@ -56,16 +56,24 @@ export const isKept = (execution: Execution, from: number, to: number): boolean 
 export const unkeptEdges = (execution: Execution, cycle: Cycle): Edge[] =>
   cycle.filter(({ kind, from, to }) => kind === "po" && !isKept(execution, from, to));
 
+/** Whether the machine says which orders it keeps. The IR's is made of axioms, and names none. */
+export const keepsOrders = ({ kept, witness }: Execution): boolean =>
+  kept !== undefined && !witness.executable.racesCount;
+
 /** A run that nothing forbids. `machine` names what it runs on. */
 export function explainAllowed(witness: Witness, machine: string): Explanation {
   const execution = executionOf(witness);
   const cycle = shortestCycle(execution);
-  if (!cycle) return { execution, sentence: "The threads simply take turns: each read sees the last write before it." };
+  if (!cycle)
+    return {
+      execution,
+      sentence: "It needs no reordering: the threads can simply take turns, with each read seeing the latest write.",
+    };
   return {
     execution,
     cycle,
     sentence: `${cycleInWords(execution, cycle)}: no taking of turns gives this cycle, but ${machine} allows it.`,
-    unkept: execution.kept?.length === 0 && witness.executable.racesCount ? [] : unkeptEdges(execution, cycle),
+    unkept: keepsOrders(execution) ? unkeptEdges(execution, cycle) : [],
   };
 }
 

@@ -7,6 +7,7 @@ import { intersects } from "../../semantics/fragments.js";
 import type { Extent } from "../../semantics/image.js";
 import type { Path } from "../../semantics/path.js";
 import type { Instruction as IrInstruction } from "../../syntax/ir.js";
+import type { Program } from "../../syntax/program.js";
 import type { Lowered } from "../check.js";
 import type { Comparison } from "../compare.js";
 import type { Counterparts } from "./cycle.js";
@@ -60,10 +61,47 @@ function align(own: readonly Event[], path: Path, affinity: (own: Event, theirs:
   return { path, score: best[own.length][theirs.length] - theirs.length, indices };
 }
 
+/**
+ * Adds the lines that make no event but name a global, as those that form an address or store a result do. They
+ * belong to their function's one operation on that global, or to the next operation if that is on it.
+ */
+function withMentions(
+  found: ReadonlyMap<number, IrInstruction>,
+  { module }: Program,
+  { code, labels }: Executable,
+  lineOf: (instruction: Instruction) => number | undefined,
+): Map<number, IrInstruction> {
+  const all = new Map(found);
+  const starts = module.functions.map(({ name }) => labels.get(name) ?? code.length);
+  for (const [i, { blocks }] of module.functions.entries()) {
+    const operations = blocks.flatMap(({ instructions }) => instructions);
+    let next: IrInstruction | undefined;
+    for (const instruction of code
+      .slice(starts[i], Math.min(...starts.filter((start) => start > starts[i])))
+      .reverse()) {
+      const line = lineOf(instruction);
+      const words = instruction
+        .text()
+        .trim()
+        .split(/[^\w.$]+/)
+        .slice(1);
+      const users = operations.filter(
+        (operation) =>
+          "address" in operation && operation.address.kind === "global" && words.includes(operation.address.name),
+      );
+      next = found.get(line ?? 0) ?? next;
+      const origin = users.length === 1 ? users[0] : users.find((user) => user === next);
+      if (line && origin && !found.has(line)) all.set(line, origin);
+    }
+  }
+  return all;
+}
+
 export function originsOf({ source, target }: Comparison, lowered: Lowered): Origins {
   const table = lowered.kind === "assembly" ? lowered.origins : undefined;
   const file = lowered.kind === "assembly" ? lowered.sources[0] : lowered.program.source;
-  const lineOf = ({ span }: Instruction): number | undefined => (span?.source === file ? span?.line : undefined);
+  const lineOf = ({ span }: Instruction): number | undefined =>
+    span?.source.file === file?.file ? span?.line : undefined;
   const stated = ({ instruction }: Event): IrInstruction | undefined => table?.[(lineOf(instruction) ?? 0) - 1];
   const sourcePaths = source.exploration.paths();
   const places = new Map<Event, Extent>();
@@ -143,7 +181,7 @@ export function originsOf({ source, target }: Comparison, lowered: Lowered): Ori
       if (origin && origin === found.get(known[i + 1]))
         for (let between = line + 1; between < known[i + 1]; between++) found.set(between, origin);
     }
-    return found;
+    return lowered.kind === "assembly" ? withMentions(found, source.program, target.executable, lineOf) : found;
   };
   return { match, lines };
 }

@@ -8,16 +8,26 @@ import { textsOf } from "../behaviour.js";
 import type { Comparison, Violation } from "../compare.js";
 import { type Cycle, forbiddenCycle, shortestCycle } from "./cycle.js";
 import { type Edge, type Execution, executionOf, keptBetween, type RunEvent } from "./execution.js";
-import { cycleInWords, type Explanation, explainProblem, listWithAnd, quoted, unkeptEdges } from "./explanation.js";
+import {
+  cycleInWords,
+  type Explanation,
+  explainProblem,
+  keepsOrders,
+  listWithAnd,
+  quoted,
+  unkeptEdges,
+} from "./explanation.js";
 import type { Matching, Origins } from "./origins.js";
 
 type Blame = Pick<Explanation, "blame" | "unkept">;
+
+const named = (own: RunEvent): string => `${own.event.kind} of ${own.place} (${quoted(own)})`;
 
 /** Of the two ends of an edge and the barriers between them, the one that should have given the order. */
 function culpritOf(earlier: RunEvent, later: RunEvent, barriers: readonly RunEvent[], { within }: Matching): RunEvent {
   const asks = ({ id }: RunEvent, mark: number): boolean => ((within[id]?.event.marks ?? 0) & mark) !== 0;
   if (has(earlier.event, Mark.noReturn)) return earlier;
-  if (barriers.length > 0) return barriers[0];
+  if (barriers.length > 0) return barriers.find(({ event }) => event.barrier?.orders) ?? barriers[0];
   if (isWrite(later.event) && asks(later, Mark.release) && !has(later.event, Mark.release)) return later;
   const needs = isRead(earlier.event) ? Mark.acquire : Mark.sequential;
   return asks(earlier, needs) && !has(earlier.event, Mark.acquire) && !has(earlier.event, Mark.sequential)
@@ -36,29 +46,39 @@ function blameFor(execution: Execution, cycle: Cycle, matching: Matching): Blame
   const unkept = unkeptEdges(execution, cycle);
   const isWeakened = (id: number): boolean =>
     execution.witness.executable.racesCount === true && events[id].event.marks !== matching.of[id]?.event.marks;
+  const isStale = ({ to }: Edge): boolean => cycle.some(({ kind, from }) => kind === "fr" && from === to);
   const suspicion = (edge: Edge): number =>
     (unkept.includes(edge) ? 16 : 0) +
     (isWeakened(edge.from) || isWeakened(edge.to) ? 8 : 0) +
     (keptBetween(execution, edge.from, edge.to)?.rule === "full-barrier" ? 0 : 4) +
     (events[edge.to].time < events[edge.from].time ? 2 : 0) +
-    (cycle.some(({ kind, from }) => kind === "fr" && from === edge.to) ? 1 : 0);
-  const [edge] = cycle.filter(({ kind }) => kind === "po").sort((a, b) => suspicion(b) - suspicion(a));
+    (isStale(edge) ? 1 : 0);
+  const ordered = cycle.filter(({ kind }) => kind === "po");
+  const [edge] = ordered.toSorted((a, b) => suspicion(b) - suspicion(a));
   if (!edge) return {};
   const [earlier, later] = [events[edge.from], events[edge.to]];
   const barriers = events.slice(edge.from, edge.to).filter(({ event }) => event.kind === "fence");
-  const pair = `${quoted(earlier)} before ${quoted(later)}`;
-  const idle =
-    barriers.length > 0 ? `: ${listWithAnd([...new Set(barriers.map(quoted))])} between them is not enough` : "";
+  const [first, second] = [earlier, later].map(named);
+  const between = listWithAnd([...new Set(barriers.map(quoted))]);
+  const blame = (says: string, culprit = culpritOf(earlier, later, barriers, matching)): Blame["blame"] => ({
+    events: [culprit.id],
+    says,
+  });
   const weak = unkept.includes(edge) ? undefined : keptBetween(execution, edge.from, edge.to);
-  return {
-    unkept: kept?.length && unkept.length > 0 ? unkept : [edge],
-    blame: {
-      events: [culpritOf(earlier, later, barriers, matching).id],
-      says: weak
-        ? `P${earlier.thread} keeps ${pair} too weakly for other threads to agree (${weak.says}).`
-        : `Nothing keeps P${earlier.thread}'s ${pair}${idle}.`,
-    },
-  };
+  if (weak) {
+    const says = `P${earlier.thread} orders its ${first} before its ${second} too weakly for other threads to agree: ${weak.says}.`;
+    return {
+      unkept: ordered.filter(({ from, to }) => keptBetween(execution, from, to)?.rule === weak.rule),
+      blame: blame(says),
+    };
+  }
+  // On a machine with caches, a read that waits its turn can still get an old value.
+  if (!kept && barriers.length > 0 && isStale(edge) && earlier.time < later.time) {
+    const says = `P${later.thread}'s ${second} comes after its ${first}, but still gets a stale value: ${between} between them is not enough.`;
+    return { unkept: [edge], blame: blame(says, later) };
+  }
+  const says = `Nothing keeps P${earlier.thread}'s ${first} before its ${second}${between && `: ${between} between them is not enough`}.`;
+  return { unkept: keepsOrders(execution) && unkept.length > 0 ? unkept : [edge], blame: blame(says) };
 }
 
 /** One atomic access of the IR is several in the target, and another thread's access falls between them. */
@@ -90,29 +110,37 @@ function tearOf(execution: Execution, { within }: Matching): Explanation | undef
 }
 
 /** An update of the IR has become a plain load or a plain store, which orders less. */
-function lostHalfOf(execution: Execution, { of }: Matching): Explanation | undefined {
-  const cycle = shortestCycle(execution);
-  const half = execution.events.find(({ id, event }) => {
+function lostHalfOf({ events }: Execution, { of }: Matching, cycle: Cycle): Blame | undefined {
+  const half = events.find(({ id, thread, event }) => {
     const whole = of[id];
     if (!whole || whole.event.pair < 0 || event.pair >= 0) return false;
-    return !of.some((other) => other?.thread === whole.thread && other.event.index === whole.event.pair);
+    const isInvolved = cycle.some(({ from }) => events[from].thread === thread);
+    return isInvolved && !of.some((other) => other?.thread === thread && other.event.index === whole.event.pair);
   });
-  if (!half || !cycle) return undefined;
+  if (!half) return undefined;
   const [does, lacks] = isRead(half.event) ? ["reads", "write"] : ["writes", "read"];
-  return {
-    execution,
-    cycle,
-    sentence: `${cycleInWords(execution, cycle)}: a cycle that the IR forbids.`,
-    blame: {
-      events: [half.id],
-      says: `${quoted(half)} only ${does} ${half.place}: the ${lacks} of the IR's update is gone, and with it the order that it gave.`,
-    },
-  };
+  const says = `${quoted(half)} only ${does} ${half.place}: the ${lacks} of the IR's update is gone, and with it the order that it gave.`;
+  return { blame: { events: [half.id], says } };
+}
+
+/** An update that lay on the cycle in the IR has left no access at all. */
+function lostUpdateOf(execution: Execution, { of, paths }: Matching, cycle: Cycle): Blame | undefined {
+  for (const edge of unkeptEdges(execution, cycle)) {
+    const [earlier, later] = [execution.events[edge.from], execution.events[edge.to]];
+    const [first, last] = [of[edge.from]?.event.index ?? 0, of[edge.to]?.event.index ?? 0];
+    const event = paths[earlier.thread].events
+      .slice(first, last)
+      .find((own) => own.pair >= 0 && !of.some((other) => other?.event === own));
+    if (!event) continue;
+    const says = `The IR's ${quoted({ event })} has no instruction, so nothing keeps P${earlier.thread}'s ${named(earlier)} before its ${named(later)}.`;
+    return { unkept: [edge], blame: { events: [later.id], says } };
+  }
+  return undefined;
 }
 
 const mostValuesListed = 6;
 
-/** The access that left a cell's last value, or the read that a private result is computed from. */
+/** The write that left a cell's last value, or else the read that decided it. */
 function lastToDecide({ events, communication, witness }: Execution, cell: number): RunEvent | undefined {
   const place = witness.executable.observed[cell];
   for (const [thread, { results }] of witness.paths.entries()) {
@@ -121,7 +149,8 @@ function lastToDecide({ events, communication, witness }: Execution, cell: numbe
     if (result) return events.find((own) => own.thread === thread && own.event.index === index);
   }
   const isOverwritten = (id: number): boolean => communication.some(({ kind, from }) => kind === "co" && from === id);
-  return events.findLast(({ id, event }) => isWrite(event) && intersects(event, place) && !isOverwritten(id));
+  const accesses = events.filter(({ event }) => isAccess(event) && intersects(event, place));
+  return accesses.findLast(({ id, event }) => isWrite(event) && !isOverwritten(id)) ?? accesses.at(-1);
 }
 
 function wrongValueOf(execution: Execution, { source, target }: Comparison, values: Values): Explanation {
@@ -143,7 +172,7 @@ function wrongValueOf(execution: Execution, { source, target }: Comparison, valu
   const says =
     culprit &&
     (isRead(culprit.event)
-      ? `The value comes from P${culprit.thread}'s ${quoted(culprit)}, which reads ${culprit.value}, and from the code round it.`
+      ? `P${culprit.thread}'s ${quoted(culprit)} reads ${culprit.value}, and the fault is there or in the code that uses that value.`
       : `P${culprit.thread}'s ${quoted(culprit)} leaves it, so the fault is there or in the code that leads to it.`);
   return { execution, sentence, blame: culprit && says ? { events: [culprit.id], says } : undefined };
 }
@@ -155,14 +184,14 @@ export function explainViolation(comparison: Comparison, violation: Violation, o
   if (tear) return tear;
   const forbidden = forbiddenCycle(execution, matching);
   const { problem } = violation;
-  if (forbidden) {
-    const sequel = problem ? `, and that leads to the ${problem.kind} in P${problem.thread}` : "";
-    const sentence = `${cycleInWords(execution, forbidden.cycle)}: a cycle that the IR forbids${sequel}.`;
-    const blame = lostHalfOf(execution, matching)?.blame;
-    const found = blameFor(execution, forbidden.cycle, matching);
-    const isOnCycle = forbidden.cycle.some(({ from }) => blame?.events.includes(from));
-    return { execution, ...forbidden, sentence, ...found, ...(isOnCycle && { blame }) };
+  const sequel = problem ? `, and that leads to the ${problem.kind} in P${problem.thread}` : "";
+  const cycle = forbidden?.cycle ?? shortestCycle(execution);
+  // With part of an update gone the history is none of the IR's, so the axioms may find nothing wrong with it.
+  const lost = cycle && (lostHalfOf(execution, matching, cycle) ?? lostUpdateOf(execution, matching, cycle));
+  if (cycle && (forbidden || lost)) {
+    const sentence = `${cycleInWords(execution, cycle)}: a cycle that the IR forbids${sequel}.`;
+    return { execution, cycle, rule: forbidden?.rule, sentence, ...(lost ?? blameFor(execution, cycle, matching)) };
   }
   if (problem) return explainProblem(execution, problem, ", which cannot happen in the IR");
-  return lostHalfOf(execution, matching) ?? wrongValueOf(execution, comparison, violation.values);
+  return wrongValueOf(execution, comparison, violation.values);
 }

@@ -7,15 +7,17 @@ import type { MemorySystem, Rule } from "../../semantics/machine.js";
 import type { Path } from "../../semantics/path.js";
 import { replay } from "../../semantics/replay.js";
 import type { Values, Witness } from "../../semantics/run.js";
-import { holds, type Proposition } from "../../syntax/condition.js";
+import { holds, namesIn, type Proposition } from "../../syntax/condition.js";
 import { defaultLimits, type Limits } from "../../syntax/limits.js";
 import { readProposition } from "../../syntax/litmus/proposition.js";
 import { Scanner } from "../../syntax/litmus/scanner.js";
+import type { LitmusTest } from "../../syntax/litmus/test.js";
 import type { Outcome } from "../behaviour.js";
 import { brokenPair, type Cycle, forbiddenCycle, shortestCycle } from "./cycle.js";
 import { type Execution, executionOf, keptBetween } from "./execution.js";
 import { cycleInWords, type Explanation, explainAllowed, isKept } from "./explanation.js";
 import { checkNames, type Side } from "./side.js";
+import { inTurns } from "./turns.js";
 
 export type Answer =
   | {
@@ -39,6 +41,12 @@ export function readQuestion(text: string, limits: Limits = defaultLimits): Prop
   } while (!scanner.atEnd());
   return { kind: "and", operands };
 }
+
+/** The test, made to observe all that the question names. */
+export const observing = (test: LitmusTest, question: string, limits: Limits): LitmusTest => ({
+  ...test,
+  locations: [...test.locations, ...namesIn(readQuestion(question, limits))],
+});
 
 const everyModel = "every model";
 const rules = {
@@ -150,7 +158,7 @@ export function why(side: Side, question: Proposition, limits: Limits = defaultL
   const matches = (values: Values): boolean => side.satisfies(question, values);
   const found = [...exploration.outcomes.values()].find(({ values }) => matches(values));
   if (found) {
-    const explanation = explainAllowed(found.witness, name);
+    const explanation = explainAllowed(inTurns(found.witness), name);
     return {
       kind: "allowed",
       sentence: explanation.sentence,

@@ -1,19 +1,19 @@
 /** The exports. The HTML page holds a script that is read from the package, so this file alone needs Node. */
 import { existsSync, readFileSync } from "node:fs";
-import { unknownName } from "../src/syntax/unknown-name.js";
-import { caseOf, type Explored } from "./case.js";
-import { htmlDocument } from "./document.js";
-import { dotOf } from "./dot.js";
-import { type GraphFormat, type GraphView, graphFormats, graphViews } from "./formats.js";
-import { graphOf } from "./graph.js";
-import { Markup, markup } from "./markup.js";
-import { studyOf } from "./study.js";
-import { svgOf } from "./svg.js";
+import { unknownName } from "../../src/syntax/unknown-name.js";
+import { caseOf, type Explored } from "../case.js";
+import { htmlDocument } from "../document.js";
+import { dotOf } from "../dot.js";
+import { type GraphFormat, type GraphView, graphFormats, graphViews } from "../formats.js";
+import { graphOf } from "../graph.js";
+import { Markup, markup } from "../markup.js";
+import { studyOf } from "../study.js";
+import { svgOf } from "../svg.js";
 
 /** It lies beside the bundle, or in `dist` where this file runs from the sources. */
 function pageScript(): string {
   const beside = new URL("./page.js", import.meta.url);
-  return readFileSync(existsSync(beside) ? beside : new URL("../dist/page.js", import.meta.url), "utf8");
+  return readFileSync(existsSync(beside) ? beside : new URL("../../dist/page.js", import.meta.url), "utf8");
 }
 
 /** The page explores its case again. Until it has, and where scripts are off, it shows the picture. */
@@ -29,7 +29,7 @@ function htmlOf(explored: Explored): string {
 }
 
 /** The text of a graph. SVG and DOT show one view; HTML and JSON hold all three. */
-export function renderGraph(explored: Explored, format: GraphFormat, view: GraphView = "execution"): string {
+export function renderExplored(explored: Explored, format: GraphFormat, view: GraphView = "execution"): string {
   if (!graphFormats.includes(format)) throw unknownName("format", format, graphFormats);
   if (!graphViews.includes(view)) throw unknownName("view", view, graphViews);
   if (format === "html") return htmlOf(explored);
