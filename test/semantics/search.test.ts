@@ -5,7 +5,6 @@ import { SketchArbitrary } from "../../src/explorer/generate/arbitrary.js";
 import { profileOf } from "../../src/explorer/generate/profile.js";
 import { requestOf } from "../../src/explorer/generate/sketch-program.js";
 import { keyOf } from "../../src/semantics/exploration.js";
-import { memoisedSearch } from "../../src/semantics/memoised-search.js";
 import { replay } from "../../src/semantics/replay.js";
 import { resultOfRun } from "../../src/semantics/run.js";
 import { hardwareOf } from "../../src/targets/hardware.js";
@@ -42,16 +41,19 @@ describe.each(targets.map(({ name }) => name))("the search on %s and on the IR",
   it("finds with its reductions just what trying every step finds", () => {
     forBothSides(25, 2, ({ executable, exploration }) => {
       const found = new Set();
-      const budget = { states: 100_000 };
+      let budget = 20_000;
       for (const paths of product(exploration.paths())) {
         const machine = executable.memorySystem.machine(paths, executable);
-        memoisedSearch(machine, budget, (state) => {
-          const { values } = resultOfRun(executable, paths, machine, state);
+        const states = new Map([["", machine.initial()]]);
+        for (const state of states.values()) {
+          if (--budget < 0) return;
+          const { values } = machine.finished(state) ? resultOfRun(executable, paths, machine, state) : {};
           if (values) found.add(keyOf(values));
-          return false;
-        });
+          for (const next of machine.enabled(state).map((step) => machine.next(state, step)))
+            if (next) states.set(next.join(), next);
+        }
       }
-      if (budget.states >= 0) expect(found).toEqual(new Set(exploration.outcomes.keys()));
+      expect(found).toEqual(new Set(exploration.outcomes.keys()));
     });
   });
 });

@@ -96,7 +96,7 @@ class Realisation {
         scope: weakens ? undefined : link.scope,
         isSecond: drawSide(dice, profile),
       };
-      const result = drawResult(dice, link, type, writes ? 40 : 0);
+      const result = drawResult(dice, link, type, link.isIdempotent ? 55 : writes ? 40 : 0);
       let step: Step = { ...common, result };
       if (kind === "atomicrmw")
         step = { ...step, ...(link.isIdempotent ? idempotent(dice, type) : this.update(type, values)) };

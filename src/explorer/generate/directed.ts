@@ -41,7 +41,8 @@ function decorate(dice: Dice, cycle: Cycle): Link[] {
   const { threads, chains } = cycle;
   const pairs = threads.filter((links) => links.length === 2);
   const room = (): number => mostOperations - threads.reduce((sum, links) => sum + links.length, 0);
-  if (dice.percent(6) && room() >= pairs.length) {
+  const needsFullFence = pairs.some(([first, last]) => first.writes && !last.writes);
+  if (dice.percent(needsFullFence ? 14 : 3) && room() >= pairs.length) {
     // Updates of one location order each other, so they can stand in for fences.
     const order = dice.oneOf(["acq_rel", "seq_cst"] as const);
     const updates = pairs.map(
