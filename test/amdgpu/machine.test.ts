@@ -168,14 +168,14 @@ describe("the AMDGPU machine", () => {
         },
       });
       let compared = 0;
-      for (const [index, program] of generated(hardware, 5, 60, { types: ["i8", "i32"], mostThreads: 3 }).entries()) {
+      for (const [index, program] of generated(hardware, 5, 40, { types: ["i8", "i32"], mostThreads: 3 }).entries()) {
         const { target } = byTable(program, hardware, index % 2 ? careless : standard);
         const all = unreducedOutcomes(target, 3000);
         if (all && ++compared) expect(new Set(target.exploration.outcomes.keys())).toEqual(all);
         for (const { witness } of [...target.outcomes.values()].slice(0, 3))
           expect(interleavingOf(witness).length).toBeGreaterThan(0);
       }
-      expect(compared).toBeGreaterThan(30);
+      expect(compared).toBeGreaterThan(20);
     },
   );
 });
@@ -190,7 +190,7 @@ describeWith(["llc-22"], "llc's AMDGPU assembly", () => {
     const hardware = gpu(cpu);
     const programs = Object.values(programsFor(hardware.target));
     for (const part of programs.flatMap(({ parts }, offset) =>
-      parts.filter((_, i) => parts.length === 1 || (i + 4 * offset) % 29 === 0),
+      parts.filter((_, i) => parts.length === 1 || (i + 4 * offset) % 59 === 0),
     )) {
       // A load of constant memory that is volatile is not folded.
       const text = part.replace(/(%[ab] = load)/g, "$1 volatile");

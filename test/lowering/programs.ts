@@ -1,11 +1,17 @@
 /** One-thread programs that between them use every operation, with values at the edges. */
 import { readIr } from "../../src/syntax/llvm/read.js";
 
-export const programOf = (text) => readIr({ file: "test.ll", text });
+const read = new Map();
+
+/** Each text is read once, since many targets lower it. */
+export function programOf(text) {
+  if (!read.has(text)) read.set(text, readIr({ file: "test.ll", text }));
+  return read.get(text);
+}
 
 /**
  * Each body computes `%r` from operands that it loads, so that the lowering folds nothing.
- * `whole` is one module with them all. In `parts`, each body that touches memory is alone, to keep its paths few.
+ * `whole` is one module with them all, on one pair. In `parts`, each body that touches memory is alone, to keep its paths few.
  */
 function program(type, pairs, bodies, rest = "") {
   const touchesMemory = ([, body]) => body.includes("@cell");
@@ -14,7 +20,7 @@ function program(type, pairs, bodies, rest = "") {
     .filter(touchesMemory)
     .flatMap((body, j) => pairs.map((pair, i) => moduleOf(type, [pair], [body], rest, i + j)));
   return {
-    whole: moduleOf(type, pairs, bodies, rest),
+    whole: moduleOf(type, [pairs.at(-2) ?? pairs[0]], bodies, rest),
     parts: pure.length > 0 ? [moduleOf(type, pairs, pure, rest), ...alone] : alone,
   };
 }

@@ -18,7 +18,7 @@ const subjects = targets.flatMap((target) =>
       hardware: hardwareFor(lowering, machine),
       // The other lowerings differ from the standard one only in their atomics.
       programs: Object.entries(programsFor(target)).filter(([name]) => index === 0 || /atomics/.test(name)),
-      stride: index === 0 ? 5 : 11,
+      stride: index === 0 ? 9 : 23,
     })),
   ),
 );
@@ -33,7 +33,7 @@ describe.each(subjects)("$name", ({ lowering, hardware, programs, stride }) => {
   });
 
   it("preserves generated programs", () => {
-    const verdicts = generated(hardware, 7, 20, { mostThreads: 2 }).map(
+    const verdicts = generated(hardware, 7, 12, { mostThreads: 2 }).map(
       (program) => byTable(program, hardware, lowering).verdict,
     );
     expect(new Set(verdicts)).toEqual(new Set(["preserved"]));

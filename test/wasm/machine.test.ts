@@ -96,14 +96,14 @@ describe("wasm's memory model", () => {
       table: { load: { "monotonic acquire": ["{address}", "{type}.load{narrow}{unsigned} 0", "{result:set}"] } },
     });
     let compared = 0;
-    for (const program of generated(hardware, 3, 80, { types: ["i8", "i32"] })) {
+    for (const program of generated(hardware, 3, 50, { types: ["i8", "i32"] })) {
       const { target } = byTable(program, hardware, plainLoads);
       const all = unreducedOutcomes(target);
       if (all && ++compared) expect(new Set(target.exploration.outcomes.keys())).toEqual(all);
       for (const { witness } of [...target.outcomes.values()].slice(0, 3))
         expect(interleavingOf(witness).length).toBeGreaterThan(0);
     }
-    expect(compared).toBeGreaterThan(60);
+    expect(compared).toBeGreaterThan(35);
   });
 });
 

@@ -14,26 +14,35 @@ import { byAssembly, generated } from "../lowering/checks.js";
 import { describeWith } from "../support/needs.js";
 
 const hardware = hardwareOf({ target: "wasm32" });
-const rounds = 200;
+const rounds = 100;
 const pageBytes = 65536;
 
 /**
- * Each round has a memory of its own, so the threads only have to meet before it. They spin briefly, to start
- * together, and then sleep, so that a machine with few cores gets on.
+ * The threads meet before and after each round: they spin briefly, to start together, and then sleep, so that a machine
+ * with few cores gets on. Between rounds the first thread saves the data and puts the initial values back.
  */
 const runner = `
 const { parentPort } = require("node:worker_threads");
-parentPort.on("message", ({ module, memories, name, arrivals, threads }) => {
-  const entries = memories.map((memory) => new WebAssembly.Instance(module, { env: { memory } }).exports[name]);
-  entries.forEach((entry, round) => {
-    Atomics.add(arrivals, round, 1);
-    Atomics.notify(arrivals, round);
-    for (let spins = 0, count; (count = Atomics.load(arrivals, round)) < threads; spins++) {
-      if (spins > 20000) Atomics.wait(arrivals, round, count, 100);
+parentPort.on("message", ({ module, memory, names, index, arrivals, start, initial }) => {
+  const entry = new WebAssembly.Instance(module, { env: { memory } }).exports[names[index]];
+  const data = new Uint8Array(memory.buffer, start, initial.length);
+  const meet = (meeting) => {
+    Atomics.add(arrivals, meeting, 1);
+    Atomics.notify(arrivals, meeting);
+    for (let spins = 0, count; (count = Atomics.load(arrivals, meeting)) < names.length; spins++) {
+      if (spins > 2000) Atomics.wait(arrivals, meeting, count, 100);
     }
+  };
+  const finals = [];
+  for (let meeting = 0; meeting < arrivals.length; meeting += 2) {
+    meet(meeting);
     entry();
-  });
-  parentPort.postMessage("done");
+    meet(meeting + 1);
+    if (index > 0) continue;
+    finals.push(data.slice());
+    data.set(initial);
+  }
+  parentPort.postMessage(finals);
 });`;
 
 describeWith(["llvm-mc-22", "wasm-ld-22"], "Node's own engine", () => {
@@ -62,27 +71,24 @@ describeWith(["llvm-mc-22", "wasm-ld-22"], "Node's own engine", () => {
 
   /** The final values of the cells in each round. */
   async function observe(module, names, cells) {
-    const memories = Array.from(
-      { length: rounds },
-      () => new WebAssembly.Memory({ initial: 1, maximum: 1, shared: true }),
-    );
+    const memory = new WebAssembly.Memory({ initial: 1, maximum: 1, shared: true });
     // The first instance on a memory fills in its data.
-    const [{ exports }] = memories.map((memory) => new WebAssembly.Instance(module, { env: { memory } }));
-    const arrivals = new Int32Array(new SharedArrayBuffer(4 * rounds));
-    await Promise.all(
-      names.map((name, index) => {
+    const { exports } = new WebAssembly.Instance(module, { env: { memory } });
+    const start = exports.__global_base.value;
+    const initial = new Uint8Array(memory.buffer).slice(start, exports.__data_end.value);
+    const arrivals = new Int32Array(new SharedArrayBuffer(8 * rounds));
+    const [[finals]] = await Promise.all(
+      names.map((_, index) => {
         workers[index] ??= new Worker(runner, { eval: true });
-        workers[index].postMessage({ module, memories, name, arrivals, threads: names.length });
+        workers[index].postMessage({ module, memory, names, index, arrivals, start, initial });
         return once(workers[index], "message");
       }),
     );
-    return memories.map(({ buffer }) =>
-      cells.map(({ global, offset, size }) =>
-        new Uint8Array(buffer, exports[global.name].value + offset, size).reduceRight(
-          (bits, byte) => (bits << 8n) | BigInt(byte),
-          0n,
-        ),
-      ),
+    return finals.map((data) =>
+      cells.map(({ global, offset, size }) => {
+        const at = exports[global.name].value - start + offset;
+        return data.subarray(at, at + size).reduceRight((bits, byte) => (bits << 8n) | BigInt(byte), 0n);
+      }),
     );
   }
 

@@ -13,8 +13,10 @@ export interface Convention {
    * a floating-point one, or nothing. The primitives `toForeign` and `fromForeign` move values there and back.
    */
   readonly foreign: (isResult: boolean) => (isFloat: boolean, bits: number) => readonly string[] | undefined;
-  /** A value of two words starts in an even register, and is aligned on the stack. */
+  /** A value of two words starts in an even register. */
   readonly alignsPairs?: boolean;
+  /** On the stack it is aligned to just one word. */
+  readonly packsStack?: boolean;
   /** A value of two words may be partly in registers and partly on the stack. */
   readonly splitsPairs?: boolean;
   /** The bytes at the stack pointer that are the callee's to use, before the arguments. */
@@ -55,7 +57,8 @@ function locate(b: Builder, convention: Convention, list: readonly Passed[], isR
     if (count > 2) throw notModelled(`passing an i${bits} on ${b.context.hardware.target.name} in a built-in lowering`);
     if (count === 2 && convention.alignsPairs) next = alignUp(next, 2);
     const fits = convention.splitsPairs || next + count <= registers.length;
-    if (!fits && count === 2 && convention.alignsPairs) stack = alignUp(stack, 2 * wordSize);
+    if (count === 2 && (!fits || next >= registers.length) && !convention.packsStack)
+      stack = alignUp(stack, 2 * wordSize);
     const words = Array.from({ length: count }, () => {
       if (fits && next < registers.length) return registers[next++];
       if (isResult) throw notModelled("a result that is too large for registers in a built-in lowering");

@@ -22,6 +22,7 @@ const conventionOf = (linkage: number): Convention => ({
     return (isFloat, bits) => next(isFloat && bits > 16, bits);
   },
   splitsPairs: true,
+  packsStack: true,
   shadows: true,
   linkage,
   extendsTo: 64,

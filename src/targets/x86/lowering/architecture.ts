@@ -112,6 +112,7 @@ export const x86_64Architecture: Architecture = {
 /** Floats come back on the x87 stack, but for the 16-bit ones, which come back in %xmm0. */
 const i386: Convention = {
   arguments: [],
+  packsStack: true,
   results: ["eax", "edx", "ecx"],
   foreign: (isResult) => (isFloat) => (isResult && isFloat ? ["%xmm0"] : undefined),
   extendsTo: 32,
