@@ -1,5 +1,6 @@
 /** How soon the search finds each planted fault, and that it reports no sound look-alike. */
 import { clashes, mutants } from "./mutants.js";
+import { printTable } from "./process.js";
 import { searchFor, subjectOf } from "./search.js";
 
 const secondsAllowed = 30;
@@ -21,9 +22,14 @@ export async function mutationTable(seeds: number, filter: RegExp): Promise<bool
       subject: subjectOf(lowerings),
     })),
   ].filter(({ name, sound }) => filter.test(`${name} ${sound ? "(sound)" : "(unsound)"}`));
-  console.log(
-    "| change | expected | worst seconds | worst programs | operations (witness) | holds |\n| --- | --- | --- | --- | --- | --- |",
-  );
+  const row = printTable(`Planted faults, with ${seeds} seeds`, [
+    "change",
+    "expected",
+    "worst seconds",
+    "worst programs",
+    "operations (witness)",
+    "holds",
+  ]);
   let allHold = true;
   for (const { name, sound, witnessSize, subject } of rows) {
     const runs = [];
@@ -40,9 +46,7 @@ export async function mutationTable(seeds: number, filter: RegExp): Promise<bool
       : operations <= (witnessSize ?? 8) && seconds <= secondsAllowed;
     allHold &&= holds;
     const size = Number.isFinite(operations) ? `${operations} (${witnessSize})` : "none found";
-    console.log(
-      `| ${name} | ${sound ? "sound" : "unsound"} | ${seconds.toFixed(1)} | ${programs} | ${size} | ${holds ? "yes" : "NO"} |`,
-    );
+    row(name, sound ? "sound" : "unsound", seconds, programs, size, holds ? "yes" : "NO");
   }
   return allHold;
 }

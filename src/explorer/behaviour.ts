@@ -40,30 +40,30 @@ export interface SourceOptions {
 
 export const layoutOf = ({ hardware }: SourceOptions): DataLayout => hardware?.layout ?? defaultLayout;
 
-const addressUse = new WeakMap<Module, boolean>();
+let latest: { readonly module: Module; readonly uses: boolean } | undefined;
 
 /** Whether an address can become a value, so that it matters where the globals lie. */
 export function usesAddresses(module: Module): boolean {
+  if (latest?.module === module) return latest.uses;
   const isAddress = (operand: Operand): boolean =>
     operand.kind === "global" ||
     operand.kind === "expression" ||
     (operand.kind === "aggregate" && operand.elements.some(isAddress));
   const uses =
-    addressUse.get(module) ??
-    (module.globals.some(({ initial }) => initial && isAddress(initial)) ||
-      module.functions.some(({ blocks }) =>
-        blocks.some(({ instructions }) =>
-          instructions.some(
-            (instruction) =>
-              (instruction.op === "cast" && instruction.operator === "ptrtoint") ||
-              ("value" in instruction &&
-                instruction.value !== undefined &&
-                (instruction.value.type.kind === "pointer" || isAddress(instruction.value))) ||
-              (instruction.op === "binary" && (isAddress(instruction.left) || isAddress(instruction.right))),
-          ),
+    module.globals.some(({ initial }) => initial && isAddress(initial)) ||
+    module.functions.some(({ blocks }) =>
+      blocks.some(({ instructions }) =>
+        instructions.some(
+          (instruction) =>
+            (instruction.op === "cast" && instruction.operator === "ptrtoint") ||
+            ("value" in instruction &&
+              instruction.value !== undefined &&
+              (instruction.value.type.kind === "pointer" || isAddress(instruction.value))) ||
+            (instruction.op === "binary" && (isAddress(instruction.left) || isAddress(instruction.right))),
         ),
-      ));
-  addressUse.set(module, uses);
+      ),
+    );
+  latest = { module, uses };
   return uses;
 }
 

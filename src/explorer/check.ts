@@ -60,7 +60,7 @@ export function lowerByTable(
   return { kind: "assembly", hardware, sources: [{ file: "lowered.s", text }], origins };
 }
 
-function loadAssembly(
+export function loadAssembly(
   program: Program,
   { hardware, sources, prefix = "" }: Assembly,
   cells: readonly Cell[],
@@ -89,19 +89,20 @@ function loadAssembly(
   return { ...loaded, observed };
 }
 
-const sources = new WeakMap<Program, { readonly options: SourceOptions; readonly behaviour: Behaviour }>();
+let latest: { readonly options: SourceOptions; readonly behaviour: Behaviour } | undefined;
 
-/** A program's behaviour in the IR, which is kept across lowerings. */
+/** A program's behaviour in the IR, which is kept while one lowering of it after another is checked. */
 export function knownSource(program: Program, options: SourceOptions): Behaviour {
-  const known = sources.get(program);
-  const isSame =
-    known &&
-    known.options.model === options.model &&
-    known.options.limits === options.limits &&
-    known.options.hardware === options.hardware;
-  const behaviour = isSame ? known.behaviour : sourceBehaviour(program, options);
-  if (!isSame) sources.set(program, { options, behaviour });
-  return behaviour;
+  const { model, limits, hardware } = latest?.options ?? {};
+  if (
+    latest?.behaviour.program !== program ||
+    model !== options.model ||
+    limits !== options.limits ||
+    hardware !== options.hardware
+  ) {
+    latest = { options, behaviour: sourceBehaviour(program, options) };
+  }
+  return latest.behaviour;
 }
 
 export function checkLowered(program: Program, lowered: Lowered, given: SourceOptions = {}): Comparison {

@@ -66,6 +66,7 @@ export const unstartedPath: Path = {
   blocks: [],
   notes: [],
   guessedCounter: undefined,
+  derived: [],
 };
 const unstarted: Leaf = { path: unstartedPath, prefix: [], found: [], followed: 0 };
 

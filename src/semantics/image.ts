@@ -126,16 +126,16 @@ export class Image {
     return bits;
   }
 
-  /** `x` or `x+8` for an address within a symbol or just past it. */
+  /** `x` or `x+8`, by the smallest symbol that holds the address, or else one that ends just before it. */
   nameOf(address: number): string | undefined {
-    let justPast: string | undefined;
+    let best: { name: string; offset: number; rank: number } | undefined;
     for (const [name, { address: start, size }] of this.symbols) {
       const offset = address - start;
-      if (offset === 0 && size > 0) return name;
-      if (offset > 0 && offset < size) return `${name}+${offset}`;
-      if (offset === size) justPast ??= size === 0 ? name : `${name}+${offset}`;
+      const rank = offset < size ? size : Number.MAX_VALUE;
+      if (offset >= 0 && offset <= size && rank < (best?.rank ?? Number.POSITIVE_INFINITY))
+        best = { name, offset, rank };
     }
-    return justPast;
+    return best && (best.offset === 0 ? best.name : `${best.name}+${best.offset}`);
   }
 }
 

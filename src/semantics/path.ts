@@ -45,4 +45,13 @@ export interface Path {
   readonly notes: readonly string[];
   /** A back-off counter, if the path guessed a branch on one. */
   readonly guessedCounter: string | undefined;
+  /** What has been worked out from it, by whom. A path is in many choices, and dies young, which a WeakMap would prevent. */
+  readonly derived: { readonly by: object; readonly value: unknown }[];
+}
+
+export function derivedFrom<Result>(path: Path, by: object, derive: (path: Path) => Result): Result {
+  for (const known of path.derived) if (known.by === by) return known.value as Result;
+  const value = derive(path);
+  if (path.events.length > 0) path.derived.push({ by, value });
+  return value;
 }

@@ -1,7 +1,9 @@
+import { freshCells } from "./state-stack.js";
+
 /** A set of equally long rows of integers: an open-addressed table of offsets into one arena. */
 export class StateSet {
   private arena: Int32Array;
-  private table = new Int32Array(16);
+  private table: Int32Array = new Int32Array(16);
   private count = 0;
 
   constructor(private readonly width: number) {
@@ -24,7 +26,7 @@ export class StateSet {
     const { width } = this;
     const start = this.count * width;
     if (start + width > this.arena.length) {
-      const larger = new Int32Array(Math.max(this.arena.length * 2, width * 32));
+      const larger = freshCells(Math.max(this.arena.length * 2, width * 16));
       larger.set(this.arena);
       this.arena = larger;
     }
@@ -54,7 +56,7 @@ export class StateSet {
   }
 
   private grow(): void {
-    this.table = new Int32Array(this.table.length * (this.count < 4096 ? 8 : 2));
+    this.table = freshCells(this.table.length * (this.count < 4096 ? 8 : 2));
     for (let row = 0; row < this.count; row++) this.table[this.slotOf(this.arena, row * this.width)] = row + 1;
   }
 }

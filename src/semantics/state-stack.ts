@@ -14,3 +14,16 @@ export function copyToDepth(state: State, depth: number, width: number): State {
   for (let i = 0; i < width; i++) copy[i] = state[i];
   return copy;
 }
+
+let pool = new ArrayBuffer(0);
+let pooled = 0;
+
+/** Zeros, cut from a larger buffer, since one of its own would cost a small search more than all its steps. */
+export function freshCells(length: number): Int32Array {
+  if (pooled + 4 * length > pool.byteLength) {
+    pool = new ArrayBuffer(Math.max(4 * length, 1 << 16));
+    pooled = 0;
+  }
+  pooled += 4 * length;
+  return new Int32Array(pool, pooled - 4 * length, length);
+}

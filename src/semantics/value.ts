@@ -32,24 +32,25 @@ export class Value {
     readonly mayBeUndefined: boolean,
     /** The back-off counter that it derives from, whose value is forgotten. */
     readonly counter: string | undefined,
+    /** Whether it has a taint or a pick. Most values have neither, and this spares them the arithmetic on masks. */
+    readonly depends: boolean,
   ) {}
 }
 
 const none: readonly Value[] = [];
-const masks: bigint[] = [];
+const lowBits = (width: number): bigint => (1n << BigInt(width)) - 1n;
+const masks = Array.from({ length: 129 }, (_, width) => lowBits(width));
 
-export function maskOf(width: number): bigint {
-  masks[width] ??= (1n << BigInt(width)) - 1n;
-  return masks[width];
-}
+export const maskOf = (width: number): bigint => (width <= 128 ? masks[width] : lowBits(width));
 
-function literal(width: number, bits: bigint, taint: bigint, pick: bigint): Value {
-  return new Value(width, bits, undefined, none, -1, 0n, taint, pick, false, undefined);
+function literal(width: number, bits: bigint): Value {
+  return new Value(width, bits, undefined, none, -1, 0n, 0n, 0n, false, undefined, false);
 }
 
 /** Negative numbers wrap. */
 export function constant(width: number, bits: bigint | number): Value {
-  return literal(width, BigInt(bits) & maskOf(width), 0n, 0n);
+  if (typeof bits === "bigint") return literal(width, bits & maskOf(width));
+  return literal(width, bits >= 0 && width >= 53 ? BigInt(bits) : BigInt(bits) & maskOf(width));
 }
 
 /** What a register or slot holds when nothing defines it: no byte is zero, and no field looks extended. */
@@ -58,26 +59,42 @@ export function garbage(width: number): Value {
 }
 
 export function resultOfRead(event: number, width: number): Value {
-  const bit = 1n << BigInt(event);
-  return new Value(width, undefined, undefined, none, event, bit, bit, 0n, false, undefined);
+  const bit = bitOf(event);
+  return new Value(width, undefined, undefined, none, event, bit, bit, 0n, false, undefined, true);
 }
 
 export function forgotten(width: number, counter: string): Value {
-  return new Value(width, undefined, undefined, none, -1, 0n, 0n, 0n, false, counter);
+  return new Value(width, undefined, undefined, none, -1, 0n, 0n, 0n, false, counter, false);
 }
 
 export function withMasks(v: Value, taint: bigint, pick: bigint): Value {
   if (taint === v.taint && pick === v.pick) return v;
-  return new Value(v.width, v.bits, v.operator, v.operands, v.read, v.needs, taint, pick, v.mayBeUndefined, v.counter);
+  return new Value(
+    v.width,
+    v.bits,
+    v.operator,
+    v.operands,
+    v.read,
+    v.needs,
+    taint,
+    pick,
+    v.mayBeUndefined,
+    v.counter,
+    taint !== 0n || pick !== 0n,
+  );
 }
 
 /** The same value, now also dependent on whatever `source` depends on. */
 export const tainted = (value: Value, source: Value): Value =>
-  withMasks(value, value.taint | source.taint, value.pick | source.pick);
+  !source.depends
+    ? value
+    : value.depends
+      ? withMasks(value, value.taint | source.taint, value.pick | source.pick)
+      : withMasks(value, source.taint, source.pick);
 
 /** The same value, chosen by `condition`: a pick dependency, which is weaker than a taint. */
 export const picked = (value: Value, condition: Value): Value =>
-  withMasks(value, value.taint, value.pick | condition.taint | condition.pick);
+  condition.depends ? withMasks(value, value.taint, value.pick | condition.taint | condition.pick) : value;
 
 export const untainted = (value: Value): Value => withMasks(value, 0n, 0n);
 
@@ -85,22 +102,38 @@ export const untainted = (value: Value): Value => withMasks(value, 0n, 0n);
 export function apply(operator: Operator, width: number, a: Value, b?: Value, c?: Value): Value {
   const second = b ?? a;
   const third = c ?? a;
-  const taint = a.taint | second.taint | third.taint;
-  const pick = a.pick | second.pick | third.pick;
-  if (a.bits !== undefined && second.bits !== undefined && third.bits !== undefined && operator !== poisonOperator) {
-    return literal(width, operator.compute(a.bits, second.bits, third.bits, a.width) & maskOf(width), taint, pick);
+  const isConstant =
+    a.bits !== undefined && second.bits !== undefined && third.bits !== undefined && operator !== poisonOperator;
+  const bits = isConstant ? operator.compute(a.bits, second.bits, third.bits, a.width) & maskOf(width) : undefined;
+  let { needs, taint, pick, depends } = a;
+  if (b && (b.depends || b.bits === undefined)) {
+    needs |= b.needs;
+    taint |= b.taint;
+    pick |= b.pick;
+    depends ||= b.depends;
   }
+  if (c && (c.depends || c.bits === undefined)) {
+    needs |= c.needs;
+    taint |= c.taint;
+    pick |= c.pick;
+    depends ||= c.depends;
+  }
+  if (isConstant) return new Value(width, bits, undefined, none, -1, 0n, taint, pick, false, undefined, depends);
+  const mayBeUndefined =
+    operator === poisonOperator || a.mayBeUndefined || second.mayBeUndefined || third.mayBeUndefined;
+  const operands = c ? [a, second, c] : b ? [a, b] : [a];
   return new Value(
     width,
     undefined,
     operator,
-    c ? [a, second, c] : b ? [a, b] : [a],
+    operands,
     -1,
-    a.needs | second.needs | third.needs,
+    needs,
     taint,
     pick,
-    operator === poisonOperator || a.mayBeUndefined || second.mayBeUndefined || third.mayBeUndefined,
+    mayBeUndefined,
     a.counter ?? second.counter ?? third.counter,
+    depends,
   );
 }
 
@@ -162,6 +195,10 @@ function evaluateAt(
 /** The indices of a mask's bits, in ascending order. */
 export function indicesIn(mask: bigint): number[] {
   const indices: number[] = [];
+  if (mask < 0x4000_0000n) {
+    for (let word = Number(mask); word !== 0; word &= word - 1) indices.push(31 - Math.clz32(word & -word));
+    return indices;
+  }
   for (let base = 0, rest = mask; rest !== 0n; base += 30, rest >>= 30n) {
     for (let word = Number(rest & 0x3fffffffn); word !== 0; word &= word - 1) {
       indices.push(base + 31 - Math.clz32(word & -word));
@@ -170,9 +207,6 @@ export function indicesIn(mask: bigint): number[] {
   return indices;
 }
 
-const bitMasks: bigint[] = [];
+const bitMasks = masks.map((mask) => mask + 1n);
 
-export function bitOf(index: number): bigint {
-  bitMasks[index] ??= 1n << BigInt(index);
-  return bitMasks[index];
-}
+export const bitOf = (index: number): bigint => (index <= 128 ? bitMasks[index] : 1n << BigInt(index));

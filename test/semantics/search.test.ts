@@ -33,7 +33,8 @@ describe.each(targets.map(({ name }) => name))("the search on %s and on the IR",
       for (const { values, witness } of exploration.outcomes.values()) {
         const { machine, states } = replay(witness);
         expect(resultOfRun(executable, witness.paths, machine, states.at(-1)).values).toEqual(values);
-        for (const [i, step] of witness.steps.entries()) expect(machine.describe(states[i], step)).not.toEqual([]);
+        const lines = witness.steps.flatMap((step, i) => machine.describe(states[i], step));
+        for (const { thread, event } of lines) expect(witness.paths[thread].events[event]).toBeDefined();
       }
     });
   });

@@ -6,12 +6,12 @@ import { simplerSketches } from "../generate/shrink.js";
 import { operationCount, type Sketch } from "../generate/sketch.js";
 import { requestOf } from "../generate/sketch-program.js";
 import type { Subject, Translator } from "../route.js";
-import { causeOf, causeText, fenced } from "./cause.js";
+import { causeOf, causeOfText, causeText, fenced, isWithin, operationsOf } from "./cause.js";
 import { type Finding, findingOf, programText } from "./finding.js";
 
 export type Job =
   | { readonly kind: "check"; readonly sketches: readonly Sketch[] }
-  | { readonly kind: "shrink"; readonly sketch: Sketch };
+  | { readonly kind: "shrink"; readonly sketch: Sketch; readonly known?: readonly string[] };
 
 /** A program of a batch that was not simply preserved. */
 export interface Remark {
@@ -44,7 +44,7 @@ export class Checker {
   perform(job: Job): JobResult {
     return job.kind === "check"
       ? { remarks: this.check(job.sketches) }
-      : { remarks: [], finding: this.shrink(job.sketch) };
+      : { remarks: [], finding: this.shrink(job.sketch, job.known ?? []) };
   }
 
   /** Lowers them together, and explores each only when it is asked for. */
@@ -106,13 +106,18 @@ export class Checker {
     return undefined;
   }
 
-  private shrink(start: Sketch): Finding | undefined {
+  /** A shrink may not bring in the operations of a `known` cause, or it would slide from a new fault to that one. */
+  private shrink(start: Sketch, known: readonly string[]): Finding | undefined {
+    const avoided = known.map(causeOfText).filter((cause) => !isWithin(cause, operationsOf(start)));
+    const slides = (sketch: Sketch): boolean => avoided.some((cause) => isWithin(cause, operationsOf(sketch)));
     // A fault that shows only beside other programs in one module is kept as it was found.
     let smallest = this.firstViolation([start]) ?? this.firstViolation([start, start]);
     const tried = new Set<string>();
     for (let next = smallest; next; ) {
       smallest = next;
-      const candidates = [...simplerSketches(next.sketch)].filter(({ key }) => !tried.has(key));
+      const candidates = [...simplerSketches(next.sketch)].filter(
+        ({ key, sketch }) => !tried.has(key) && !slides(sketch),
+      );
       next = this.firstViolation(candidates.map(({ sketch }) => sketch));
       for (const { key, sketch } of candidates) {
         tried.add(key);

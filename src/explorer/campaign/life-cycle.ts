@@ -80,7 +80,11 @@ async function checkOldest({ pending }: Context): Promise<Checked> {
 async function shrinkNext({ current, campaign: { executor, ledger } }: Context): Promise<Finding | undefined> {
   const sketch = current?.alarms.shift();
   if (!sketch) return undefined;
-  const { finding } = await executor.perform({ kind: "shrink", sketch });
+  const { finding } = await executor.perform({
+    kind: "shrink",
+    sketch,
+    known: ledger.groups.map(({ cause }) => cause),
+  });
   if (!finding)
     tally(
       ledger,

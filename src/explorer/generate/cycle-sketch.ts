@@ -25,8 +25,11 @@ class Realisation {
 
   sketch(): Sketch {
     const { dice, profile, cycle } = this;
-    const style = dice.oneOf(["i32", "one type", "any types", "any types"]);
-    const common = style === "i32" ? "i32" : drawType(dice, profile, true, cycle.threads.flat().length - 2);
+    const style = dice.oneOf(["i32", "i32", "one type", "any types", "any types"]);
+    const common =
+      style === "i32"
+        ? "i32"
+        : drawType(dice, profile, true, cycle.threads.flat().length - 2 + 2 * (cycle.threads.length - 2));
     const taken: { place: number; lane: number }[] = [];
     for (const [index, chain] of cycle.chains.entries()) {
       const type =
@@ -35,7 +38,7 @@ class Realisation {
               dice,
               profile,
               chain.some(({ kind }) => kind === "cmpxchg"),
-              chain.length + Math.max(0, cycle.threads.length - 3),
+              chain.length + cycle.chains.length - 2,
             )
           : common;
       const isLds = cycle.lds?.[index] ?? false;

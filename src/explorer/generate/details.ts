@@ -17,7 +17,8 @@ const takesLoopsOnly = (type: ScalarType): boolean => type === "i128" || type ==
 /** `accesses` is the number that its location may get. */
 export function drawType(dice: Dice, { types }: Profile, needsInteger: boolean, accesses: number): ScalarType {
   const affordable = types.filter((type) => accesses <= mostLoops || !takesLoopsOnly(type));
-  const type = dice.oneOf(affordable);
+  const first = dice.oneOf(affordable);
+  const type = takesLoopsOnly(first) && dice.percent(40) ? dice.oneOf(affordable) : first;
   return isFloat(type) && (needsInteger || dice.percent(35))
     ? dice.oneOf(affordable.filter((other) => !isFloat(other)))
     : type;

@@ -3,6 +3,8 @@
  * file. Each makes a new relation, and `release` frees all that were made since a `mark`.
  */
 
+import { freshCells } from "../state-stack.js";
+
 /** An offset into the arena. A set of events is the identity relation on them. */
 export type Relation = number;
 
@@ -15,7 +17,7 @@ export class Relations {
   constructor(readonly size: number) {
     this.words = (size + 31) >>> 5;
     this.length = size * this.words;
-    this.cells = new Int32Array(48 * this.length);
+    this.cells = freshCells(48 * this.length);
   }
 
   mark(): number {

@@ -23,10 +23,9 @@ import { GlobalSteps, undone } from "./steps.js";
 import { keptOrdersOf } from "./waits.js";
 
 export function globalOrder(model: GlobalOrderModel): MemorySystem {
-  const waits = new WeakMap<Path, number[][]>();
   return {
     name: model.name,
-    machine: (paths, { image }) => new GlobalOrderMachine(model, paths, planOf(paths, model, waits), image),
+    machine: (paths, { image }) => new GlobalOrderMachine(model, paths, planOf(paths, model), image),
   };
 }
 

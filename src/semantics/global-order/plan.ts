@@ -2,7 +2,7 @@
 import { type Event, has, isAccess, isWrite, Mark } from "../event.js";
 import { cutIntoFragments, fragmentsOf } from "../fragments.js";
 import type { Extent } from "../image.js";
-import type { Guard, Path } from "../path.js";
+import { derivedFrom, type Guard, type Path } from "../path.js";
 import { indicesIn } from "../value.js";
 import type { GlobalOrderModel } from "./rules.js";
 import { waitsOf } from "./waits.js";
@@ -52,7 +52,7 @@ export interface GlobalPlan {
   readonly bases: readonly number[];
 }
 
-export function planOf(paths: readonly Path[], model: GlobalOrderModel, cache: WeakMap<Path, number[][]>): GlobalPlan {
+export function planOf(paths: readonly Path[], model: GlobalOrderModel): GlobalPlan {
   const fragments = cutIntoFragments(paths);
   const accesses: (Access | undefined)[] = [];
   const steps: Access[] = [];
@@ -60,8 +60,7 @@ export function planOf(paths: readonly Path[], model: GlobalOrderModel, cache: W
   const bases: number[] = [];
   const reads = paths.map((path, thread) => {
     const base = accesses.length;
-    const waits = cache.get(path) ?? waitsOf(path, model);
-    cache.set(path, waits);
+    const waits = derivedFrom(path, model, () => waitsOf(path, model));
     bases.push(base);
     const own: Access[] = [];
     for (const event of path.events) {

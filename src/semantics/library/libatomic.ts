@@ -1,4 +1,5 @@
-/** The sized `__atomic_*` and `__sync_*` helpers. Each is taken to be one operation of the order passed or implied. */
+/** The `__atomic_*` and `__sync_*` helpers. Each is taken to be one operation of the order passed or implied. */
+import { notModelled } from "../../syntax/diagnostic.js";
 import type { Ordering, UpdateOperator } from "../../syntax/ir.js";
 import { orderingsOfC } from "../../syntax/orderings.js";
 import { zext } from "../integer.js";
@@ -83,6 +84,36 @@ function sizedRoutine(isSync: boolean, operation: string, size: number): Routine
   };
 }
 
+/** libatomic's forms for any size pass values through pointers. At the sizes of integers they do as the sized ones. */
+function unsizedRoutine(operation: string): Routine {
+  const pointers = { load: 1, store: 1, exchange: 2, compare_exchange: 2 }[operation] ?? 0;
+  const isCompare = operation === "compare_exchange";
+  return {
+    parameters: [
+      "word",
+      "word",
+      ...Array<Scalar>(pointers).fill("word"),
+      "i32",
+      ...(isCompare ? (["i32"] as const) : []),
+    ],
+    result: isCompare ? "i32" : undefined,
+    run: (thread, [bytes, address, ...rest]) => {
+      const size = Number(thread.resolve(bytes));
+      const sized = [1, 2, 4, 8, 16].includes(size) && sizedRoutine(false, operation, size);
+      if (!sized) throw notModelled(`__atomic_${operation} of ${size} bytes`);
+      const [first, second] = rest;
+      const operands = isCompare
+        ? [first, thread.read(second, size)]
+        : operation === "load"
+          ? []
+          : [thread.read(first, size)];
+      const result = sized.run(thread, [address, ...operands, ...rest.slice(pointers)]);
+      if (result && !isCompare) thread.write(rest[pointers - 1], result);
+      return isCompare ? result : undefined;
+    },
+  };
+}
+
 export function atomicHelper(name: string): Routine | undefined {
   if (name === "__sync_synchronize") {
     return {
@@ -102,7 +133,12 @@ export function atomicHelper(name: string): Routine | undefined {
     };
   }
   const [, family, operation, size] = /^__(atomic|sync)_(\w+)_(1|2|4|8|16)$/.exec(name) ?? [];
-  const routine = family ? sizedRoutine(family === "sync", operation, Number(size)) : undefined;
+  const unsized = /^__atomic_(load|store|exchange|compare_exchange)$/.exec(name)?.[1];
+  const routine = family
+    ? sizedRoutine(family === "sync", operation, Number(size))
+    : unsized
+      ? unsizedRoutine(unsized)
+      : undefined;
   return (
     routine && {
       ...routine,

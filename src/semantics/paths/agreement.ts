@@ -1,7 +1,7 @@
 /** A quick test that spares building a machine for paths that cannot run together: one expects a value that none writes. */
 import { type Event, isWrite, overlap } from "../event.js";
 import type { Image } from "../image.js";
-import type { Path } from "../path.js";
+import { derivedFrom, type Path } from "../path.js";
 import { evaluate, type Value } from "../value.js";
 
 /** The guards that need one read alone. */
@@ -21,11 +21,7 @@ interface Summary {
   readonly writes: readonly Event[];
 }
 
-const summaries = new WeakMap<Path, Summary>();
-
 function summaryOf(path: Path): Summary {
-  let summary = summaries.get(path);
-  if (summary) return summary;
   const { events, guards, ending } = path;
   const writes = events.filter(isWrite).reverse();
   const expectations: Expectation[] = [];
@@ -44,9 +40,7 @@ function summaryOf(path: Path): Summary {
         accepted: new Map(),
       });
   }
-  summary = { expectations, writes };
-  summaries.set(path, summary);
-  return summary;
+  return { expectations, writes };
 }
 
 function accepts({ conditions, accepted }: Expectation, bits: bigint): boolean {
@@ -75,7 +69,7 @@ function mayBeMet(expectation: Expectation, thread: number, all: readonly Summar
 
 export function mayAgree(paths: readonly Path[], image: Image): boolean {
   if (paths.every(({ guards }) => guards.length === 0)) return true;
-  const all = paths.map(summaryOf);
+  const all = paths.map((path) => derivedFrom(path, summaryOf, summaryOf));
   return all.every(({ expectations }, thread) =>
     expectations.every((expectation) => mayBeMet(expectation, thread, all, image)),
   );

@@ -122,15 +122,15 @@ export class Slots {
 
   /** Whether a live slot that has not been written since then depends on these reads. A dead one is remembered. */
   stillHolds(reads: bigint, time: number, facts: LoopFacts): boolean {
-    const held = [
-      ...this.registers.flatMap((value, register) => (value ? [[~register, value] as const] : [])),
-      ...[...(this.bytes ?? [])].map(([slot, { value }]) => [slot, value] as const),
-    ];
-    for (const [slot, { needs, taint, pick }] of held) {
-      if (((needs | taint | pick) & reads) === 0n || (this.writtenAt?.get(slot) ?? 0) > time) continue;
-      if (facts.live.has(slot)) return true;
-      facts.ignored.add(slot);
-    }
+    const isLive = (slot: number, value: Value | undefined): boolean => {
+      if (!value || (!value.depends && value.bits !== undefined) || (this.writtenAt?.get(slot) ?? 0) > time)
+        return false;
+      if (((value.needs | value.taint | value.pick) & reads) === 0n) return false;
+      if (!facts.live.has(slot)) facts.ignored.add(slot);
+      return facts.live.has(slot);
+    };
+    if (this.registers.some((value, index) => isLive(~index, value))) return true;
+    for (const [slot, { value }] of this.bytes ?? []) if (isLive(slot, value)) return true;
     return false;
   }
 

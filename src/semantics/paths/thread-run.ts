@@ -135,6 +135,7 @@ export class ThreadRun implements Thread {
       blocks,
       notes,
       guessedCounter,
+      derived: [],
     };
   }
 
@@ -218,7 +219,8 @@ export class ThreadRun implements Thread {
     if (this.index >= this.executable.threads.length) announceExit(this, result);
     this.reported = this.context.threads[this.index].report?.(this) ?? [];
     for (const cell of this.executable.image.resultCells) {
-      if (this.slots.hasStored(cell)) this.results.push({ ...cell, value: this.slots.load(cell.address, cell.size) });
+      if (this.slots.hasStored(cell))
+        this.results.push({ address: cell.address, size: cell.size, value: this.slots.load(cell.address, cell.size) });
     }
     for (const value of this.reported) this.requireExact(value);
     for (const { value } of this.results) this.requireExact(value);

@@ -67,8 +67,10 @@ export class Turns {
     const last = position < 0 ? undefined : this.visits[position];
     const isSteered = last !== undefined && progress.forks > last.progress.forks;
     const steeredTurns = (last?.steeredTurns ?? 0) + (isSteered ? 1 : 0);
-    const turn = last && {
-      ...this.judge(last, progress, steeredTurns),
+    const judged = last && this.judge(last, progress, steeredTurns);
+    const turn = judged && {
+      idle: judged.idle,
+      redundant: judged.redundant,
       firstEvent: last.progress.events,
       failedSpuriously: progress.spuriousFailures > last.progress.spuriousFailures,
       steered: isSteered ? steeredTurns : 0,

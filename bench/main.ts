@@ -1,0 +1,42 @@
+/** `npm run bench`. It prints Markdown tables, as docs/benchmarks.md has them. */
+import { existsSync } from "node:fs";
+import { cpus } from "node:os";
+import { join } from "node:path";
+import { fileURLToPath } from "node:url";
+import { Argument, Command } from "commander";
+import { litmusSets, scalingSet } from "./against-herd.js";
+import { campaignMemory, searchRates } from "./campaigns.js";
+import { mutationTable } from "./mutation-table.js";
+
+const command = new Command("npm run bench --")
+  .addArgument(
+    new Argument("[parts...]", "what to measure")
+      .choices(["litmus", "scaling", "search", "mutants", "memory"])
+      .default(["litmus", "scaling", "search"]),
+  )
+  .option("--herd <path>", "herd7, to run side by side")
+  .option("--llc <path>", "an llc, to measure the search through it")
+  .option(
+    "--references <dir>",
+    "the folder with litmus/ and perf/",
+    fileURLToPath(new URL("../../shared", import.meta.url)),
+  )
+  .option("--seconds <n>", "the length of each search", "20")
+  .option("--seeds <n>", "seeds for each planted fault", "5")
+  .option("--only <pattern>", "only the planted faults and look-alikes whose names match", "")
+  .parse();
+const [parts]: string[][] = command.processedArgs;
+const { herd, llc, references: folder, seconds, seeds, only } = command.opts();
+
+console.log(`${cpus().length} cores of ${cpus()[0].model}, Node ${process.version}`);
+for (const [part, measure] of [
+  ["litmus", litmusSets],
+  ["scaling", scalingSet],
+] as const) {
+  if (!parts.includes(part)) continue;
+  if (existsSync(join(folder, "perf"))) measure({ folder, herd });
+  else console.log(`\nskipped: ${part} (needs the reference tests; give --references)`);
+}
+if (parts.includes("search")) searchRates(Number(seconds), llc);
+if (parts.includes("memory")) campaignMemory();
+if (parts.includes("mutants") && !(await mutationTable(Number(seeds), new RegExp(only)))) process.exitCode = 1;

@@ -1,0 +1,47 @@
+import { spawnSync } from "node:child_process";
+import { cpSync, existsSync, mkdirSync, readdirSync, readFileSync, symlinkSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { describe, expect, it } from "vitest";
+import { program, scratch } from "./support/cli.js";
+import { describeWith, root } from "./support/needs.js";
+
+const pages = [
+  "README.md",
+  ...readdirSync(join(root, "docs"), { recursive: true })
+    .filter((name) => name.endsWith(".md"))
+    .map((name) => join("docs", name)),
+];
+const textOf = (page) => readFileSync(join(root, page), "utf8");
+
+/** `view` and `worker` run until they are stopped, and have tests of their own. */
+const commandsOf = (page) =>
+  [...textOf(page).matchAll(/^```sh\n([\s\S]*?)^```/gm)]
+    .flatMap(([, block]) => block.replaceAll("\\\n", " ").split("\n"))
+    .filter((line) => /^npx fenceline (?!view|worker)/.test(line));
+
+describe("the manual", () => {
+  it.each(pages)("links from %s only to files that exist", (page) => {
+    const targets = [...textOf(page).matchAll(/\]\((?!https?:|#)([^)#]+)/g)].map(([, target]) => target);
+    expect(targets.filter((target) => !existsSync(join(root, dirname(page), target)))).toEqual([]);
+  });
+});
+
+for (const page of pages.filter((name) => commandsOf(name).length > 0)) {
+  const tools = commandsOf(page).flatMap((line) => line.match(/\b(?:llc|opt|clang)-\d+|[\w-]+-gcc\b/g) ?? []);
+  describeWith([...new Set(tools)], `the commands of ${page}`, () => {
+    const { folder } = scratch();
+    cpSync(join(root, "examples"), join(folder, "examples"), { recursive: true });
+    for (const name of ["bin", "docs"]) mkdirSync(join(folder, name));
+    symlinkSync(program, join(folder, "bin/fenceline"));
+    const env = { ...process.env, PATH: `${join(folder, "bin")}:${process.env.PATH}` };
+
+    it.each(commandsOf(page))("%s", (line) => {
+      const { status, stderr } = spawnSync("sh", ["-c", line.slice("npx ".length)], {
+        cwd: folder,
+        env,
+        encoding: "utf8",
+      });
+      expect(status, stderr).toBe(Number(/# exits with (\d+)$/.exec(line)?.[1] ?? 0));
+    });
+  });
+}
