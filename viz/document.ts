@@ -35,6 +35,7 @@ td,th{padding:4px 8px;border-bottom:1px solid var(--line)}
 td.code{overflow-wrap:anywhere}
 td.never{color:var(--bad);background:var(--badWash)}
 td.often{background:var(--goodWash)}
+p+table{margin-top:8px}
 .still svg{max-width:100%;height:auto}
 `;
 

@@ -1,5 +1,5 @@
 /** The views in Graphviz's language. */
-import { isDrawn, linesOfEvent, styleOfEdge, textOfEdge } from "./draw/execution.js";
+import { drawnEdges, linesOfEvent, styleOfEdge, textOfEdge } from "./draw/execution.js";
 import { captionOf } from "./draw/states.js";
 import { shortened, wrapped } from "./draw/text.js";
 import type { GraphView } from "./formats.js";
@@ -29,7 +29,7 @@ const marked = { color: light.bad, fillcolor: light.badWash, penwidth: 2 };
 function execution({ execution: graph }: Graph): string[] {
   if (!graph) return [];
   const { threads, events, isForbidden } = graph;
-  const edges = graph.edges.filter(isDrawn);
+  const edges = drawnEdges(graph);
   const columns = threads.flatMap((name, thread) => [
     `subgraph cluster_${thread} {`,
     `  graph ${attributes({ label: name, labeljust: "c", style: "filled,rounded", color: light.panel })};`,

@@ -33,6 +33,8 @@ export interface GraphEvent extends Located {
   /** The IR operation that it is or comes from, in short: `store release`. */
   readonly operation?: string;
   readonly isIr?: boolean;
+  /** `ring.c:27`, where there is debug information. */
+  readonly sourceLine?: string;
   /** The step that completes it, counted from 1. */
   readonly step?: number;
   readonly isBlamed?: boolean;
@@ -135,6 +137,7 @@ function executionGraph(study: Study, side: Side, explanation: Explanation): Exe
       ...located(study, side, event.instruction),
       operation: operationOf(event.instruction.origin ?? within?.[id]?.event.instruction.origin),
       isIr: event.instruction.origin !== undefined || undefined,
+      sourceLine: event.instruction.debug && placeOf(event.instruction)?.replace(/.*[/\\]/, ""),
       step: time < 0 ? undefined : time + 1,
       isBlamed: blame?.events.includes(id) || undefined,
     };
@@ -182,8 +185,8 @@ export function interleavingGraph(study: Study, side: Side, run: Witness): Inter
   return { threads: threadsOf(run, side), start, steps };
 }
 
-export function sceneOfRun(study: Study, side: Side, run: Witness): Scene {
-  const explanation = study.explain(side, run);
+export function sceneOfRun(study: Study, side: Side, run: Witness, ending: string): Scene {
+  const explanation = study.explain(side, run, ending);
   return {
     sentence: explanation.sentence,
     blame: explanation.blame?.says,
@@ -232,7 +235,7 @@ export function graphOf(study: Study): Graph {
     version: graphVersion,
     ...{ title, verdict, tone, summary, mark },
     ending: row?.label,
-    ...(run ? sceneOfRun(study, side, run) : sceneOfAnswer(study, row)),
+    ...(run ? sceneOfRun(study, side, run, row.label) : sceneOfAnswer(study, row)),
     outcomes: rows.map(({ label, outcome, witnesses, isMarked }) => {
       const [source, target] = witnesses.map(Boolean);
       return { label, outcome, source, target, isMarked };

@@ -42,7 +42,8 @@ export interface Study {
   readonly mark: string;
   /** The one most worth a look comes first. */
   readonly rows: readonly Row[];
-  readonly explain: (side: Side, run: Witness) => Explanation;
+  /** A run can have problems and an outcome at once. `ending` is the label of the one to explain. */
+  readonly explain: (side: Side, run: Witness, ending: string) => Explanation;
 }
 
 /** Finding a cycle takes a replay, and only the first row needs one. */
@@ -82,8 +83,8 @@ function resultOf(run: Witness): ReturnType<typeof resultOfRun> {
   return resultOfRun(run.executable, run.paths, machine, states[states.length - 1]);
 }
 
-function explainRun({ name }: Side, run: Witness): Explanation {
-  const [problem] = resultOf(run).problems;
+function explainRun({ name }: Side, run: Witness, ending: string): Explanation {
+  const problem = resultOf(run).problems.find((found) => problemLabel(found) === ending);
   return problem ? explainProblem(executionOf(run), problem) : explainAllowed(run, name);
 }
 
@@ -113,14 +114,11 @@ function studyOfCheck({ comparison, lowered, by }: ExploredCheck): Study {
     origins,
     mark: `forbidden by ${sides[0].name}`,
     rows,
-    explain: (side, witness) => {
-      if (side === sides[0]) return explainRun(side, witness);
-      const { values, problems } = resultOf(witness);
-      const problem = problems.find((found) => marked.has(problemLabel(found)));
-      if (problem) return explainViolation(comparison, { problem, witness }, origins);
-      return values && marked.has(outcomeText(side.outcomeOf(values) ?? {}))
-        ? explainViolation(comparison, { values, witness }, origins)
-        : explainRun(side, witness);
+    explain: (side, witness, ending) => {
+      if (side === sides[0] || !marked.has(ending)) return explainRun(side, witness, ending);
+      const { values = [], problems } = resultOf(witness);
+      const problem = problems.find((found) => problemLabel(found) === ending);
+      return explainViolation(comparison, problem ? { problem, witness } : { values, witness }, origins);
     },
   };
 }

@@ -1,5 +1,5 @@
 /** The execution: a column for each thread, and the relations between events. */
-import { cumsum, group, max, scalePoint } from "d3";
+import { cumsum, group, max, rollup, scalePoint } from "d3";
 import type { ExecutionGraph, GraphEdge, GraphEvent } from "../graph.js";
 import { classes, type Markup, markup } from "../markup.js";
 import { type EdgeStyle, edgeStyles } from "../theme.js";
@@ -25,12 +25,27 @@ const widestText = 40;
 const blameTag = "◀ to blame";
 const letters = { read: "R", write: "W", free: "free" } as const;
 
-export const isDrawn = (edge: GraphEdge): edge is DrawnEdge => edge.kind !== "kept";
+const mostEventsWithAllEdges = 20;
+
+/** In a large execution, an edge that runs beside program order is drawn only from the nearest event of its kind. */
+export function drawnEdges({ events, edges }: ExecutionGraph): DrawnEdge[] {
+  const all = edges.filter((edge): edge is DrawnEdge => edge.kind !== "kept");
+  if (events.length <= mostEventsWithAllEdges) return all;
+  const isInner = ({ from, to, isOnCycle }: DrawnEdge): boolean =>
+    !isOnCycle && from < to && events[from].thread === events[to].thread;
+  const nearest = rollup(
+    all.filter(isInner),
+    (same) => max(same, ({ from }) => from),
+    ({ kind, to }) => `${kind} ${to}`,
+  );
+  return all.filter((edge) => !isInner(edge) || nearest.get(`${edge.kind} ${edge.to}`) === edge.from);
+}
 
 /** What an event does, then its instruction, then the IR operation behind that. */
 export function linesOfEvent(event: GraphEvent): string[] {
   const { kind, place, value, instruction, operation } = event;
   const code = event.isIr ? [operation ?? instruction] : [instruction, ...(operation ? [`IR: ${operation}`] : [])];
+  if (event.sourceLine && code.length === 1) code.push(event.sourceLine);
   if (kind === "fence") return code;
   return [
     `${letters[kind]} ${place}${value ? ` = ${value}` : ""}${event.readsInitialValue ? " (initial)" : ""}`,
@@ -51,7 +66,7 @@ interface Layout {
   readonly zones: readonly number[];
 }
 
-function layOut({ threads, events, edges }: ExecutionGraph, texts: readonly string[][]): Layout {
+function layOut({ threads, events }: ExecutionGraph, edges: readonly DrawnEdge[], texts: readonly string[][]): Layout {
   const needed = texts.map(([title, ...rest], id) =>
     Math.max(
       widthOf(title, titleSize) + (events[id].isBlamed ? widthOf(blameTag) + 12 : 0),
@@ -65,7 +80,7 @@ function layOut({ threads, events, edges }: ExecutionGraph, texts: readonly stri
   const zones = threads.map((_, thread) => {
     const isBow = (edge: DrawnEdge): boolean =>
       !isDownward(edge) && events[edge.from].thread === thread && events[edge.to].thread === thread;
-    return thread > 0 && edges.filter(isDrawn).some(isBow) ? bowZone : 0;
+    return thread > 0 && edges.some(isBow) ? bowZone : 0;
   });
   const lefts = cumsum([
     0,
@@ -138,7 +153,9 @@ function eventBox(event: GraphEvent, box: Box, [title, ...rest]: readonly string
     rectangle(box, "box"),
     label(x + padding, top, title, "ink strong", titleSize),
     event.isBlamed && label(x + width - 8, top, blameTag, "bad strong", undefined, "end"),
-    rest.map((text, i) => label(x + padding, top + 17 * (i + 1), text, text.startsWith("IR: ") ? "muted" : "ink")),
+    rest.map((text, i) =>
+      label(x + padding, top + 17 * (i + 1), text, i > 0 || event.kind === "fence" ? "muted" : "ink"),
+    ),
   ]}</g>`;
 }
 
@@ -161,11 +178,12 @@ const glow = (route: Route, isForbidden: boolean): Markup =>
 export function drawExecution(graph: ExecutionGraph): Figure {
   const { threads, events, isForbidden } = graph;
   const texts = events.map((event) => linesOfEvent(event).map((text) => shortened(text, widestText)));
-  const layout = layOut(graph, texts);
-  const { columns, boxes } = layout;
+
   // Labels with one place to go are placed first, and then the cycle's.
   const rank = (edge: DrawnEdge): number => (isDownward(edge) ? 0 : edge.isOnCycle ? 1 : 2);
-  const edges = graph.edges.filter(isDrawn).sort((a, b) => rank(a) - rank(b));
+  const edges = drawnEdges(graph).sort((a, b) => rank(a) - rank(b));
+  const layout = layOut(graph, edges, texts);
+  const { columns, boxes } = layout;
   const routes = routesOf(edges, graph, layout);
   const points = routes.map(pointsOn);
   const taken = [...boxes, ...columns.map((column) => ({ ...column, height: headHeight - 8 }))];
@@ -179,7 +197,7 @@ export function drawExecution(graph: ExecutionGraph): Figure {
     if (!place) return undefined;
     taken.push(place);
     const style = classes(styleOfEdge(edge, isForbidden).colour, { strong: edge.isOnCycle });
-    return markup`<g><title>${edge.says ?? edgeStyles[edge.kind].meaning}</title>${!isDownward(edge) && rectangle(place, "paper", 8)}${label(place.x + 4, place.y + 12, text, style)}</g>`;
+    return markup`<g class="edge-label"><title>${edge.says ?? edgeStyles[edge.kind].meaning}</title>${!isDownward(edge) && rectangle(place, "paper", 8)}${label(place.x + 4, place.y + 12, text, style)}</g>`;
   });
   const xs = [...taken.flatMap(({ x, width }) => [x, x + width]), ...points.flat().map(([x]) => x)];
   const left = xs.reduce((a, b) => Math.min(a, b), 0) - 8;

@@ -109,8 +109,8 @@ kbd{font:inherit;color:var(--muted)}
 .pair{display:flex;gap:12px;margin-top:8px}
 .pair>*{flex:1;min-width:0}
 .listing{position:relative;margin:4px 0 0;padding:6px 0;max-height:480px;overflow:auto;background:var(--panel);border-radius:6px;tab-size:4}
-.listing div{min-width:100%;width:max-content;padding-right:8px;border-left:4px solid transparent}
-.listing div::before{content:attr(data-line);display:inline-block;width:4ch;margin-right:1.5ch;text-align:right;color:var(--muted)}
+.listing div{padding:0 8px 0 10ch;text-indent:-10ch;white-space:pre-wrap;overflow-wrap:anywhere;border-left:4px solid transparent}
+.listing div::before{content:attr(data-line);display:inline-block;text-indent:0;width:4ch;margin-right:1.5ch;text-align:right;color:var(--muted)}
 .listing .blamed{background:var(--badWash);color:var(--bad);font-weight:700}
 .listing .current{border-left-color:var(--accent)}
 .listing .lit{background:var(--warmWash)}

@@ -118,12 +118,9 @@ function listenToEditor(): void {
   });
 }
 
-// The still picture is painted first, since a large program takes a while to explore.
-setTimeout(() => {
-  select("head").append("style").text(pageStyle);
-  select("#page").html(layout().text);
-  listenToStepper();
-  listenToViews();
-  listenToEditor();
-  check(original);
-});
+select("head").append("style").text(pageStyle);
+select("#page").html(layout().text);
+listenToStepper();
+listenToViews();
+listenToEditor();
+check(original);

@@ -33,6 +33,7 @@ export function outcomesPanel({ sides, rows, mark }: Study): Markup {
       return markup`<button type="button" data-side="${side}" title="Show a run on ${sides[side].name}">✓ yes</button>`;
     if (answer) return markup`<button type="button" data-side="0">✕ why not?</button>`;
     // The source can cover an outcome with one that has `undef` in it, or with a problem of the same kind.
+    if (sides[side].exploration.cut) return "not found";
     return side > 0 ? "never" : isMarked ? "✕ forbidden" : "not ruled out";
   };
   const { own, shared } = distinguishing(rows.map(({ label, outcome }) => (outcome ? label : "")));
@@ -74,7 +75,7 @@ export function choicesPanel(study: Study, stepping: Stepping, choices: readonly
       isDead ? markup` <b>(dead end)</b>` : isNext && " (this run)"
     }</span><code>${instruction && plainInstruction(instruction.instruction)}</code></button>`;
   });
-  const [ending] = walk.endings(positionOf(stepping));
+  const ending = walk.endings(positionOf(stepping)).join(", ");
   const prompt = ending
     ? markup`The run ends: <code>${ending}</code>`
     : buttons.length > 0

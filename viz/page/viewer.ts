@@ -32,8 +32,10 @@ function mark(selector: string, name: string, test: (data: DOMStringMap) => bool
 /** Scrolls a panel, and never the page. */
 function reveal(panel: Element, element: Element | null): void {
   const [outer, inner] = [panel.getBoundingClientRect(), element?.getBoundingClientRect()];
-  if (inner && (inner.top < outer.top || inner.bottom > outer.bottom))
-    panel.scrollTop += inner.top - outer.top - outer.height / 3;
+  if (!inner) return;
+  if (inner.top < outer.top || inner.bottom > outer.bottom) panel.scrollTop += inner.top - outer.top - outer.height / 3;
+  if (inner.right > outer.right && inner.left > outer.left)
+    panel.scrollLeft += Math.min(inner.right - outer.right + 16, inner.left - outer.left);
 }
 
 const unfinished = {
@@ -45,6 +47,7 @@ export class Viewer {
   private readonly origins: readonly (readonly [number, number])[];
   private actor: Actor<typeof stepper> | undefined;
   private side = 0;
+  private row: Row | undefined;
   private scene: Scene = { sentence: "" };
   private choices: readonly Move[] = [];
   /** A row with no run, whose answer stays on show until a step is taken. */
@@ -88,6 +91,7 @@ export class Viewer {
     const walk = new Walk(this.study.sides[side], run);
     this.stop();
     this.side = side;
+    this.row = row;
     this.question = run ? undefined : row;
     this.drawnRun = undefined;
     this.actor = walk.start.length > 0 ? createActor(stepper, { input: { walk, run } }) : undefined;
@@ -152,11 +156,12 @@ export class Viewer {
     const interleaving = interleavingGraph(study, side, run);
     if (this.drawnRun !== (this.question ?? run)) {
       this.drawnRun = this.question ?? run;
-      const [ending] = walk.endings(moves.at(-1)?.to ?? walk.start);
+      const endings = walk.endings(moves.at(-1)?.to ?? walk.start);
+      const ending = endings.find((label) => label === this.row?.label) ?? endings[0];
       if (this.question)
         this.explain(sceneOfAnswer(study, this.question), `No run on ${side.name} ends with`, this.question.label);
       else if (fate === "finished")
-        this.explain(sceneOfRun(study, side, run), `A run on ${side.name} that ends with`, ending);
+        this.explain(sceneOfRun(study, side, run, ending), `A run on ${side.name} that ends with`, ending);
       else
         this.explain(
           { sentence: unfinished[fate], interleaving },
@@ -180,6 +185,6 @@ export class Viewer {
     mark("#figure [data-step]", "current", ({ step }) => step === String(cursor));
     mark("#figure g[data-step]", "later", ({ step }) => cursor > 0 && Number(step) > cursor);
     const figure = document.querySelector("#figure");
-    if (figure && cursor > 0) reveal(figure, figure.querySelector(".current"));
+    if (figure) reveal(figure, figure.querySelector(cursor > 0 ? ".current" : ".blamed"));
   }
 }

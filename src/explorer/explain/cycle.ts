@@ -77,7 +77,10 @@ export function forbiddenCycle(
   if (!model) return undefined;
   const nodes = nodesOf(paths);
   const relations = new Relations(nodes.length);
-  const axioms = irAxioms({ relations, nodes, paths, executable }, variantOf(model, "ir"));
+  const axioms = irAxioms(
+    { relations, nodes, paths, executable },
+    { ...variantOf(model, "ir"), checksAtomicity: true },
+  );
   // In the axioms an update is one event, in the place of its read.
   const ids = of.map((node) => node && node.id - (isWrite(node.event) && node.event.pair >= 0 ? 1 : 0));
   const brokenBy = (edges: readonly Edge[]): Rule | undefined => {

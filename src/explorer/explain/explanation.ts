@@ -78,17 +78,19 @@ export function explainAllowed(witness: Witness, machine: string): Explanation {
 }
 
 const deeds: Readonly<Record<Problem["kind"], string>> = {
-  assertion: "fails an assertion",
+  assertion: "stops",
   hang: "never ends",
-  race: "takes part in a data race",
-  trap: "traps",
+  race: "are not ordered",
+  trap: "goes wrong",
   undefined: "does something undefined",
 };
 
 /** A hang, a trap, a race or a failed assertion. `aside` ends the sentence. */
 export function explainProblem(execution: Execution, problem: Problem, aside = ""): Explanation {
   const { kind, cause, thread, instruction } = problem;
-  const sentence = `P${thread} ${deeds[kind]} (${cause})${aside}.`;
+  const who =
+    kind === "race" ? `The accesses of ${listWithAnd(problem.events.map((id) => `P${id.thread}`))}` : `P${thread}`;
+  const sentence = `${who} ${deeds[kind]}: ${cause}${aside}.`;
   const last = execution.events.findLast((own) => own.thread === thread && own.event.instruction === instruction);
   const events = problem.events.length > 0 ? problem.events.map(execution.idOf) : last ? [last.id] : [];
   const culprits =

@@ -61,9 +61,8 @@ export function checkNames(side: Side, proposition: Proposition): void {
 
 export const problemLabel = ({ kind, thread }: Problem): string => `${kind} in P${thread}`;
 
-/** How a finished run ends, in a few words. Nothing for one that counts for nothing, such as an idle turn of a spin. */
-export function endingOf(side: Side, { values, problems }: RunResult): string | undefined {
-  if (problems.length > 0) return problemLabel(problems[0]);
+/** A finished run's problems and its outcome. One that counts for nothing, such as an idle turn of a spin, has none. */
+export function endingsOf(side: Side, { values, problems }: RunResult): string[] {
   const outcome = values && side.outcomeOf(values);
-  return outcome && outcomeText(outcome);
+  return [...problems.map(problemLabel), ...(outcome ? [outcomeText(outcome)] : [])];
 }

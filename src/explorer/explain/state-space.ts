@@ -36,7 +36,7 @@ export interface StateSpace {
 export const mostStatesDrawn = 150;
 const mostEndingsDrawn = 16;
 /** Of the machines of all choices of paths together. */
-export const mostStatesVisited = 20_000;
+const mostStatesVisited = 10_000;
 
 interface Visited {
   readonly position: Position;

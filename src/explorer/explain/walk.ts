@@ -6,7 +6,7 @@ import { unstartedPath } from "../../semantics/exploration.js";
 import type { Machine, State, Step, StepDescription } from "../../semantics/machine.js";
 import type { Path } from "../../semantics/path.js";
 import { resultOfRun, type Witness } from "../../semantics/run.js";
-import { endingOf, type Side } from "./side.js";
+import { endingsOf, type Side } from "./side.js";
 
 interface Choice {
   readonly id: number;
@@ -120,12 +120,12 @@ export class Walk {
 
   /** How the runs that are finished at this position end. */
   endings(position: Position): string[] {
-    return [...new Set(position.flatMap(({ choice, state }) => this.ending(choice, state) ?? []))];
+    return [...new Set(position.flatMap(({ choice, state }) => this.endingsAt(choice, state)))];
   }
 
-  private ending({ machine, paths }: Choice, state: State): string | undefined {
+  private endingsAt({ machine, paths }: Choice, state: State): string[] {
     const { side } = this;
-    return machine.finished(state) ? endingOf(side, resultOfRun(side.executable, paths, machine, state)) : undefined;
+    return machine.finished(state) ? endingsOf(side, resultOfRun(side.executable, paths, machine, state)) : [];
   }
 
   continuation(position: Position): Continuation {
@@ -133,7 +133,7 @@ export class Walk {
     const finish = (choice: Choice, state: State): Step[] | undefined => {
       const key = state.join();
       if (choice.dead.has(key) || --budget < 0) return undefined;
-      if (this.ending(choice, state) !== undefined) return [];
+      if (this.endingsAt(choice, state).length > 0) return [];
       for (const step of choice.machine.enabled(state)) {
         const next = choice.machine.next(state, step);
         const rest = next && finish(choice, next);

@@ -1,7 +1,7 @@
 /** Why an outcome can or cannot happen. To find the rule against it, the rules are lifted until a history gives it. */
 import { commitOrder } from "../../semantics/commit-order/machine.js";
 import type { CommitOrderModel } from "../../semantics/commit-order/model.js";
-import { isWrite, overlap } from "../../semantics/event.js";
+import { type Event, isWrite, Mark, overlap } from "../../semantics/event.js";
 import { exploreExecutable } from "../../semantics/exploration.js";
 import type { MemorySystem, Rule } from "../../semantics/machine.js";
 import type { Path } from "../../semantics/path.js";
@@ -69,30 +69,32 @@ const rules = {
   singleCopy: { name: "single-copy-atomicity", source: everyModel, says: "an atomic access is never torn" },
 } satisfies Record<string, Rule>;
 
-const withoutDependencies = (path: Path): Path => ({
-  ...path,
-  events: path.events.map((event) => ({
-    ...event,
-    ...{ addressTaint: 0n, addressPick: 0n, dataTaint: 0n, dataPick: 0n, controlTaint: 0n, controlPick: 0n },
-  })),
-});
+type Loosening = (event: Event) => Partial<Event>;
 
-/** A machine with no axioms. It still keeps coherence and atomicity, unless they are lifted too. */
-function laxSystem(
-  keepsDependencies: boolean,
-  lifted: Pick<CommitOrderModel, "isLawless" | "guesses"> = {},
-): MemorySystem {
+const withoutDependencies: Loosening = () => ({
+  addressTaint: 0n,
+  addressPick: 0n,
+  dataTaint: 0n,
+  dataPick: 0n,
+  controlTaint: 0n,
+  controlPick: 0n,
+});
+const withoutPairs: Loosening = ({ marks }) => ({ pair: -1, marks: marks & ~(Mark.update | Mark.exclusive) });
+
+/** A machine with no axioms, which runs loosened paths. It still keeps coherence, unless that is lifted too. */
+function laxSystem(loosen: Loosening, lifted: Pick<CommitOrderModel, "isLawless" | "guesses"> = {}): MemorySystem {
   const system = commitOrder({
     name: "a machine with no axioms",
     writesPassAddresses: true,
     axioms: () => ({ broken: () => undefined }),
     ...lifted,
   });
-  return {
-    ...system,
-    machine: (paths, executable) =>
-      system.machine(keepsDependencies ? paths : paths.map(withoutDependencies), executable),
-  };
+  const loosened = (path: Path): Path => ({
+    ...path,
+    events: path.events.map((event) => ({ ...event, ...loosen(event) })),
+    derived: [],
+  });
+  return { ...system, machine: (paths, executable) => system.machine(paths.map(loosened), executable) };
 }
 
 /** The constants of the question and of the program's writes, which are what a value out of thin air could be. */
@@ -145,8 +147,7 @@ function orderingReason(side: Side, execution: Execution, otherwise: Rule): Reas
 
 function locationReason(execution: Execution): Reason {
   const cycle = shortestCycle(execution, undefined, (a, b) => overlap(a.event, b.event));
-  if (cycle) return { rule: cycle.some(({ kind }) => kind === "po") ? rules.coherence : rules.singleCopy, cycle };
-  return { rule: rules.atomicity, cycle: brokenPair(execution) };
+  return { rule: cycle?.some(({ kind }) => kind === "po") ? rules.coherence : rules.singleCopy, cycle };
 }
 
 /** A lax machine has far more runs than the real one, and a question should not take longer than the verdict. */
@@ -178,9 +179,10 @@ export function why(side: Side, question: Proposition, limits: Limits = defaultL
     return [...lax.outcomes.values()].find(({ values }) => matches(values))?.witness;
   };
   const stages: [MemorySystem, (execution: Execution) => Reason][] = [
-    [laxSystem(true), (execution) => orderingReason(side, execution, rules.loadBuffering)],
-    [laxSystem(false), (execution) => orderingReason(side, execution, rules.thinAir)],
-    [laxSystem(false, { isLawless: true }), locationReason],
+    [laxSystem(() => ({})), (execution) => orderingReason(side, execution, rules.loadBuffering)],
+    [laxSystem(withoutDependencies), (execution) => orderingReason(side, execution, rules.thinAir)],
+    [laxSystem(withoutPairs), (execution) => ({ rule: rules.atomicity, cycle: brokenPair(execution) })],
+    [laxSystem(withoutDependencies, { isLawless: true }), locationReason],
   ];
   for (const [system, reasonFor] of stages) {
     const witness = witnessOn(system);
@@ -192,7 +194,7 @@ export function why(side: Side, question: Proposition, limits: Limits = defaultL
       : `It would need a run that ${name} forbids.`;
     return { kind: "forbidden", sentence, rule, explanation: { execution, sentence, cycle, rule } };
   }
-  if (witnessOn(laxSystem(false, { guesses: guessesFor(side, question) })))
+  if (witnessOn(laxSystem(withoutDependencies, { guesses: guessesFor(side, question) })))
     return { kind: "forbidden", sentence: "It would need a value that comes out of thin air.", rule: rules.thinAir };
   return isComplete
     ? { kind: "impossible", sentence: "No history gives those values, whichever write each read sees." }
