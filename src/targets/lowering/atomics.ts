@@ -62,7 +62,7 @@ export function lowerAtomic(values: Values, templates: Templates, operation: Mem
   const scope = operation.scope === undefined ? "system" : scopeWords(operation.scope);
   const order = operation.order ?? "unordered";
   if (operation.op === "fence") {
-    b.fill(templates.find("fence", `${scope} ${order}`) ?? missing(templates, "fence", order), 32, {});
+    b.fill(templates.find("fence", `${scope} ${order}`) ?? templates.refuse("fence", order), 32, {});
     return [];
   }
   const type = operation.op === "load" ? operation.type : operation.value.type;
@@ -83,14 +83,10 @@ export function lowerAtomic(values: Values, templates: Templates, operation: Mem
   return [];
 }
 
-function missing(templates: Templates, entry: string, situation: string): never {
-  throw notModelled(`${entry} (${situation}) in the lowering ${templates.lowering.name}`);
-}
-
 function load(access: Access, order: Ordering, use: string): Scalar {
   const { b, templates, place, bits } = access;
   const situation = `${selectorsOf(access)} ${use} ${order}`;
-  const template = templates.find("load", situation) ?? missing(templates, "load", situation);
+  const template = templates.find("load", situation) ?? templates.refuse("load", situation);
   if (template.strategy === "@call") return callLibrary(access, "load", [], [order], intType(bits));
   if (template.strategy) {
     const zero = b.constant(bits, 0);
@@ -105,7 +101,7 @@ function load(access: Access, order: Ordering, use: string): Scalar {
 function store(access: Access, value: Scalar, order: Ordering): void {
   const { b, templates, place, bits } = access;
   const situation = `${selectorsOf(access)} ${order}`;
-  const template = templates.find("store", situation) ?? missing(templates, "store", situation);
+  const template = templates.find("store", situation) ?? templates.refuse("store", situation);
   if (template.strategy === "@call") callLibrary(access, "store", [asInteger(value)], [order]);
   else if (template.strategy) retry(access, order === "unordered" ? "monotonic" : order, () => value);
   else b.fill(template, bits, placeOperands(place, value));
@@ -157,7 +153,7 @@ function compareExchange(
     callLibrary(access, "compare_exchange", operands, [mergedOrder(success, failure), failure], intType(8));
     return plainLoad(b, cell, bits);
   }
-  if (!template || template.strategy) return missing(templates, "cmpxchg", situation);
+  if (!template || template.strategy) return templates.refuse("cmpxchg", situation);
   const result = b.fresh(bits);
   b.fill(template, bits, placeOperands(place, value, expected), result);
   b.latestExchange = { old: result, expected, end: b.steps.length };

@@ -1,5 +1,5 @@
 /** Collects the steps of one function. */
-import { InputError, notModelled } from "../../syntax/diagnostic.js";
+import { InputError } from "../../syntax/diagnostic.js";
 import type { Instruction } from "../../syntax/ir.js";
 import { alignUp } from "../../syntax/layout.js";
 import type { Hardware } from "../target.js";
@@ -148,9 +148,8 @@ export class Builder {
   }
 
   template(entry: string, situation: string): Template {
-    const template = this.context.templates.find(entry, situation);
-    if (template) return template;
-    throw notModelled(`${entry} (${situation}) in the lowering ${this.context.templates.lowering.name}`);
+    const { templates } = this.context;
+    return templates.find(entry, situation) ?? templates.refuse(entry, situation);
   }
 
   /** A primitive with no effect. `detail` is added to the situation. */

@@ -70,3 +70,10 @@ export function byOrder(sequence: (acquire: boolean, release: boolean) => Sequen
     seq_cst: sequence(true, true),
   };
 }
+
+/** Rows that leave some widths to a loop or to the library, at every order. */
+export const delegated = (widths: string, strategy: "@cmpxchg-loop" | "@call"): Rows =>
+  only(
+    widths,
+    byOrder(() => [strategy]),
+  );

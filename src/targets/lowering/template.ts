@@ -1,5 +1,5 @@
 /** Turns the row for a situation into a template: its parts included, and its placeholders found. */
-import { InputError } from "../../syntax/diagnostic.js";
+import { InputError, notModelled } from "../../syntax/diagnostic.js";
 import { unknownName } from "../../syntax/unknown-name.js";
 import type { Extension, Generator } from "./generator.js";
 import type { Lowering, Rows, Sequence } from "./lowering.js";
@@ -78,6 +78,10 @@ export class Templates {
     template = lines && compile(lines, this.generator);
     known.set(situation, template);
     return template;
+  }
+
+  refuse(entry: string, situation: string): never {
+    throw notModelled(`${entry} (${situation}) in the lowering ${this.lowering.name}`);
   }
 
   private expand(entry: string, situation: readonly string[], depth: number): string[] | undefined {

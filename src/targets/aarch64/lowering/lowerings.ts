@@ -1,6 +1,6 @@
 /** The mappings of Arm's C/C++ atomics ABI: exclusive loops, LSE, and RCpc loads. */
 import { extend, type Lowering, type Rows } from "../../lowering/lowering.js";
-import { always, byOrder, only, spelled } from "../../lowering/rows.js";
+import { always, byOrder, delegated, only, spelled } from "../../lowering/rows.js";
 
 /** Rows for each order, from the `a` of an acquiring load and the `l` of a releasing store. */
 const annotated = (sequence: (a: string, l: string) => string[]): Rows =>
@@ -110,23 +110,18 @@ const aarch64: Lowering = {
   ],
 };
 
-const loop = ["@cmpxchg-loop"];
-const everyOrder = (width: string): Rows =>
-  only(
-    width,
-    byOrder(() => loop),
-  );
+const pairsByCompareAndSwap = delegated("i128", "@cmpxchg-loop");
 
 const lse = extend(aarch64, {
   name: "aarch64-lse",
   description: "ldar and stlr, and the atomic instructions of LSE",
   features: "+lse",
   table: {
-    load: everyOrder("i128"),
-    store: everyOrder("i128"),
+    load: pairsByCompareAndSwap,
+    store: pairsByCompareAndSwap,
     atomicrmw: {
       ...annotated((a, l) => ["{prepare}", `{instruction}${a}${l}{size} {operand}, {result}, [{address}]`]),
-      ...everyOrder("i128"),
+      ...pairsByCompareAndSwap,
     },
     cmpxchg: {
       ...annotated((a, l) => ["mov {result}, {expected:imm}", `cas${a}${l}{size} {result}, {value}, [{address}]`]),

@@ -1,12 +1,9 @@
 /** The published mapping of C and C++ to ARMv7, with the barrier after a seq_cst access. */
 import type { Lowering } from "../../lowering/lowering.js";
-import { byOrder, only, spelled } from "../../lowering/rows.js";
+import { byOrder, delegated, spelled } from "../../lowering/rows.js";
 
 const dmb = "dmb ish";
-const byLibrary = only(
-  "i128",
-  byOrder(() => ["@call"]),
-);
+const byLibrary = delegated("i128", "@call");
 const updateRows = (loop: string): Lowering["table"]["atomicrmw"] => ({
   ...byOrder((acquire, release) => [...(release ? [dmb] : []), loop, ...(acquire ? [dmb] : [])]),
   ...byLibrary,

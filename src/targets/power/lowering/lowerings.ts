@@ -1,6 +1,6 @@
 /** The two published mappings of C and C++ to POWER. They differ in which side of a seq_cst access has the `sync`. */
 import { extend, type Lowering, type Rows } from "../../lowering/lowering.js";
-import { always, byOrder, only, spelled } from "../../lowering/rows.js";
+import { always, delegated, spelled } from "../../lowering/rows.js";
 
 const updateRows = (loop: string): Rows => ({
   "unordered monotonic": [loop],
@@ -113,10 +113,7 @@ const maskedLoop = (...decide: string[]): string[] => [
   "stwcx. {new}, 0, {word}",
   ...repeat,
 ];
-const byLibrary = only(
-  "i128",
-  byOrder(() => ["@call"]),
-);
+const byLibrary = delegated("i128", "@call");
 
 /** POWER7 is big-endian, and reserves only words and doublewords. */
 const power7 = extend(leadingSync("ppc64"), {

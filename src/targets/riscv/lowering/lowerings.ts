@@ -1,6 +1,6 @@
 /** The RISC-V manual's mappings from C and C++, tables A.6 and A.7, and the psABI's for Ztso. */
 import { extend, type Lowering, type Rows, type Table } from "../../lowering/lowering.js";
-import { always, byOrder, only, spelled } from "../../lowering/rows.js";
+import { always, byOrder, delegated, only, spelled } from "../../lowering/rows.js";
 
 const load = "l{size} {result}, 0({address})";
 const store = "s{size} {value}, 0({address})";
@@ -70,10 +70,7 @@ function updates(annotated: Annotations): Pick<Table, "atomicrmw" | "cmpxchg"> {
 }
 
 function tableA6(target: string, tooWide: string): Lowering {
-  const byLibrary = only(
-    tooWide,
-    byOrder(() => ["@call"]),
-  );
+  const byLibrary = delegated(tooWide, "@call");
   const { atomicrmw, cmpxchg } = updates(annotations(".aqrl"));
   return {
     name: "riscv-a6",
