@@ -175,6 +175,9 @@ class Attempt implements RunContext {
     const leaves = isStarted ? tree.leaves : [unstarted];
     for (let i = 0; i < leaves.length && !this.isStopped; i++) {
       if (leaves[i].followed > 0 && isSpent(leaves[i])) continue;
+      const { optionalFeature } = leaves[i].path;
+      if (optionalFeature !== undefined && chosen.some(({ path }) => path.optionalFeature === !optionalFeature))
+        continue;
       chosen.push(leaves[i]);
       this.choosePaths(chosen, isNew || (isStarted && i >= tree.searched));
       chosen.pop();

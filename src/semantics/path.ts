@@ -45,6 +45,8 @@ export interface Path {
   readonly notes: readonly string[];
   /** A back-off counter, if the path guessed a branch on one. */
   readonly guessedCounter: string | undefined;
+  /** What it took the processor's answer to be, if it asked. */
+  readonly optionalFeature?: boolean;
   /** What has been worked out from it, by whom. A path is in many choices, and dies young, which a WeakMap would prevent. */
   readonly derived: { readonly by: object; readonly value: unknown }[];
 }

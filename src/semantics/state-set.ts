@@ -1,5 +1,8 @@
 import { freshCells } from "./state-stack.js";
 
+/** A search that would store more than this gives up, whatever its budget, so that it stays under 1 GiB. */
+const mostStoredWords = 1 << 26;
+
 /** A set of equally long rows of integers: an open-addressed table of offsets into one arena. */
 export class StateSet {
   private arena: Int32Array;
@@ -13,6 +16,10 @@ export class StateSet {
 
   get size(): number {
     return this.count;
+  }
+
+  get isFull(): boolean {
+    return this.count * (this.width + 4) > mostStoredWords;
   }
 
   has(row: Int32Array): boolean {
@@ -60,9 +67,3 @@ export class StateSet {
     for (let row = 0; row < this.count; row++) this.table[this.slotOf(this.arena, row * this.width)] = row + 1;
   }
 }
-
-const mostStoredWords = 1 << 26;
-
-/** What a stored state takes from a budget, so that the default one bounds memory as well as time. */
-export const costOfStoring = (width: number, defaultBudget: number): number =>
-  Math.max(1, Math.ceil(((width + 4) * defaultBudget) / mostStoredWords));

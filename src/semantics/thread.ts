@@ -48,6 +48,8 @@ export interface Thread {
   assume(condition: Value): void;
   /** Any number below `count`. */
   choose(count: number): number;
+  /** The answer to a run-time test of the processor. Both are tried, and all threads of a run get the same. */
+  hasOptionalFeature(): boolean;
   /** Whether an operation that may fail for no reason does so. Such a failure makes no hang. */
   failsSpuriously(): boolean;
   /** The number that a value has in this run, with no dependency. */

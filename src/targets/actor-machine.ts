@@ -1,7 +1,6 @@
 /** The part of a `Machine` that is the same wherever a step is one actor's choice among its next states. */
 import type { Budget, State, Step, Visitor } from "../semantics/machine.js";
-import { costOfStoring, StateSet } from "../semantics/state-set.js";
-import { defaultLimits } from "../syntax/limits.js";
+import { StateSet } from "../semantics/state-set.js";
 
 export abstract class ActorMachine {
   protected abstract readonly actors: number;
@@ -39,7 +38,7 @@ export abstract class ActorMachine {
   search(budget: Budget, visit: Visitor): void {
     const first = this.initial();
     const seen = new StateSet(first.length);
-    const cost = costOfStoring(first.length, defaultLimits.states);
+    const cost = 1 + (first.length >> 3);
     const trail: Step[] = [];
     const tryEach = (choices: readonly (State | undefined)[], actor: number): boolean => {
       const depth = trail.length;
@@ -60,7 +59,7 @@ export abstract class ActorMachine {
         trail.push(actor);
       }
       if (!seen.add(state)) return false;
-      budget.states -= cost;
+      budget.states = seen.isFull ? -1 : budget.states - cost;
       if (budget.states < 0) return true;
       if (this.finished(state)) return visit(state, () => [...trail]);
       for (let actor = 0; actor < this.actors; actor++) {

@@ -1,7 +1,6 @@
 /** The search over a global-order machine: each state once, and only the steps of a stubborn set from it. */
-import { defaultLimits } from "../../syntax/limits.js";
 import type { Budget, State, Step, Visitor } from "../machine.js";
-import { costOfStoring, StateSet } from "../state-set.js";
+import { StateSet } from "../state-set.js";
 import { copyToDepth, stateAtDepth } from "../state-stack.js";
 import type { Access } from "./plan.js";
 import { type GlobalSteps, undone } from "./steps.js";
@@ -10,7 +9,7 @@ export function searchGlobalOrder(machine: GlobalSteps, budget: Budget, visit: V
   const { width } = machine;
   const { accesses, steps } = machine.plan;
   const seen = new StateSet(width);
-  const cost = costOfStoring(width, defaultLimits.states);
+  const cost = 1 + (width >> 4);
   const trail: Step[] = [];
   const taken = (): Step[] => trail.slice(0, steps.length);
   /** The steps still to try, of every state on the trail. */
@@ -56,7 +55,7 @@ export function searchGlobalOrder(machine: GlobalSteps, budget: Budget, visit: V
   };
 
   const enter = (state: State, depth: number): boolean => {
-    budget.states -= cost;
+    budget.states = seen.isFull ? -1 : budget.states - cost;
     if (budget.states < 0) return true;
     if (depth === steps.length) return seen.add(state) && visit(state, taken);
     const start = top;

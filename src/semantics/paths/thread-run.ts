@@ -10,6 +10,7 @@ import { announceExit, threadLibrarySize } from "../library/threads.js";
 import type { Ending, Path } from "../path.js";
 import type { Reservation, Thread } from "../thread.js";
 import { bitOf, constant, indicesIn, picked, resultOfRead, tainted, type Value, withMasks } from "../value.js";
+import { Blur } from "./blur.js";
 import { Guards } from "./guards.js";
 import type { Knowledge } from "./knowledge.js";
 import { noReservation, reservationRegister, Slots } from "./slots.js";
@@ -32,7 +33,6 @@ interface HeldReservation extends Reservation {
   readonly reads: readonly Event[];
 }
 
-const blurredPicks = "picks";
 const stopped = Symbol("stopped");
 const nothing = constant(1, 0);
 const mostInstructions = 1_000_000;
@@ -58,7 +58,6 @@ export class ThreadRun implements Thread {
   private turns: Turns | undefined;
   private readonly events: Event[] = [];
   private readonly guards = new Guards();
-  private readonly optionalWrites: Event[] = [];
   private readonly spawns: number[] = [];
   private readonly blocks: Extent[] = [];
   private readonly notes: string[] = [];
@@ -70,8 +69,8 @@ export class ThreadRun implements Thread {
   private addresses = nothing;
   private held: HeldReservation | undefined;
   private storedWhileReserved = false;
-  /** The reads whose taints `pick` has weakened to picks. */
-  private blurred = 0n;
+  private blur: Blur | undefined;
+  private optionalFeature: boolean | undefined;
   private forks = 0;
   private branchesSinceFrontier = 0;
   private spuriousFailures = 0;
@@ -94,9 +93,7 @@ export class ThreadRun implements Thread {
     } catch (thrown) {
       if (thrown !== stopped) throw thrown instanceof InputError ? thrown.at(this.instruction.span) : thrown;
     }
-    return this.ending && !this.optionalWrites.some((write) => this.isNeedless(write))
-      ? this.finish(this.ending)
-      : undefined;
+    return this.ending && this.finish(this.ending);
   }
 
   private step(): void {
@@ -135,6 +132,7 @@ export class ThreadRun implements Thread {
       blocks,
       notes,
       guessedCounter,
+      optionalFeature: this.optionalFeature,
       derived: [],
     };
   }
@@ -245,23 +243,24 @@ export class ThreadRun implements Thread {
   }
 
   pick(condition: Value, ifTrue: Value, ifFalse: Value): Value {
-    const common = ifTrue.taint & ifFalse.taint;
     const differing = (ifTrue.taint ^ ifFalse.taint) | (ifTrue.pick ^ ifFalse.pick);
     const chooser = condition.taint | condition.pick;
     // Where the alternatives differ only in reads that the condition needs anyway, the choice matters to no write.
-    const mayBlur =
-      !this.executable.litmus && !this.context.knowledge.exact.has(blurredPicks) && (differing & ~chooser) === 0n;
-    if (condition.bits !== undefined || (differing !== 0n && !mayBlur))
+    const blur = differing !== 0n && (differing & ~chooser) === 0n ? this.mayBlur() : undefined;
+    if (condition.bits !== undefined || (differing !== 0n && !blur))
       return picked(this.decide(condition) ? ifTrue : ifFalse, condition);
-    this.blurred |= differing;
-    return withMasks(select(condition, ifTrue, ifFalse), common, ifTrue.pick | ifFalse.pick | chooser);
+    blur?.weaken(differing);
+    return withMasks(
+      select(condition, ifTrue, ifFalse),
+      ifTrue.taint & ifFalse.taint,
+      ifTrue.pick | ifFalse.pick | chooser,
+    );
   }
 
-  /** A read is ordered by a taint and not by a pick, so if a blurred choice reaches one, every choice must fork. */
-  private requireSharpPicks(read: Event): void {
-    const isForwarded = (write: Event): boolean => (write.dataPick & this.blurred) !== 0n && overlap(write, read);
-    if (read.addressPick & this.blurred || this.events.some(isForwarded))
-      this.context.knowledge.needExactly(blurredPicks);
+  private mayBlur(): Blur | undefined {
+    const { knowledge } = this.context;
+    if (Blur.isAllowed(knowledge)) this.blur ??= new Blur(knowledge);
+    return this.blur;
   }
 
   private fork(condition: Value, steers: boolean): boolean {
@@ -291,6 +290,11 @@ export class ThreadRun implements Thread {
 
   choose(count: number): number {
     return this.trail.choose(count);
+  }
+
+  hasOptionalFeature(): boolean {
+    this.optionalFeature ??= this.trail.choose(2) === 0;
+    return this.optionalFeature;
   }
 
   failsSpuriously(): boolean {
@@ -381,7 +385,7 @@ export class ThreadRun implements Thread {
       instruction: this.instruction,
       instance: this.instance,
     };
-    if (kind === "read" && this.blurred !== 0n) this.requireSharpPicks(event);
+    this.blur?.watch(event, events);
     events.push(event);
     this.addresses = tainted(addresses, address);
     return event;
@@ -440,17 +444,11 @@ export class ThreadRun implements Thread {
   }
 
   mayWriteBack(address: Value, value: Value, marks: number): void {
-    if (this.choose(2) === 0) return;
-    this.writeBack(address, value, marks);
-    this.optionalWrites.push(this.events[this.events.length - 1]);
-  }
-
-  /** A write that changes nothing only adds order, unless a later read of the thread takes its value early. */
-  private isNeedless(write: Event): boolean {
-    return (
-      this.ending?.kind !== "frontier" &&
-      !this.events.some((read) => read.index > write.index && read.kind === "read" && overlap(read, write))
-    );
+    const read = this.events[this.events.length - 1];
+    // A barrier that does not order the read itself would order a later one that takes its value early.
+    const blur = read.marks & Mark.noReturn ? undefined : this.mayBlur();
+    if (blur) blur.omitWriteBack(read);
+    else if (this.choose(2) === 1) this.writeBack(address, value, marks);
   }
 
   loadReserved(address: Value, size: number, marks = 0, pieces = 1): Value {

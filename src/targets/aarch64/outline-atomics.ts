@@ -2,10 +2,8 @@
  * The `__aarch64_*` helpers of libgcc and compiler-rt. Each tests at run time for LSE, and has a body with an LSE
  * instruction and a body with an exclusive loop. Both are checked.
  */
-import { constant } from "../../semantics/value.js";
 import { jumpTo, label } from "../assembly/control.js";
 import { type Family, family, type Processor } from "../assembly/decoder.js";
-import { outlineChoice } from "./registers.js";
 
 const helperName =
   /\b__aarch64_(cas(?=16)|(?:cas|swp|ldadd|ldclr|ldeor|ldset)(?!16))(1|2|4|8|16)_(relax|acq_rel|acq|rel|sync)\b/g;
@@ -80,13 +78,10 @@ export function outlineAtomics(text: string, { features }: Processor): string {
     .join("\n");
 }
 
-/** Stands for a helper's test of `__aarch64_have_lse_atomics`, whose answer does not change while a thread runs. */
+/** Stands for a helper's test of `__aarch64_have_lse_atomics`. */
 export const outlineTest: Family = family(/^b\.nolse$/, (line) => {
   const exclusiveBody = label(line.operand(0));
   return (thread) => {
-    const known = thread.get(outlineChoice).bits ?? 2n;
-    const choice = known < 2n ? Number(known) : thread.choose(2);
-    thread.set(outlineChoice, constant(64, choice));
-    if (choice === 1) jumpTo(thread, exclusiveBody(thread));
+    if (!thread.hasOptionalFeature()) jumpTo(thread, exclusiveBody(thread));
   };
 });

@@ -1,16 +1,16 @@
 /** AArch64's registers: x0 to x30, the stack pointer, and 32 vector registers. */
+
 import { extract, insert, trunc, zext } from "../../semantics/integer.js";
 import { constant } from "../../semantics/value.js";
 import { Flag } from "../assembly/condition-flags.js";
 import { entryOf, expected, type Sink, type Source } from "../assembly/decoder.js";
+import { numbered, type RegisterFile } from "../assembly/sequence.js";
 
 export const linkRegister = 30;
 export const stackPointer = 31;
 export const firstVector = 32;
 export const zeroRegister = 64;
 export const threadPointer = 65;
-/** Which bodies of the outline atomics this thread runs. */
-export const outlineChoice = 66;
 
 export function registerBits(register: number): number {
   if (register >= Flag.n) return 1;
@@ -78,3 +78,13 @@ export function float(text: string, width?: number): Register {
   const isFloat = (found.kind === "scalar" || found.kind === "lane") && found.width >= 16 && found.width <= 64;
   return isFloat ? found : expected("a floating-point register", text);
 }
+
+export const registerFile = (): RegisterFile => ({
+  names: [...numbered("x", 0, 30), "sp", ...numbered("v", 0, 31)],
+  find(name) {
+    const found = findRegister(name.replace(/^v(?=\d+$)/, "q"));
+    return found && found.kind !== "lane" && found.number !== zeroRegister
+      ? { number: found.number, bits: found.width }
+      : undefined;
+  },
+});
