@@ -6,9 +6,9 @@ import { spawnedThread } from "./library/threads.js";
 import type { Budget } from "./machine.js";
 import type { Path } from "./path.js";
 import { mayAgree } from "./paths/agreement.js";
+import type { RunContext } from "./paths/course.js";
 import { Knowledge, startAgain } from "./paths/knowledge.js";
 import { isSpent, type Leaf, PathTree } from "./paths/path-tree.js";
-import type { RunContext } from "./paths/thread-run.js";
 import { type Problem, resultOfRun, type Values, valueIn, type Witness } from "./run.js";
 import { same } from "./value.js";
 

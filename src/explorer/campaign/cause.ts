@@ -2,6 +2,8 @@
  * The cause of a finding: the operations of its shrunk program that are not plain, in the threads that are to blame.
  * Findings with one cause are one finding.
  */
+import { floatUpdates, integerUpdates } from "../../syntax/ir.js";
+import { floatBits } from "../../syntax/layout.js";
 import { type Sketch, type Step, stepOf } from "../generate/sketch.js";
 
 /** An operation as a list of words, such as `atomicrmw xchg acquire unused`. What is simplest goes unsaid. */
@@ -50,6 +52,14 @@ const covers = (needed: Signature, found: Signature): boolean =>
 /** Whether each of the cause's operations is among these. */
 export const isWithin = (cause: Cause, operations: Cause): boolean =>
   cause.every((needed) => operations.some((found) => covers(needed, found)));
+
+/** A cause without its operators and types. Two that differ only in those are most likely one fault. */
+export const shapeOf = (cause: Cause): Cause =>
+  cause.map((signature) => signature.filter((word) => !isOperatorOrType.test(word)));
+
+const isOperatorOrType = new RegExp(
+  `^(i\\d+|${[...integerUpdates, ...floatUpdates, ...Object.keys(floatBits)].join("|")})$`,
+);
 
 export const operationsOf = (sketch: Sketch): Cause =>
   sketch.threads.flatMap((steps) => steps.map((step) => signatureOf(step, sketch)));

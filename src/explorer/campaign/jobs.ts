@@ -6,7 +6,7 @@ import { simplerSketches } from "../generate/shrink.js";
 import { operationCount, type Sketch } from "../generate/sketch.js";
 import { requestOf } from "../generate/sketch-program.js";
 import type { Subject, Translator } from "../route.js";
-import { causeOf, causeOfText, causeText, fenced, isWithin, operationsOf } from "./cause.js";
+import { causeOf, causeOfText, causeText, fenced, isWithin, operationsOf, shapeOf } from "./cause.js";
 import { type Finding, findingOf, programText } from "./finding.js";
 
 export type Job =
@@ -108,7 +108,7 @@ export class Checker {
 
   /** A shrink may not bring in the operations of a `known` cause, or it would slide from a new fault to that one. */
   private shrink(start: Sketch, known: readonly string[]): Finding | undefined {
-    const avoided = known.map(causeOfText).filter((cause) => !isWithin(cause, operationsOf(start)));
+    const avoided = known.map(causeOfText).filter((cause) => !isWithin(shapeOf(cause), operationsOf(start)));
     const slides = (sketch: Sketch): boolean => avoided.some((cause) => isWithin(cause, operationsOf(sketch)));
     // A fault that shows only beside other programs in one module is kept as it was found.
     let smallest = this.firstViolation([start]) ?? this.firstViolation([start, start]);

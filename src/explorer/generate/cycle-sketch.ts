@@ -50,6 +50,7 @@ class Realisation {
         before.initial.length > 1 &&
         !isLds &&
         !before.isLds &&
+        cycle.threads.length === 2 &&
         taken.at(-2)?.place !== last.place &&
         dice.percent(25);
       const place = isNeighbour ? last.place : this.places.push(drawPlace(dice, type, this.atBoundaries, isLds)) - 1;

@@ -8,6 +8,8 @@ import type { Profile } from "./profile.js";
 import { drawPlacement, narrowestScope, oneSpace, scopes, workgroupScope } from "./scoping.js";
 
 const mostOperations = 8;
+/** In a ring of two. Each may be a retry loop, so a larger ring gets fewer. */
+const mostUpdates = 4;
 
 function drawLink(dice: Dice, { role, chain }: Pick<Seat, "role" | "chain">, updates: number): Link {
   const writes = role !== "read";
@@ -30,10 +32,17 @@ function drawRing(dice: Dice, profile: Profile): Cycle {
   const isSingle = dice.shuffled(ring.map((_, thread) => thread >= 2 && dice.percent(size === 4 ? 85 : 65)));
   const updates = dice.oneOf([0, 20, 20, 45]);
   const seats = seatsOf(ring, isSingle);
-  return cycleOf(
-    seats,
-    seats.map((seat) => drawLink(dice, seat, seat.role === "write" && isSingle[seat.thread] ? 2 * updates : updates)),
-  );
+  let room = mostUpdates;
+  const links = seats.map((seat) => {
+    const link = drawLink(
+      dice,
+      seat,
+      room <= 0 ? 0 : seat.role === "write" && isSingle[seat.thread] ? 2 * updates : updates,
+    );
+    if (link.kind !== "load" && link.kind !== "store") room -= size - 1;
+    return link;
+  });
+  return cycleOf(seats, links);
 }
 
 /** Adds what may stand in a program-order edge. It gives the links whose orders are to stay as they are. */
@@ -108,7 +117,7 @@ function narrowScopes(dice: Dice, cycle: Cycle, profile: Profile): void {
     ),
   );
   cycle.placement = placement;
-  cycle.lds = least.map((scope) => scope <= workgroupScope && dice.percent(35));
+  cycle.lds = least.map((scope) => profile.hasLds && scope <= workgroupScope && dice.percent(35));
   for (const link of dice.shuffled(threads.flat())) {
     weaken(
       cycle,

@@ -70,7 +70,12 @@ function drawThreads(
   const accesses = lengths.reduce((sum, length) => sum + length);
   let loops = 0;
   const places = Array.from({ length: placeCount }, () =>
-    drawPlace(dice, drawType(dice, profile, false, accesses), true, least <= workgroupScope && dice.percent(45)),
+    drawPlace(
+      dice,
+      drawType(dice, profile, false, accesses),
+      true,
+      profile.hasLds && least <= workgroupScope && dice.percent(45),
+    ),
   );
   const lanes = places.map(({ initial }) => dice.below(initial.length));
   const threads = lengths.map((length) =>
@@ -96,7 +101,7 @@ function drawThreads(
 function drawSweep(dice: Dice, profile: Profile): Sketch {
   const placement = profile.hasScopes ? drawPlacement(dice, 1) : undefined;
   const places = Array.from({ length: 3 }, () =>
-    drawPlace(dice, drawType(dice, profile, dice.percent(50), 1), true, profile.hasScopes && dice.percent(50)),
+    drawPlace(dice, drawType(dice, profile, dice.percent(50), 1), true, profile.hasLds && dice.percent(50)),
   );
   const steps = places.map(({ initial }, place) =>
     drawStep(dice, profile, dice.percent(85) ? "atomicrmw" : "cmpxchg", places, place, dice.below(initial.length)),
@@ -124,11 +129,11 @@ export function drawFreeForm(dice: Dice, profile: Profile): Sketch {
   const lengths = dice
     .oneOf([
       [2, 2],
+      [2, 2],
       [3, 2],
       [3, 3],
+      [2, 1, 1],
       [2, 2, 1],
-      [2, 2, 2],
-      [4, 2],
     ])
     .slice(0, profile.mostThreads);
   return drawThreads(dice, profile, lengths, 1 + dice.below(3), [

@@ -8,8 +8,9 @@ export interface Profile {
   readonly model: IrModel;
   readonly types: readonly ScalarType[];
   readonly operators: readonly UpdateOperator[];
-  /** Whether threads have a placement, atomics a scope, and places may be in LDS. */
+  /** Whether threads have a placement, and atomics a scope. */
   readonly hasScopes: boolean;
+  readonly hasLds: boolean;
   /** Whether the program must be one that C can say: nothing `unordered`, and no scope. */
   readonly isC: boolean;
   /** Whether each operation chooses between two lowerings. */
@@ -40,6 +41,8 @@ const since: Readonly<Partial<Record<UpdateOperator, number>>> = {
 };
 /** Before this release, most back ends crash on atomics of `half`. */
 const halfSince = 19;
+/** Before this one, llc does not give an LDS variable one address in all threads. */
+const pinnedLdsSince = 17;
 
 export function profileOf(options: ProfileOptions = {}): Profile {
   const {
@@ -50,6 +53,7 @@ export function profileOf(options: ProfileOptions = {}): Profile {
     isMixed = false,
     mostThreads = 4,
   } = options;
+  const isGpu = hardware?.layout.spacePointerBytes?.[3] !== undefined;
   const types: ScalarType[] = [
     ...integerTypes,
     "float",
@@ -62,7 +66,8 @@ export function profileOf(options: ProfileOptions = {}): Profile {
     operators: [...integerUpdates, ...floatUpdates].filter(
       (operator) => (since[operator] ?? 0) <= llvmVersion && !(isC && operator.endsWith("imum")),
     ),
-    hasScopes: hardware?.layout.spacePointerBytes?.[3] !== undefined,
+    hasScopes: isGpu,
+    hasLds: isGpu && llvmVersion >= pinnedLdsSince,
     isC,
     isMixed,
     mostThreads,

@@ -2,7 +2,7 @@
  * The sketches that are one step simpler than a given one, boldest first. Each is smaller by one fixed measure: fewer
  * operations, then fewer threads, then fewer places, then less of everything else.
  */
-import { acquires, type Ordering, releases } from "../../syntax/ir.js";
+import { acquires, type Ordering, releases, type UpdateOperator } from "../../syntax/ir.js";
 import { legalOrderings } from "../../syntax/orderings.js";
 import { type Canonical, canonical } from "./canonical.js";
 import { narrowestScope, scopes } from "./scoping.js";
@@ -154,6 +154,9 @@ function* simplerPlaces(sketch: Sketch): Generator<Sketch | undefined> {
       );
     if (type !== "i32") yield retyped(sketch, place, "i32", true);
     if (type !== "i32" && !isFloat(type)) yield retyped(sketch, place, "i32", false);
+    // Where the width matters, one of each class stands for the others.
+    if (type === "i8" && initial.length === 1) yield retyped(sketch, place, "i16", false);
+    if (type === "half" || type === "double") yield retyped(sketch, place, "float", true);
     const hasLarge = [...initial, ...steps.flatMap(({ value, expected }) => [value ?? 0n, expected ?? 0n])].some(
       (bits) => !isSmall(type, bits),
     );
@@ -201,8 +204,12 @@ function* simplerOperation(sketch: Sketch, step: Step, type: ScalarType | undefi
         result: step.result === "flag" ? undefined : step.result,
       };
     }
-    yield operator !== undefined && operator !== "xchg" && operator !== "add" && !isFloat(type) && { operator: "add" };
-    yield operator !== undefined && operator !== "xchg" && operator !== "fadd" && isFloat(type) && { operator: "fadd" };
+    const simplest: readonly UpdateOperator[] = isFloat(type) ? ["fadd"] : ["add", "umin"];
+    for (const simpler of operator && operator !== "xchg" ? simplest : []) {
+      if (simpler === operator) break;
+      yield { operator: simpler };
+      yield { operator: simpler, value: small(type, -7) };
+    }
   }
   for (const field of ["dependency", "offset", "opaque", "weak", "isSecond"] as const)
     yield step[field] !== undefined && { [field]: undefined, guard: field === "dependency" ? undefined : step.guard };

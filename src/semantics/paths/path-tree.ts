@@ -1,6 +1,7 @@
 /** The paths of one thread. They grow on demand: what lies past a frontier is built once a run has reached it. */
 import type { Path } from "../path.js";
-import { type RunContext, ThreadRun } from "./thread-run.js";
+import type { RunContext } from "./course.js";
+import { ThreadRun } from "./thread-run.js";
 import { type Decision, Trail } from "./trail.js";
 
 export interface Leaf {

@@ -1,87 +1,56 @@
 /** Runs one thread alone, on symbolic values, along one trail of decisions. */
 import { InputError } from "../../syntax/diagnostic.js";
 import { alignUp } from "../../syntax/layout.js";
-import type { Limits } from "../../syntax/limits.js";
 import { type Barrier, type Event, type Instruction, Mark, overlap } from "../event.js";
-import type { Executable, ThreadStart } from "../executable.js";
 import { type Extent, heapSize, Plan, threadBase } from "../image.js";
-import { concat, eq, not, select } from "../integer.js";
+import { concat, select } from "../integer.js";
 import { announceExit, threadLibrarySize } from "../library/threads.js";
 import type { Ending, Path } from "../path.js";
 import type { Reservation, Thread } from "../thread.js";
 import { bitOf, constant, indicesIn, picked, resultOfRead, tainted, type Value, withMasks } from "../value.js";
 import { Blur } from "./blur.js";
-import { Guards } from "./guards.js";
-import type { Knowledge } from "./knowledge.js";
+import { Course, nothing, type RunContext, stopped } from "./course.js";
 import { noReservation, reservationRegister, Slots } from "./slots.js";
 import type { Trail } from "./trail.js";
 import { Turns } from "./turns.js";
-
-/** What the runs of all threads share. */
-export interface RunContext {
-  readonly executable: Executable;
-  readonly limits: Limits;
-  readonly knowledge: Knowledge;
-  /** The threads that the program starts with, then those that any path has spawned. */
-  readonly threads: readonly ThreadStart[];
-  /** The index of a thread that `parent` starts as its `ordinal`th, or nothing past the limit on threads. */
-  readonly spawn: (parent: number, ordinal: number, entry: number, argument: bigint) => number | undefined;
-}
 
 interface HeldReservation extends Reservation {
   readonly at: number;
   readonly reads: readonly Event[];
 }
 
-const stopped = Symbol("stopped");
-const nothing = constant(1, 0);
 const mostInstructions = 1_000_000;
 const deepestCall = 200;
-/** Past this many forks, a path waits until some run gets that far. */
-const eagerBranches = 4;
-const startOfThread: Instruction = { run: () => {}, text: () => "start of the thread" };
 
 /** A memory system's own marks order nothing. */
 const isPlain = (marks: number): boolean => (marks & (Mark.own - 1)) === 0;
 
-export class ThreadRun implements Thread {
-  readonly executable: Executable;
+export class ThreadRun extends Course implements Thread {
   pc = -1;
   depth = 0;
   private nextPc = 0;
-  private instruction = startOfThread;
   private instance = 0;
-  private ending: Ending | undefined;
   private reported: Value[] = [];
   private readonly results: (Extent & { value: Value })[] = [];
   private readonly slots: Slots;
   private turns: Turns | undefined;
-  private readonly events: Event[] = [];
-  private readonly guards = new Guards();
   private readonly spawns: number[] = [];
   private readonly blocks: Extent[] = [];
   private readonly notes: string[] = [];
   private readonly overwritten = new Map<number, Value>();
   private backJumps: Map<number, { count: number; decisions: number }> | undefined;
-  /** Carries the taints of all earlier branches. */
-  private control = nothing;
   /** Carries the taints of all earlier addresses. */
   private addresses = nothing;
   private held: HeldReservation | undefined;
   private storedWhileReserved = false;
   private blur: Blur | undefined;
-  private optionalFeature: boolean | undefined;
-  private forks = 0;
-  private branchesSinceFrontier = 0;
-  private spuriousFailures = 0;
-  private guessedCounter: string | undefined;
 
   constructor(
-    private readonly context: RunContext,
+    context: RunContext,
     readonly index: number,
-    private readonly trail: Trail,
+    trail: Trail,
   ) {
-    this.executable = context.executable;
+    super(context, trail);
     this.slots = new Slots(context.executable);
   }
 
@@ -139,21 +108,6 @@ export class ThreadRun implements Thread {
 
   private isAcquired(condition: Value): boolean {
     return indicesIn(condition.needs).every((read) => this.events[read].marks & Mark.acquire);
-  }
-
-  private end(ending: Ending | undefined): never {
-    this.ending = ending;
-    throw stopped;
-  }
-
-  private cut(reason: string): never {
-    this.end({ kind: "cut", reason });
-  }
-
-  private passFrontier(probe?: Value): bigint {
-    const decision = this.trail.passFrontier() ?? this.end({ kind: "frontier", probe });
-    this.branchesSinceFrontier = 0;
-    return decision.resolved ?? 0n;
   }
 
   private arriveAtLoopHead(): void {
@@ -225,23 +179,6 @@ export class ThreadRun implements Thread {
     this.end({ kind: "exit" });
   }
 
-  branch(condition: Value): boolean {
-    const { forks } = this;
-    this.dependOn(condition);
-    const taken = this.decide(condition);
-    const isLazy = this.forks > forks && ++this.branchesSinceFrontier > eagerBranches;
-    if (isLazy && this.executable.litmus === undefined) this.passFrontier();
-    return taken;
-  }
-
-  dependOn(value: Value): void {
-    this.control = tainted(this.control, value);
-  }
-
-  decide(condition: Value): boolean {
-    return this.fork(condition, true);
-  }
-
   pick(condition: Value, ifTrue: Value, ifFalse: Value): Value {
     const differing = (ifTrue.taint ^ ifFalse.taint) | (ifTrue.pick ^ ifFalse.pick);
     const chooser = condition.taint | condition.pick;
@@ -261,68 +198,6 @@ export class ThreadRun implements Thread {
     const { knowledge } = this.context;
     if (Blur.isAllowed(knowledge)) this.blur ??= new Blur(knowledge);
     return this.blur;
-  }
-
-  private fork(condition: Value, steers: boolean): boolean {
-    if (condition.bits !== undefined) return condition.bits !== 0n;
-    if (condition.counter !== undefined) {
-      this.guessedCounter = condition.counter;
-      return this.trail.choose(2) === 0;
-    }
-    const known = this.guards.bitsOf(condition);
-    const taken = known === undefined ? this.trail.choose(2) === 0 : known !== 0n;
-    if (known === undefined) this.forks++;
-    // A known answer needs no guard, except to show that poison steered the path.
-    if (known === undefined || condition.mayBeUndefined) {
-      this.guards.add(taken ? condition : not(condition), steers, this.instruction);
-    }
-    return taken;
-  }
-
-  assume(condition: Value): void {
-    this.requireExact(condition);
-    const known = this.guards.bitsOf(condition);
-    if (known === 0n) this.end(undefined);
-    if (known !== undefined) return;
-    this.guards.add(condition, true, this.instruction);
-    this.forks++;
-  }
-
-  choose(count: number): number {
-    return this.trail.choose(count);
-  }
-
-  hasOptionalFeature(): boolean {
-    this.optionalFeature ??= this.trail.choose(2) === 0;
-    return this.optionalFeature;
-  }
-
-  failsSpuriously(): boolean {
-    if (this.trail.choose(2) === 0) return false;
-    this.spuriousFailures++;
-    this.forks++;
-    return true;
-  }
-
-  resolve(value: Value): bigint {
-    if (value.bits !== undefined) return value.bits;
-    this.requireExact(value);
-    const known = this.guards.bitsOf(value);
-    if (known !== undefined) {
-      if (value.mayBeUndefined) this.guards.add(eq(value, constant(value.width, known)), true, this.instruction);
-      return known;
-    }
-    // Where it comes from one pointer, the pointer is guessed, so that its other fields need no guess.
-    const reads = indicesIn(value.needs & ~this.guards.fixedReads);
-    const probe = reads.length === 1 ? this.events[reads[0]].value : value;
-    const bits = this.passFrontier(probe);
-    this.guards.add(eq(probe, constant(probe.width, bits)), true, this.instruction);
-    this.forks++;
-    return probe === value ? bits : this.resolve(value);
-  }
-
-  private requireExact(value: Value): void {
-    if (value.counter !== undefined) this.context.knowledge.needExactly(value.counter);
   }
 
   private isMemory(address: number, size: number): boolean {
@@ -499,14 +374,6 @@ export class ThreadRun implements Thread {
 
   fence(barrier: Barrier, marks = 0, detail?: unknown): void {
     this.emit("fence", { address: 0, size: 0 }, nothing, nothing, marks, detail, barrier);
-  }
-
-  trap(cause: string, kind: "trap" | "assertion" = "trap"): never {
-    this.end({ kind, cause, instruction: this.instruction });
-  }
-
-  private fault(cause: string): never {
-    this.end({ kind: "trap", cause, instruction: this.instruction, isUndefined: true });
   }
 
   block(): never {
