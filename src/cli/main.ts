@@ -34,7 +34,13 @@ const commands: readonly Definition[] = [
   {
     usage: "lower <file>",
     summary: "print a lowered program",
-    options: () => [are.formatOption(), ...are.machineOptions(), ...are.inputOptions(), ...are.routeOptions()],
+    options: () => [
+      are.formatOption(),
+      ...are.machineOptions(),
+      ...are.inputOptions(),
+      ...are.routeOptions(),
+      ...are.checkOptions().filter(({ long }) => long === "--asm"),
+    ],
     examples: ["lower mp.ll --target riscv64", "lower mp.ll --target aarch64 --llc llc-22 --format litmus"],
     load: async () => (await import("./lower.js")).lower,
   },

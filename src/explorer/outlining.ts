@@ -10,17 +10,10 @@ import {
   voidType,
 } from "../syntax/ir.js";
 import type { Program } from "../syntax/program.js";
+import { namesUsedIn } from "./functions/uses.js";
 
 export const isAtomic = (instruction: Instruction): instruction is Instruction & MemoryOperation =>
   "order" in instruction && instruction.order !== undefined;
-
-/** The names of the values that a function's instructions use. */
-function usedIn(part: unknown, names = new Set<string>()): Set<string> {
-  if (typeof part !== "object" || part === null) return names;
-  if ("kind" in part && part.kind === "local" && "name" in part) names.add(String(part.name));
-  for (const [key, value] of Object.entries(part)) if (key !== "span") usedIn(value, names);
-  return names;
-}
 
 function outline(
   operation: Instruction & MemoryOperation,
@@ -93,7 +86,7 @@ export function outlined(
 ): { caller: Program; callees: IrFunction[] } {
   const callees: IrFunction[] = [];
   const functions = program.module.functions.map((definition) => {
-    const used = usedIn(definition.blocks);
+    const used = namesUsedIn(definition.blocks, "local");
     const replace = (instruction: Instruction): Instruction[] => {
       if (!isAtomic(instruction) || !isChosen(instruction)) return [instruction];
       const { callee, call } = outline(

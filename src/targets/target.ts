@@ -4,6 +4,8 @@ import type { SourceText } from "../syntax/diagnostic.js";
 import type { Module } from "../syntax/ir.js";
 import type { DataLayout } from "../syntax/layout.js";
 import type { Placement } from "../syntax/program.js";
+import type { Architecture } from "./assembly/architecture.js";
+import type { HerdSyntax } from "./herd-syntax.js";
 import type { LitmusDialect } from "./litmus-dialect.js";
 import type { Generator } from "./lowering/generator.js";
 import type { Lowering } from "./lowering/lowering.js";
@@ -48,6 +50,10 @@ export interface Target {
   readonly triples: RegExp;
   /** The widest atomic that the default machine has as instructions. */
   readonly widestAtomicBits: number;
+  /** The width to which a function extends a `signext` or `zeroext` result, where its caller may rely on that. */
+  readonly extendsResultsTo?: number;
+  /** Whether C passes an `unsigned` sign-extended. */
+  readonly signExtendsUnsigned?: boolean;
   readonly layout: (triple: string) => DataLayout;
   /** The features that a processor, or another feature, brings with it directly. */
   readonly implies: (cpuOrFeature: string) => readonly string[];
@@ -58,9 +64,12 @@ export interface Target {
   /** Refuses a module that this llc would compile wrongly only because of how Fenceline presents it. */
   readonly vetForLlc?: (module: Module, version: number, flags: readonly string[]) => void;
   readonly load: (request: LoadRequest) => Loaded;
+  /** What a CPU target tells the shared loader. */
+  readonly architecture?: Architecture;
   /** The built-in lowerings. The first is the standard one. */
   readonly lowerings: readonly Lowering[];
   /** Makes the code generator that they share. A lowering names only its target, since it is plain data. */
   readonly generator: (hardware: Hardware) => Generator;
   readonly litmus?: LitmusDialect;
+  readonly herd?: HerdSyntax;
 }

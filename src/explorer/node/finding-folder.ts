@@ -3,9 +3,11 @@ import { existsSync, renameSync, rmSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { quote } from "shell-quote";
 import { printC } from "../../syntax/c/print.js";
+import { InputError } from "../../syntax/diagnostic.js";
 import { readIr } from "../../syntax/llvm/read.js";
 import { hardwareOf } from "../../targets/hardware.js";
-import type { Finding } from "../campaign/finding.js";
+import { type Finding, reopen } from "../campaign/finding.js";
+import { litmusTestOf } from "../litmus/export/export.js";
 import { violationText } from "../report.js";
 import type { Route, SingleRoute, Subject } from "../route.js";
 import { llcCommand } from "./compilers.js";
@@ -84,6 +86,18 @@ function litTest(finding: Finding, { route, machine }: Subject): string {
   return `${lines.map((line) => `; RUN: ${line.trimEnd()}\n`).join("")}${finding.program}`;
 }
 
+/** The lowering as a test for herd7, or why there is none. */
+function litmusOf(finding: Finding): string | InputError {
+  try {
+    const { comparison, lowered } = reopen(finding);
+    if (lowered.kind === "ir") return new InputError(undefined, "herd7 has no model of LLVM's IR");
+    return litmusTestOf(comparison, lowered.hardware, "finding");
+  } catch (error) {
+    if (error instanceof InputError) return error;
+    throw error;
+  }
+}
+
 /** The folder appears whole or not at all. `extras` are more files for it, by name. */
 export function writeFinding(
   folder: string,
@@ -93,6 +107,11 @@ export function writeFinding(
 ): void {
   const { route, machine } = subject;
   const sides = route.kind === "mix" ? route.sides : [route];
+  const litmus = litmusOf(finding);
+  const secondRoute =
+    typeof litmus === "string"
+      ? "To ask herd7 whether the machine allows it: herd7 test.litmus"
+      : `There is no test.litmus: ${litmus.message}.`;
   const files: Record<string, string> = {
     "program.ll": finding.program,
     ...Object.fromEntries(finding.lowered.map(({ file, text }) => [file, text])),
@@ -103,7 +122,8 @@ export function writeFinding(
           : [],
       ),
     ),
-    "report.txt": `${finding.by}: ${finding.cause}\n\n${violationText(finding.violation)}\n\nTo replay it, in this folder: ${replayCommand(finding, ".")}\n`,
+    "report.txt": `${finding.by}: ${finding.cause}\n\n${violationText(finding.violation)}\n\nTo replay it, in this folder: ${replayCommand(finding, ".")}\n${secondRoute}\n`,
+    ...(typeof litmus === "string" && { "test.litmus": litmus }),
     "replay.sh": `#!/bin/sh\ncd "$(dirname "$0")" && exec \${FENCELINE:-fenceline}${replayCommand(finding, ".").slice("fenceline".length)} "$@"\n`,
     "interesting.sh": predicateScript(finding, subject),
     "lit-test.ll": litTest(finding, subject),

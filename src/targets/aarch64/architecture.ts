@@ -16,7 +16,7 @@ import { floatingPoint } from "./floating-point.js";
 import { loadsAndStores } from "./loads-stores.js";
 import { armv8 } from "./ordering.js";
 import { outlineAtomics, outlineTest } from "./outline-atomics.js";
-import { firstVector, linkRegister, registerBits, stackPointer, threadPointer } from "./registers.js";
+import { firstVector, linkRegister, registerBits, registerFile, stackPointer, threadPointer } from "./registers.js";
 
 const families = [
   ...loadsAndStores,
@@ -85,6 +85,7 @@ export const architecture: Architecture = {
   // The relocation is the shifted value, so the shift that GCC writes after it has been done.
   decode: (text, processor) => decodeWith(families, text.replace(/(:tprel_hi12:[^,]*),\s*lsl #?12$/i, "$1"), processor),
   registerBits,
+  registers: registerFile,
   convention: () => convention,
   helpers: outlineAtomics,
   libraryAccess: (kind, order) =>

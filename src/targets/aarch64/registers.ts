@@ -4,7 +4,7 @@ import { extract, insert, trunc, zext } from "../../semantics/integer.js";
 import { constant } from "../../semantics/value.js";
 import { Flag } from "../assembly/condition-flags.js";
 import { entryOf, expected, type Sink, type Source } from "../assembly/decoder.js";
-import { numbered, type RegisterFile } from "../assembly/sequence.js";
+import { numberedNames, type RegisterFile } from "../assembly/sequence.js";
 
 export const linkRegister = 30;
 export const stackPointer = 31;
@@ -80,7 +80,7 @@ export function float(text: string, width?: number): Register {
 }
 
 export const registerFile = (): RegisterFile => ({
-  names: [...numbered("x", 0, 30), "sp", ...numbered("v", 0, 31)],
+  names: [...numberedNames("x", 0, 30), "sp", ...numberedNames("v", 0, 31)],
   find(name) {
     const found = findRegister(name.replace(/^v(?=\d+$)/, "q"));
     return found && found.kind !== "lane" && found.number !== zeroRegister

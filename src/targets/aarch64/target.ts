@@ -6,6 +6,7 @@ import type { LitmusRegister } from "../litmus-dialect.js";
 import { registerMachine } from "../lowering/register-machine.js";
 import type { Target } from "../target.js";
 import { architecture } from "./architecture.js";
+import { herd } from "./herd.js";
 import { aarch64Architecture } from "./lowering/architecture.js";
 import { aarch64Lowerings } from "./lowering/lowerings.js";
 import { armv8 } from "./ordering.js";
@@ -24,11 +25,14 @@ export const aarch64: Target = {
   triple: "aarch64-linux-gnu",
   triples: /^(?:aarch64(?:_be)?|arm64)(?:-|$)/,
   widestAtomicBits: 128,
+  extendsResultsTo: 32,
   layout: (triple) => ({ ...defaultLayout, bigEndian: triple.startsWith("aarch64_be") }),
   implies: architecture.implies,
+  architecture,
   load: loaderFor(architecture),
   lowerings: aarch64Lowerings,
   generator: () => registerMachine(aarch64Architecture),
+  herd,
   litmus: litmusDialect(architecture, {
     headers: ["AArch64"],
     registerBits: 64,

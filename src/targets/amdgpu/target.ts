@@ -31,6 +31,7 @@ export const amdgcn: Target = {
   cpu: "gfx900",
   triples: /^amdgcn(?:-|$)/,
   widestAtomicBits: 64,
+  extendsResultsTo: 32,
   layout: () => ({ ...defaultLayout, spacePointerBytes: { 2: 4, 3: 4, 5: 4, 6: 4 }, quadWordAlign: 8 }),
   implies,
   llcFlags,

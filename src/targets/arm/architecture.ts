@@ -8,7 +8,7 @@ import { entryOffset, fromTable, type Relocations, unchanged } from "../assembly
 import { decode } from "./decode.js";
 import { dump } from "./dump.js";
 import { extensionRegister } from "./floating-point.js";
-import { firstDouble, lr, registerBits, sp, threadPointer } from "./operands.js";
+import { firstDouble, lr, registerBits, registerFile, sp, threadPointer } from "./operands.js";
 import { armv7 } from "./ordering.js";
 
 const relativeEntry: Relocations[string] = (value, { entry, place }) => entry(value) - place;
@@ -114,6 +114,7 @@ export const architecture: Architecture = {
   calls: /^blx?\s/i,
   decode,
   registerBits,
+  registers: registerFile,
   // The helpers of the run-time ABI take floats in core registers, whatever the program's own convention.
   convention: ({ triple }, callee) =>
     triple.endsWith("hf") && !/^__(?:aeabi|gnu)_/.test(callee) ? hardFloat : softFloat,

@@ -1,4 +1,5 @@
 /** ARMv7's core registers, its flexible second operand and its addressing modes. */
+
 import { codeAddress } from "../../semantics/image.js";
 import {
   add,
@@ -22,6 +23,7 @@ import { Flag } from "../assembly/condition-flags.js";
 import { addressIn, jumpTo, returnTo } from "../assembly/control.js";
 import { range } from "../assembly/convention.js";
 import { type Binary, entryOf, expected, type Line, type Sink, type Source } from "../assembly/decoder.js";
+import { numberedNames, type RegisterFile, scratchOnly } from "../assembly/sequence.js";
 import { immediate } from "../assembly/symbols.js";
 
 export const [sp, lr, pc] = [13, 14, 15];
@@ -132,3 +134,11 @@ export function registerList(text: string, numberOf: (name: string) => number): 
     return last >= first ? range(first, last) : expected("a rising range of registers", item);
   });
 }
+
+export const registerFile = (): RegisterFile => ({
+  names: [...numberedNames("r", 0, 12), "sp", "lr", ...numberedNames("d", 0, 31)],
+  find(name) {
+    const number = findCore(name);
+    return number === undefined || number === pc ? scratchOnly(name, "d", firstDouble, 32) : { number, bits: 32 };
+  },
+});

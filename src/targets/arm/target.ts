@@ -6,6 +6,7 @@ import type { LitmusRegister } from "../litmus-dialect.js";
 import { registerMachine } from "../lowering/register-machine.js";
 import type { Target } from "../target.js";
 import { architecture } from "./architecture.js";
+import { herd } from "./herd.js";
 import { armArchitecture } from "./lowering/architecture.js";
 import { armv7Lowerings } from "./lowering/lowerings.js";
 import { findCore, pc, sp } from "./operands.js";
@@ -22,11 +23,14 @@ export const armv7: Target = {
   triple: "armv7-linux-gnueabihf",
   triples: /^(?:arm|thumb)(?:v[78][\w.]*)?(?:-|$)/,
   widestAtomicBits: 64,
+  extendsResultsTo: 32,
   layout: () => ({ ...defaultLayout, pointerBytes: 4, quadWordAlign: 8 }),
   implies: architecture.implies,
+  architecture,
   load: loaderFor(architecture),
   lowerings: armv7Lowerings,
   generator: () => registerMachine(armArchitecture),
+  herd,
   litmus: litmusDialect(architecture, {
     headers: ["ARM"],
     registerBits: 32,

@@ -6,6 +6,7 @@ import type { CallingConvention } from "./convention.js";
 import type { Processor, Run } from "./decoder.js";
 import type { DumpSyntax } from "./disassembly.js";
 import type { Relocations } from "./link.js";
+import type { RegisterFile } from "./sequence.js";
 
 export interface Architecture {
   readonly syntax: AssemblySyntax;
@@ -17,6 +18,8 @@ export interface Architecture {
   readonly calls: RegExp;
   readonly decode: (text: string, processor: Processor) => Run;
   readonly registerBits: (register: number, processor: Processor) => number;
+  /** For sequences whose operands are in named registers. */
+  readonly registers?: (processor: Processor) => RegisterFile;
   readonly convention: (processor: Processor, callee: string) => CallingConvention;
   /** Assembly for the run-time library's functions that a file uses, where their instructions matter. */
   readonly helpers?: (text: string, processor: Processor) => string;

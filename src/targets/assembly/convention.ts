@@ -70,7 +70,7 @@ export function enterFunction(thread: Thread, convention: CallingConvention, val
   thread.set(convention.threadPointer, constant(wordBits, threadPointer(thread.index)));
 }
 
-function argumentsOf(
+export function argumentsOf(
   thread: Thread,
   convention: CallingConvention,
   parameters: readonly Scalar[],

@@ -4,6 +4,7 @@ import type { Value } from "../../semantics/value.js";
 import { parseIntegerIn } from "../../syntax/assembly/expression.js";
 import { quoted, splitMnemonic, splitOperands } from "../../syntax/assembly/statements.js";
 import { InputError, notModelled } from "../../syntax/diagnostic.js";
+import type { Hardware } from "../target.js";
 
 export type Run = (thread: Thread) => void;
 export type Source = (thread: Thread) => Value;
@@ -23,6 +24,15 @@ export interface Processor {
   /** Whether to follow herd7 where it departs from the architecture. */
   readonly litmus: boolean;
 }
+
+export const processorOf = ({ triple, layout, features }: Hardware): Processor => ({
+  triple,
+  bits: 8 * layout.pointerBytes,
+  bigEndian: layout.bigEndian,
+  features,
+  mode: "",
+  litmus: false,
+});
 
 /** An instruction that is being decoded. It notes which operands were looked at, so that none goes unnoticed. */
 export class Line {

@@ -10,7 +10,7 @@ import { InputError, type SourceText } from "../../syntax/diagnostic.js";
 import type { Hardware, Loaded, LoadRequest } from "../target.js";
 import type { Architecture } from "./architecture.js";
 import { enterFunction } from "./convention.js";
-import { cachedDecoder, type Processor, type Run } from "./decoder.js";
+import { cachedDecoder, processorOf, type Run } from "./decoder.js";
 import { statementsOfDump, variablesWithoutValues } from "./disassembly.js";
 import { Link } from "./link.js";
 import { type Machine, OutsideFunctions, type Program, programOf } from "./program.js";
@@ -18,7 +18,7 @@ import { type Machine, OutsideFunctions, type Program, programOf } from "./progr
 /** Variables of the C library that compiled code reads. Their contents do not matter. */
 const libraryVariables = ["__stack_chk_guard", "stdout", "stderr"];
 
-/** A shorter file is seldom loaded twice, and keeping it would only burden the garbage collector. */
+/** Less text is seldom loaded twice, and keeping it would only burden the garbage collector. */
 const leastCachedLength = 4096;
 
 interface Linked extends Program {
@@ -85,19 +85,11 @@ class Loader {
     const known = extra.length === 0 ? this.machineOfHardware.get(hardware) : undefined;
     if (known) return known;
     const { architecture } = this;
-    const { triple, layout } = hardware;
     const named = new Set(extra);
     for (const feature of named) for (const implied of architecture.implies(feature)) named.add(implied);
     const features = new Set([...hardware.features, ...named]);
-    const processor: Processor = {
-      triple,
-      bits: 8 * layout.pointerBytes,
-      bigEndian: layout.bigEndian,
-      features,
-      mode: "",
-      litmus: false,
-    };
-    const key = [triple, processor.bits, ...features].join();
+    const processor = { ...processorOf(hardware), features };
+    const key = [hardware.triple, processor.bits, ...features].join();
     const machine = this.machines.get(key) ?? {
       architecture,
       processor,
@@ -161,7 +153,8 @@ class Loader {
       undefinedSymbol: (name) => outside.symbol(name),
     });
     const linked = { ...programOf(link, outside, machine), files, machine, externals: key, link };
-    if (sources[0].text.length > leastCachedLength) this.latest.set(sources[0], { request, linked });
+    const length = sources.reduce((sum, { text }) => sum + text.length, 0);
+    if (length > leastCachedLength) this.latest.set(sources[0], { request, linked });
     return linked;
   }
 }

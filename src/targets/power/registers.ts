@@ -1,9 +1,11 @@
 /** POWER's registers, which assembly names by bare numbers, and the operands that are made of them. */
+
 import { add, concat, eq, extract, sgt, slt, ugt, ult } from "../../semantics/integer.js";
 import type { Thread } from "../../semantics/thread.js";
 import { constant, garbage, type Value } from "../../semantics/value.js";
 import { evaluateExpression, parseExpression } from "../../syntax/assembly/expression.js";
 import { expected, fixed, get, type Line, mapped, type Sink, type Source, set } from "../assembly/decoder.js";
+import { numberedNames, type RegisterFile, scratchOnly } from "../assembly/sequence.js";
 import { immediate } from "../assembly/symbols.js";
 
 export const [stackPointer, tocPointer, threadPointer] = [1, 2, 13];
@@ -101,3 +103,11 @@ export function address(line: Line, indexed: unknown, updates?: unknown): Source
 /** `x@tls` stands for the thread pointer. */
 export const indexRegister = (text: string): Source =>
   get(/@tls(?:@pcrel)?$/i.test(text) ? threadPointer : generalNumber(text));
+
+export const registerFile = (): RegisterFile => ({
+  names: [...numberedNames("r", 0, 31), ...numberedNames("vs", 0, 63)],
+  find(name) {
+    const number = numberedNames("r", 0, 31).indexOf(name.replace(/^(?=\d)/, "r"));
+    return number < 0 ? scratchOnly(name, "vs", firstVsx, 64) : { number, bits: 64 };
+  },
+});

@@ -6,6 +6,7 @@ import type { LitmusRegister } from "../litmus-dialect.js";
 import { registerMachine } from "../lowering/register-machine.js";
 import type { Target } from "../target.js";
 import { architecture } from "./architecture.js";
+import { herd } from "./herd.js";
 import { powerArchitecture } from "./lowering/architecture.js";
 import { ppc64Lowerings, ppc64leLowerings } from "./lowering/lowerings.js";
 import { power } from "./ordering.js";
@@ -15,7 +16,7 @@ function litmusRegister(text: string): LitmusRegister | undefined {
   return Number.isNaN(number) ? undefined : { number, name: `r${number}`, rank: number };
 }
 
-const common = { implies: architecture.implies, load: loaderFor(architecture) };
+const common = { implies: architecture.implies, architecture, load: loaderFor(architecture) };
 
 export const ppc64le: Target = {
   ...common,
@@ -24,9 +25,11 @@ export const ppc64le: Target = {
   cpu: "pwr8",
   triples: /^(?:powerpc|ppc)64le(?:-|$)/,
   widestAtomicBits: 128,
+  extendsResultsTo: 64,
   layout: () => defaultLayout,
   lowerings: ppc64leLowerings,
   generator: () => registerMachine(powerArchitecture),
+  herd,
 };
 
 export const ppc64: Target = {
@@ -36,9 +39,11 @@ export const ppc64: Target = {
   cpu: "pwr7",
   triples: /^(?:powerpc|ppc)64(?:-|$)/,
   widestAtomicBits: 64,
+  extendsResultsTo: 64,
   layout: () => ({ ...defaultLayout, bigEndian: true }),
   lowerings: ppc64Lowerings,
   generator: () => registerMachine(powerArchitecture),
+  herd,
   litmus: litmusDialect(architecture, {
     headers: ["PPC"],
     registerBits: 64,

@@ -10,7 +10,7 @@ import { floatingPoint } from "./floating-point.js";
 import { integerInstructions } from "./integer.js";
 import { barrier, memoryInstructions, totalStoreOrder } from "./memory.js";
 import { rvwmo, ztso } from "./ordering.js";
-import { a0, a1, firstFloat, ra, registerBits, sp, tp } from "./registers.js";
+import { a0, a1, firstFloat, ra, registerBits, registerFile, sp, tp } from "./registers.js";
 
 const families = [...memoryInstructions, ...integerInstructions, ...floatingPoint];
 
@@ -95,6 +95,7 @@ export const architecture: Architecture = {
   calls: /^(?:call|jal)\s+(?!x0|zero)/i,
   decode: (text, processor) => decodeWith(families, text, processor),
   registerBits,
+  registers: registerFile,
   convention,
   libraryAccess: accessWithBarriers(barrier("rw", "rw"), barrier("r", "rw"), barrier("rw", "w"), totalStoreOrder),
   memorySystem: (features) => (features.has("ztso") ? ztso : rvwmo),

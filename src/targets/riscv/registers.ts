@@ -1,7 +1,9 @@
 /** RISC-V's integer and floating-point registers, and the operands that are made of them. */
+
 import { add, insert, resizeSigned, trunc } from "../../semantics/integer.js";
 import { constant } from "../../semantics/value.js";
 import { expected, fixed, type Line, mapped, type Processor, type Sink, type Source } from "../assembly/decoder.js";
+import { numberedNames, type RegisterFile, scratchOnly } from "../assembly/sequence.js";
 import { immediate } from "../assembly/symbols.js";
 
 export const [ra, sp, tp, t0, a0, a1] = [1, 2, 4, 5, 10, 11];
@@ -82,3 +84,11 @@ export function address(line: Line, index: number): Source {
     return symbol(thread);
   };
 }
+
+export const registerFile = ({ bits }: Processor): RegisterFile => ({
+  names: [...numberedNames("x", 1, 31), ...numberedNames("f", 0, 31)],
+  find(name) {
+    const number = findInteger(name);
+    return number ? { number, bits } : scratchOnly(name, "f", firstFloat, 32);
+  },
+});

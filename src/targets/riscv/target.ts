@@ -6,6 +6,7 @@ import type { LitmusRegister } from "../litmus-dialect.js";
 import { registerMachine } from "../lowering/register-machine.js";
 import type { Target } from "../target.js";
 import { architecture } from "./architecture.js";
+import { herd } from "./herd.js";
 import { riscvArchitecture } from "./lowering/architecture.js";
 import { riscv32Lowerings, riscv64Lowerings } from "./lowering/lowerings.js";
 import { rvwmo, ztso } from "./ordering.js";
@@ -16,7 +17,7 @@ function litmusRegister(text: string): LitmusRegister | undefined {
   return number === undefined ? undefined : { number, name: `x${number}`, rank: number };
 }
 
-const common = { features: "+m,+a", implies: architecture.implies, load: loaderFor(architecture) };
+const common = { features: "+m,+a", implies: architecture.implies, architecture, load: loaderFor(architecture) };
 
 export const riscv64: Target = {
   ...common,
@@ -24,9 +25,12 @@ export const riscv64: Target = {
   triple: "riscv64-linux-gnu",
   triples: /^riscv64(?:gc)?(?:-|$)/,
   widestAtomicBits: 64,
+  extendsResultsTo: 64,
+  signExtendsUnsigned: true,
   layout: () => defaultLayout,
   lowerings: riscv64Lowerings,
   generator: () => registerMachine(riscvArchitecture(64)),
+  herd,
   litmus: litmusDialect(architecture, {
     headers: ["RISCV"],
     registerBits: 64,
@@ -43,6 +47,7 @@ export const riscv32: Target = {
   triple: "riscv32-linux-gnu",
   triples: /^riscv32\w*(?:-|$)/,
   widestAtomicBits: 32,
+  extendsResultsTo: 32,
   layout: () => ({ ...defaultLayout, pointerBytes: 4 }),
   lowerings: riscv32Lowerings,
   generator: () => registerMachine(riscvArchitecture(32)),

@@ -6,7 +6,7 @@ import { entryAddress, entryOffset, fromTable, type Relocations, unchanged } fro
 import { decode } from "./decode.js";
 import { dump } from "./dump.js";
 import { tso } from "./ordering.js";
-import { ax, cx, di, dx, Flag, firstXmm, registerBits, si, sp, threadPointer } from "./registers.js";
+import { ax, cx, di, dx, Flag, firstXmm, registerBits, registerFile, si, sp, threadPointer } from "./registers.js";
 import { pushFloat } from "./x87.js";
 
 /** An operand relative to rip is given as its address. */
@@ -100,6 +100,7 @@ export const architecture64: Architecture = {
   calls: /^call/i,
   decode,
   registerBits,
+  registers: registerFile,
   convention: () => systemV64,
   libraryAccess: (kind, order) => {
     if (kind === "update") return { read: Mark.atomic, write: Mark.atomic };

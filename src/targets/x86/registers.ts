@@ -1,7 +1,9 @@
 /** x86's registers and their parts, in 32-bit and in 64-bit mode. */
+
 import { concat, extract, insert, trunc, zext } from "../../semantics/integer.js";
 import { constant } from "../../semantics/value.js";
 import type { Processor, Sink, Source } from "../assembly/decoder.js";
+import { numberedNames, type RegisterFile } from "../assembly/sequence.js";
 
 /** In the order in which herd7 prints them. */
 export const [ax, bx, cx, dx, si, di, bp, sp] = [0, 1, 2, 3, 4, 5, 6, 7];
@@ -74,3 +76,15 @@ export function findRegister(text: string, bits: number, isVex = false): Registe
   const numbered = /^r([89]|1[0-5])([dwb]?)$/.exec(name);
   return numbered ? generalRegister(Number(numbered[1]), 8 << "bwdq".indexOf(numbered[2] || "q"), bits) : undefined;
 }
+
+export const registerFile = ({ bits }: Processor): RegisterFile => ({
+  names: [
+    ...legacyNames.map((name) => (bits === 64 ? "r" : "e") + name),
+    ...(bits === 64 ? numberedNames("r", 8, 15) : []),
+    ...numberedNames("xmm", 0, bits / 4 - 1),
+  ],
+  find(name) {
+    const found = findRegister(name, bits);
+    return found && { number: found.number, bits: name.endsWith("h") ? 0 : found.width };
+  },
+});

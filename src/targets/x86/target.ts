@@ -5,6 +5,7 @@ import type { LitmusRegister } from "../litmus-dialect.js";
 import { registerMachine } from "../lowering/register-machine.js";
 import type { Target } from "../target.js";
 import { architecture32, architecture64 } from "./architecture.js";
+import { herd32, herd64 } from "./herd.js";
 import { i686Architecture, x86_64Architecture } from "./lowering/architecture.js";
 import { i686Lowerings, x86_64Lowerings } from "./lowering/lowerings.js";
 import { tso } from "./ordering.js";
@@ -28,9 +29,11 @@ export const x86_64: Target = {
   widestAtomicBits: 128,
   layout: () => defaultLayout,
   implies: architecture64.implies,
+  architecture: architecture64,
   load: loaderFor(architecture64),
   lowerings: x86_64Lowerings,
   generator: () => registerMachine(x86_64Architecture),
+  herd: herd64,
   litmus: litmusDialect(architecture64, {
     headers: ["X86_64"],
     registerBits: 64,
@@ -49,9 +52,11 @@ export const i686: Target = {
   widestAtomicBits: 64,
   layout: () => ({ ...defaultLayout, pointerBytes: 4, doubleWordAlign: 4 }),
   implies: architecture32.implies,
+  architecture: architecture32,
   load: loaderFor(architecture32),
   lowerings: i686Lowerings,
   generator: () => registerMachine(i686Architecture),
+  herd: herd32,
   litmus: litmusDialect(architecture32, {
     headers: ["X86"],
     registerBits: 32,

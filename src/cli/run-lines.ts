@@ -1,0 +1,54 @@
+/** The llc commands in the `RUN:` lines of a lit test, as options. */
+import { basename } from "node:path";
+import { parse, quote } from "shell-quote";
+import { readLlcFlags } from "../explorer/flags.js";
+import { joinFeatures } from "../targets/hardware.js";
+import type { Options } from "./options.js";
+
+/** llc's names for architectures, where a triple starts otherwise. */
+const architectures: Readonly<Record<string, string>> = { x86: "i686", "x86-64": "x86_64", arm64: "aarch64" };
+
+/** Flags that name a file, make llc check itself, or make it print WebAssembly that no assembler takes. */
+const irrelevant =
+  /^(?:%s|-|-o=.*|--?verify-machineinstrs.*|--?filetype=asm|--?wasm-(?:keep-registers|disable-explicit-locals))$/;
+/** With these llc writes no assembly. */
+const stopsEarly = /^--?(?:stop-(?:after|before)|run-pass|passes|filetype=(?:obj|null))/;
+
+/** The flags of a line that starts by compiling the file itself. */
+function llcFlagsIn(line: string): string[] | undefined {
+  const words: string[] = [];
+  let skips = false;
+  for (const word of parse(line, (name) => `$${name}`)) {
+    const text = typeof word === "string" ? word : "pattern" in word ? word.pattern : undefined;
+    const operator = typeof word === "object" && "op" in word && text === undefined ? word.op : undefined;
+    if (text === undefined && !/^[<>]/.test(operator ?? "")) break;
+    if (operator?.startsWith(">") && /^\d$/.test(words.at(-1) ?? "")) words.pop();
+    if (text !== undefined && text !== "-o" && !skips) words.push(text);
+    skips = text === undefined || text === "-o";
+  }
+  const [program = "", ...flags] = words;
+  if (!/^llc\b/.test(basename(program)) || flags.some((flag) => stopsEarly.test(flag))) return undefined;
+  return flags.filter((flag) => !irrelevant.test(flag));
+}
+
+/** One set of options for each distinct llc command. The user's own flags come after a line's. */
+export function optionsOfRunLines(lines: readonly string[], options: Options): Options[] {
+  const commands = new Map(
+    lines
+      .map(llcFlagsIn)
+      .filter((flags) => flags !== undefined)
+      .map((flags) => [flags.join(" "), flags]),
+  );
+  return [...commands.values()].map((flags) => {
+    const { machine, level, rest } = readLlcFlags(flags);
+    const isArchitecture = (flag: string): boolean => /^--?march=/.test(flag);
+    const architecture = rest.find(isArchitecture)?.split("=")[1];
+    return {
+      ...options,
+      triple: machine.triple ?? (architecture && (architectures[architecture] ?? architecture)),
+      mcpu: options.mcpu ?? machine.cpu,
+      mattr: joinFeatures(machine.features, options.mattr),
+      llcFlags: [level, quote(rest.filter((flag) => !isArchitecture(flag))), options.llcFlags].join(" "),
+    };
+  });
+}

@@ -1,0 +1,25 @@
+/** How a harness fits the code that a compiler makes. */
+import type { IrFunction } from "../../syntax/ir.js";
+import { type Lowering, standardLowering } from "../../targets/lowering/lowering.js";
+import type { Hardware } from "../../targets/target.js";
+
+/** A compiler uses the features that the machine has, and so does the table that goes with it. */
+export function loweringOfAbi(hardware: Hardware): Lowering {
+  const standard = standardLowering(hardware);
+  const fits = ({ cpu, features }: Lowering): boolean =>
+    !cpu && (features?.split(",").every((flag) => hardware.features.has(flag.slice(1))) ?? false);
+  return standard.standardWith ? standard : (hardware.target.lowerings.findLast(fits) ?? standard);
+}
+
+/** A function that was printed as C takes unsigned integers, and C promises no extension of a result on every ABI. */
+export function signatureInC(subject: IrFunction, { target }: Hardware): IrFunction {
+  return {
+    ...subject,
+    returnExtension: undefined,
+    parameters: subject.parameters.map((parameter) => {
+      const { type } = parameter;
+      if (type.kind !== "int") return parameter;
+      return { ...parameter, extension: type.bits === 32 && target.signExtendsUnsigned ? "signext" : "zeroext" };
+    }),
+  };
+}

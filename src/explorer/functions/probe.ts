@@ -1,0 +1,129 @@
+/** What a function does with its arguments: where it accesses memory, found by running it alone on the IR machine. */
+import { isAccess, isWrite } from "../../semantics/event.js";
+import { exploreExecutable } from "../../semantics/exploration.js";
+import { Plan } from "../../semantics/image.js";
+import { ldsSpace, spaceOf } from "../../semantics/ir/computations.js";
+import { irExecutable } from "../../semantics/ir/executable.js";
+import { irMemorySystem } from "../../semantics/ir/models.js";
+import { constant } from "../../semantics/value.js";
+import { notModelled } from "../../syntax/diagnostic.js";
+import type { Instruction, IrFunction, MemoryOperation, Module, Operand } from "../../syntax/ir.js";
+import { bitsOf, type DataLayout } from "../../syntax/layout.js";
+import type { Limits } from "../../syntax/limits.js";
+import { namesUsedIn } from "./uses.js";
+
+/** `base`: an address is counted from it. `index`: it is added to one. `expected`: a `cmpxchg` compares with it. */
+export type Role = "base" | "index" | "expected" | "value";
+
+export type Origin =
+  | { readonly kind: "parameter"; readonly index: number }
+  | { readonly kind: "global"; readonly name: string }
+  | { readonly kind: "absolute" };
+
+export interface Access {
+  readonly operation: Exclude<MemoryOperation, { op: "fence" }>;
+  readonly origin: Origin;
+  readonly offset: number;
+  readonly size: number;
+  readonly space: number;
+  readonly writes: boolean;
+}
+
+export interface Probe {
+  readonly roles: readonly Role[];
+  /** One for each instruction and address, leaving out the function's own stack. */
+  readonly accesses: readonly Access[];
+  readonly fences: readonly (MemoryOperation & { op: "fence" })[];
+}
+
+/** What an `index` parameter holds in every call. It is not zero, so that a wrong scale shows. */
+export const indexValue = 16n;
+
+/** In the trial run the bases lie this far apart, below the globals. */
+const spacing = 0x100_0000;
+const trialBase = (parameter: number): number => (parameter + 2) * spacing;
+const mostParameters = 12;
+
+function rolesOf({ parameters, blocks }: IrFunction): Role[] {
+  const instructions = blocks.flatMap((block) => block.instructions);
+  const definitions = new Map(instructions.map((instruction) => [instruction.result, instruction]));
+  // Unoptimised code keeps its parameters in stack slots.
+  const storedIn = (slot: string): Operand[] =>
+    instructions.flatMap((found) =>
+      found.op === "store" && found.address.kind === "local" && found.address.name === slot ? [found.value] : [],
+    );
+  const sliceOf = (operands: readonly Operand[]): Set<string> => {
+    const names = namesUsedIn(operands, "local");
+    for (const name of names) {
+      const definition = definitions.get(name);
+      if (definition?.op !== "atomicrmw" && definition?.op !== "cmpxchg")
+        namesUsedIn(definition?.op === "alloca" ? storedIn(name) : definition, "local", names);
+    }
+    return names;
+  };
+  const isSlot = (operand: Operand): boolean =>
+    operand.kind === "local" && definitions.get(operand.name)?.op === "alloca";
+  const addressesOf = (instruction: Instruction): Operand[] =>
+    "address" in instruction
+      ? [instruction.address].filter((address) => !isSlot(address))
+      : instruction.op === "call"
+        ? instruction.arguments.filter(({ type }) => type.kind === "pointer")
+        : [];
+  const inAddresses = sliceOf(instructions.flatMap(addressesOf));
+  const compared = sliceOf(instructions.flatMap((found) => (found.op === "cmpxchg" ? [found.expected] : [])));
+  const hasBase =
+    parameters.some(({ name, type }) => type.kind === "pointer" && inAddresses.has(name)) ||
+    namesUsedIn(blocks, "global").size > 0;
+  const first = parameters.find(({ name }) => inAddresses.has(name));
+  return parameters.map((parameter) => {
+    if (!inAddresses.has(parameter.name)) return compared.has(parameter.name) ? "expected" : "value";
+    return parameter.type.kind === "pointer" || (!hasBase && parameter === first) ? "base" : "index";
+  });
+}
+
+export function probe(module: Module, subject: IrFunction, layout: DataLayout, limits: Limits): Probe {
+  if (subject.parameters.length > mostParameters)
+    throw notModelled(`a function of more than ${mostParameters} parameters`, subject.span);
+  const roles = rolesOf(subject);
+  const values = subject.parameters.map(({ type }, i) =>
+    constant(bitsOf(type, layout), roles[i] === "base" ? trialBase(i) : roles[i] === "index" ? indexValue : 0),
+  );
+  const executable = irExecutable({ module, threads: [], language: "ir" }, [], {
+    layout,
+    memorySystem: irMemorySystem("sc", "ir"),
+    memory: { open: 2 ** 31 },
+  });
+  const { platform, labels, image } = executable;
+  const entry = labels.get(subject.name) ?? -1;
+  const [paths] = exploreExecutable(
+    { ...executable, threads: [{ name: subject.name, start: (thread) => platform.enter(thread, entry, values) }] },
+    { limits },
+  ).paths();
+
+  const locate = (address: number, space: number): Pick<Access, "origin" | "offset"> => {
+    for (const { name } of module.globals) {
+      const found = image.symbols.get(name);
+      if (found && address >= found.address && address < found.address + found.size)
+        return { origin: { kind: "global", name }, offset: address - found.address };
+    }
+    const pointer = space === ldsSpace ? address - Plan.lds : address;
+    const index = Math.round(pointer / spacing) - 2;
+    return roles[index] === "base"
+      ? { origin: { kind: "parameter", index }, offset: pointer - trialBase(index) }
+      : { origin: { kind: "absolute" }, offset: pointer };
+  };
+  const accesses = new Map<string, Access>();
+  const fences = new Set<MemoryOperation & { op: "fence" }>();
+  for (const event of paths.flatMap(({ events }) => events)) {
+    const operation = event.instruction.origin;
+    if (operation?.op === "fence") fences.add(operation);
+    if (!operation || !isAccess(event) || event.address >= Plan.threads) continue;
+    if (!("address" in operation))
+      throw notModelled("a library call that accesses memory, in a function that is checked alone,", operation.span);
+    const key = `${executable.code.indexOf(event.instruction)} ${event.address}`;
+    const space = spaceOf(operation.address.type);
+    const writes = isWrite(event) || (accesses.get(key)?.writes ?? false);
+    accesses.set(key, { operation, ...locate(event.address, space), size: event.size, space, writes });
+  }
+  return { roles, accesses: [...accesses.values()], fences: [...fences] };
+}

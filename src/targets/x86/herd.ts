@@ -1,0 +1,56 @@
+import { numberedNames } from "../assembly/sequence.js";
+import type { HerdSyntax } from "../herd-syntax.js";
+
+const legacy = ["ax", "bx", "cx", "dx", "si", "di"];
+const isRegister = (name: string): boolean => /^(?:[re](?:[a-d]x|[sd]i)|r\d+)$/.test(name);
+
+/** Both read AT&T syntax, in which the memory operand is the one that is no register and no immediate. */
+const common = {
+  namesLocations: true,
+  at: (text: string, base: string): string =>
+    text.replace(
+      /(?<=[ ,])(?:[^ ,%$(][^ ,(]*(?:\([^)]*\))?|\([^)]*\))(?=,|$)/,
+      `(${isRegister(base) ? "%" : ""}${base})`,
+    ),
+  jump: (label: string): string => `jmp ${label}`,
+};
+
+export const herd64: HerdSyntax = {
+  ...common,
+  header: "X86_64",
+  registers: [...legacy.map((name) => `r${name}`), ...numberedNames("r", 8, 15)],
+  copy: (to, from) => `movq %${from},%${to}`,
+  constant: (to, number) => `movq $${number},%${to}`,
+  add: (to, number) => `addq $${number},%${to}`,
+  forms: [
+    [/^[mls]fence$|^j(?:mp|n?e) /],
+    [/^lock cmpxchg([bwlq]) (%\w+),(.*)/, "lock cmpxchg$1 $3,$2"],
+    [/^test([bwlq]) (%\w+),\2$/, "cmp$1 $$0,$2"],
+    [/^(lock )?sub([bwlq]) \$(\d+),/, "$1add$2 $$-$3,"],
+    [/^not([bwlq]) /, "xor$1 $$-1,"],
+    [/^movzbl (\(\w+\)),%e([a-d])x$/, "movl $$0,%e$2x", "movb $1,%$2l"],
+    [/^movzwl (\(\w+\)),%e(\w\w)$/, "movl $$0,%e$2", "movw $1,%$2"],
+    [/^(?:lock )?xchg([bwlq]) (%\w+),(\(.*)/, "xchg$1 $3,$2"],
+    [/^(?:lock )?(?:mov|add|x?or|cmp|inc|dec)[bwlq] /],
+  ],
+};
+
+export const herd32: HerdSyntax = {
+  ...common,
+  header: "X86",
+  registers: legacy.map((name) => `E${name.toUpperCase()}`),
+  copy: (to, from) => `movl %${from},%${to}`,
+  constant: (to, number) => `movl $${number},%${to}`,
+  add: (to, number) => `addl $${number},%${to}`,
+  // This dialect has Intel's order of operands.
+  forms: [
+    [/^[mls]fence$|^j(?:mp|n?e) /],
+    [/^testl %(\w+),%\1$/, "cmp $1,$$0"],
+    [/^(lock )?subl \$(\d+),\((\w+)\)$/, "$1add [$3],$$-$2"],
+    [/^(lock )?(inc|dec)l \((\w+)\)$/, "$1$2 [$3]"],
+    [/^(inc|dec)l %(\w+)$/, "$1 $2"],
+    [/^(lock )?(mov|add|x?or|cmp|xchg)l %?(\$-?\d+|e\w\w),\((\w+)\)$/, "$1$2 [$4],$3"],
+    [/^(mov|add|x?or|cmp)l %?(\$-?\d+|e\w\w),%(e\w\w)$/, "$1 $3,$2"],
+    [/^(mov|add|x?or|cmp)l \((\w+)\),%(e\w\w)$/, "$1 $3,[$2]"],
+  ],
+};
