@@ -66,7 +66,7 @@ const instructionsOf = ({ module }: Program): Instruction[] =>
 function irText(program: Program, hardware: Hardware | undefined): SourceText {
   const { source } = program;
   if (source && !/\.c$/i.test(source.file)) return source;
-  return { file: source ? `${source.file}.ll` : "program.ll", text: printProgram(program, layoutOf({ hardware })) };
+  return { file: `${source?.file ?? "program"}.ll`, text: printProgram(program, layoutOf({ hardware })) };
 }
 
 function programCase({ program, executable }: Behaviour, hardware: Hardware | undefined): Case {

@@ -37,7 +37,7 @@ function execution({ execution: graph }: Graph): string[] {
       const label = [...linesOfEvent(event), ...(event.isBlamed ? ["(to blame)"] : [])];
       const style = event.kind === "fence" ? "filled,dashed" : undefined;
       return event.thread === thread
-        ? [`  e${id} ${attributes({ label, style, ...(event.isBlamed && marked) })};`]
+        ? [`  e${id} ${attributes({ label, style, group: thread, ...(event.isBlamed && marked) })};`]
         : [];
     }),
     "}",
@@ -49,10 +49,10 @@ function execution({ execution: graph }: Graph): string[] {
       label: ` ${textOfEdge(edge)}${edge.isOnCycle ? " (cycle)" : ""} `,
       color: light[colour],
       fontcolor: light[colour],
-      penwidth: width + (edge.isOnCycle ? 1.5 : 0),
+      penwidth: width + (edge.isOnCycle ? 1 : 0),
       style: dashes ? (edge.kind === "fr" ? "dotted" : "dashed") : "solid",
       arrowhead: head,
-      constraint: isOrder,
+      constraint: isOrder && edge.to === edge.from + 1,
     })};`;
   });
   const meanings = [...new Set(edges.map(({ kind }) => `${kind}: ${edgeStyles[kind].meaning}`))];
@@ -105,7 +105,7 @@ export function digraph(captions: readonly Caption[], statements: readonly strin
   const all = [
     `graph ${attributes({ label, labelloc: "t", labeljust: "l", nodesep: 0.6, ...font })};`,
     `node ${attributes({ shape: "box", style: "filled", fillcolor: light.paper, ...font })};`,
-    `edge ${attributes(font)};`,
+    `edge ${attributes({ arrowsize: 0.8, ...font })};`,
     ...statements,
   ];
   return `digraph fenceline {\n${all.map((line) => `  ${line}\n`).join("")}}\n`;

@@ -7,6 +7,12 @@ export type GraphFormat = (typeof graphFormats)[number];
 export const graphViews = ["execution", "interleaving", "states"] as const;
 export type GraphView = (typeof graphViews)[number];
 
+export const viewTitles: Readonly<Record<GraphView, string>> = {
+  execution: "Execution",
+  interleaving: "Interleaving",
+  states: "State space",
+};
+
 /** `sb.svg` is the execution, and `sb.states.svg` the state space. */
 export function formatOfFile(file: string): { readonly format: GraphFormat; readonly view: GraphView } {
   const [ending, before] = file.toLowerCase().split(".").slice(1).reverse();

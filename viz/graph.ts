@@ -7,7 +7,8 @@ import { type StateSpace, stateSpaceOf } from "../src/explorer/explain/state-spa
 import { inTurns } from "../src/explorer/explain/turns.js";
 import { Walk } from "../src/explorer/explain/walk.js";
 import { placeOf, textOf } from "../src/explorer/interleaving.js";
-import type { Event, Instruction } from "../src/semantics/event.js";
+import { type Event, type Instruction, isAccess } from "../src/semantics/event.js";
+import { placeName } from "../src/semantics/fragments.js";
 import type { Rule, StepDescription, Store } from "../src/semantics/machine.js";
 import type { Witness } from "../src/semantics/run.js";
 import type { SourceText } from "../src/syntax/diagnostic.js";
@@ -54,8 +55,13 @@ export interface ExecutionGraph {
   readonly isForbidden: boolean;
 }
 
+export interface GraphLine extends Omit<StepDescription, "event">, Located {
+  /** An earlier access of its thread that has not begun, such as `read of y`. */
+  readonly passes?: string;
+}
+
 export interface GraphStep {
-  readonly lines: readonly (Omit<StepDescription, "event"> & Located)[];
+  readonly lines: readonly GraphLine[];
   /** Memory, buffers and caches after it. */
   readonly stores: readonly Store[];
 }
@@ -174,11 +180,18 @@ export function interleavingGraph(study: Study, side: Side, run: Witness): Inter
   const machine = executable.memorySystem.machine(paths, executable);
   let state = machine.initial();
   const start = machine.stores(state);
+  const begun = new Set<Event>();
   const steps = run.steps.map((step): GraphStep => {
-    const lines = machine.describe(state, step).map(({ event, ...line }) => ({
-      ...line,
-      ...located(study, side, paths[line.thread].events[event].instruction),
-    }));
+    const lines = machine.describe(state, step).map(({ event: index, ...line }): GraphLine => {
+      const { events } = paths[line.thread];
+      begun.add(events[index]).add(events[events[index].pair]);
+      const passed = events.slice(0, index).find((earlier) => isAccess(earlier) && !begun.has(earlier));
+      return {
+        ...line,
+        ...located(study, side, events[index].instruction),
+        passes: passed && `${passed.kind} of ${placeName(executable.image, passed.address)}`,
+      };
+    });
     state = machine.next(state, step) ?? state;
     return { lines, stores: machine.stores(state) };
   });

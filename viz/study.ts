@@ -1,15 +1,15 @@
 /** A check, a program or a litmus test in one shape: a table of outcomes, each with its runs, and the code behind them. */
 import type { Outcome } from "../src/explorer/behaviour.js";
 import { shortestCycle } from "../src/explorer/explain/cycle.js";
-import { executionOf } from "../src/explorer/explain/execution.js";
+import { executionOf, resultOf } from "../src/explorer/explain/execution.js";
 import { type Explanation, explainAllowed, explainProblem } from "../src/explorer/explain/explanation.js";
 import { type Origins, originsOf } from "../src/explorer/explain/origins.js";
 import { problemLabel, type Side, sideOfBehaviour, sideOfLitmus } from "../src/explorer/explain/side.js";
 import { explainViolation } from "../src/explorer/explain/violation.js";
 import { type Answer, readQuestion, why } from "../src/explorer/explain/why.js";
 import { outcomeText } from "../src/explorer/report.js";
-import { replay } from "../src/semantics/replay.js";
-import { resultOfRun, type Values, type Witness } from "../src/semantics/run.js";
+
+import type { Values, Witness } from "../src/semantics/run.js";
 import type { Proposition } from "../src/syntax/condition.js";
 import type { SourceText } from "../src/syntax/diagnostic.js";
 import { printProposition } from "../src/syntax/litmus/proposition.js";
@@ -78,11 +78,6 @@ function rowsOf(sides: readonly Side[], isMarked: (witness: Witness, values: Val
   return first ? [first, ...sorted.filter((row) => row !== first)] : sorted;
 }
 
-function resultOf(run: Witness): ReturnType<typeof resultOfRun> {
-  const { machine, states } = replay(run);
-  return resultOfRun(run.executable, run.paths, machine, states[states.length - 1]);
-}
-
 function explainRun({ name }: Side, run: Witness, ending: string): Explanation {
   const problem = resultOf(run).problems.find((found) => problemLabel(found) === ending);
   return problem ? explainProblem(executionOf(run), problem) : explainAllowed(run, name);
@@ -105,7 +100,7 @@ function studyOfCheck({ comparison, lowered, by }: ExploredCheck): Study {
   const runless = violations.find(({ witness }) => witness.paths.length === 0)?.problem?.cause;
   const sizes = `${counted(source.outcomes.size)} in ${sides[0].name}, ${target.outcomes.size} after lowering`;
   return {
-    title: source.program.source?.file ?? "program",
+    title: source.program.source?.file ?? "The function in its harness",
     verdict,
     tone: verdict === "violated" ? "bad" : verdict === "preserved" ? "good" : "neutral",
     summary: `by ${by}${isAssembly ? ` on ${nameOfHardware(lowered.hardware)}` : ""}: ${reason ?? runless ?? sizes}`,

@@ -45,7 +45,7 @@ ${moved(margin, margin, all.body)}
 `.text;
 }
 
-const figures: Readonly<Record<GraphView, (graph: Graph) => Figure | undefined>> = {
+export const figures: Readonly<Record<GraphView, (graph: Graph) => Figure | undefined>> = {
   execution: ({ execution }) => execution && drawExecution(execution),
   interleaving: ({ interleaving }) => interleaving && drawInterleaving(interleaving),
   states: ({ states, mark }) => drawStates(states, mark),

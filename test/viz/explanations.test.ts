@@ -83,6 +83,15 @@ describe("a violation with no cycle", () => {
     expect(blamed(found)).toHaveLength(2);
   });
 
+  it("that is a tear within one access blames the one that is plain", () => {
+    const text = program(["x", "a"], [[store("x", "monotonic", 65537)], load("x", "monotonic", "a")]);
+    const found = graph(spoilt(text, "wasm32", "atomic.load", "load"));
+    expect([found.sentence, ...blamed(found)]).toEqual([
+      expect.stringContaining("is torn"),
+      expect.stringMatching(/^i32\.load/),
+    ]);
+  });
+
   it("that is a hang says so", () => {
     const found = graph(spoilt(program(["x"], [[store("x", "monotonic")]]), "aarch64", "ret", "1: b 1b"));
     expect([found.ending, found.sentence]).toEqual(["hang in P0", expect.stringMatching(/^P0 never ends/)]);
@@ -104,6 +113,15 @@ describe("origins", () => {
     expect(tied(found, /fence rw, w/)).toEqual([store("y", "release")]);
     expect(tied(found, /lr\.w|not |sc\.w/)).toEqual(Array(3).fill(expect.stringContaining("atomicrmw nand")));
     expect(tied(found, /, b$/)).toEqual(["store i32 %b, ptr @b, align 4"]);
+  });
+});
+
+describe("a step that passes an earlier access", () => {
+  it("says which", () => {
+    const { steps } = graph(violations["message passing on AArch64"]()).interleaving;
+    expect(steps.flatMap(({ lines }) => lines).filter(({ passes }) => passes)).toMatchObject([
+      { effect: "reads x = 0 from memory", passes: "read of y" },
+    ]);
   });
 });
 

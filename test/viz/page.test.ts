@@ -165,6 +165,25 @@ describeWith(["chromium"], "an exported file in Chromium", () => {
     ]);
   });
 
+  it("shows the three views of one sequence in its harness", async () => {
+    const sequence = ["--asm", save("load.s", "ldr w0, [x17]\n"), "--regs", "address=x17,result=w0"];
+    fenceline([
+      "check",
+      "--op",
+      "load acquire i32",
+      "--target",
+      "aarch64",
+      ...sequence,
+      "--graph",
+      join(folder, "op.html"),
+    ]);
+    await visit(join(folder, "op.html"));
+    expect([await page.locator("svg").count(), await page.locator(".blamed").textContent()]).toEqual([
+      3,
+      expect.stringContaining("ldr w0, [x17]"),
+    ]);
+  });
+
   it.each(Object.keys(violations))("has no label of %s over another, and a label on every edge", async (name) => {
     const explored = violations[name]();
     await open(explored);

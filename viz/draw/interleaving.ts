@@ -45,7 +45,14 @@ export function drawInterleaving({ threads, start, steps }: InterleavingGraph): 
   const cards = rows.map(({ lines }) =>
     lines.map((line) => ({
       ...line,
-      texts: [shortened(plainInstruction(line.instruction), columns), ...wrapped(line.effect, columns)],
+      texts: [
+        { text: shortened(plainInstruction(line.instruction), columns), style: "muted" },
+        ...wrapped(line.effect, columns).map((text) => ({ text, style: "ink strong" })),
+        ...(line.passes ? wrapped(`↑ ahead of its ${line.passes}`, columns) : []).map((text) => ({
+          text,
+          style: "fr",
+        })),
+      ],
     })),
   );
   const cells = rows.map(({ stores }, row) =>
@@ -53,7 +60,9 @@ export function drawInterleaving({ threads, start, steps }: InterleavingGraph): 
   );
   const heads = [...threads, ...names].map((name) => wrapped(name, 14));
   const contents = [
-    ...threads.map((_, thread) => cards.flat().flatMap((card) => (card.thread === thread ? card.texts : []))),
+    ...threads.map((_, thread) =>
+      cards.flat().flatMap((card) => (card.thread === thread ? card.texts.map(({ text }) => text) : [])),
+    ),
     ...names.map((_, store) => cells.flatMap((row) => row[store].map(({ text }) => text))),
   ];
   const widths = contents.map((texts, i) => 2 * padding + (max([...heads[i], ...texts], (text) => widthOf(text)) ?? 0));
@@ -69,7 +78,7 @@ export function drawInterleaving({ threads, start, steps }: InterleavingGraph): 
       const box = { x: lefts[thread], y: bottom, width: widths[thread], height: lineHeight * texts.length + 10 };
       bottom += box.height + 5;
       return markup`<g class="event" data-line="${line}"><title>${instruction}${at && ` (${at})`}</title>${rectangle(box, "box")}${texts.map(
-        (text, i) => label(box.x + padding, box.y + 17 + lineHeight * i, text, i === 0 ? "muted" : "ink strong"),
+        ({ text, style }, i) => label(box.x + padding, box.y + 17 + lineHeight * i, text, style),
       )}</g>`;
     });
     const stored = cells[row].map((entries, store) =>

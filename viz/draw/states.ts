@@ -35,7 +35,7 @@ export function captionOf({ states, isFolded, isComplete }: StateSpace): string 
   const size = `${states.toLocaleString("en-US")} states`;
   const extent = isComplete
     ? `Every interleaving, merged into ${size}.`
-    : `There are too many interleavings to follow all: these are the first ${size}.`;
+    : `There are too many interleavings to follow all: only ${size} are shown.`;
   return isFolded
     ? `${extent} Past ${mostStatesDrawn} the picture folds: a numbered circle stands for that many states.`
     : `${extent} Each line is one step.`;

@@ -4,11 +4,11 @@ import { unknownName } from "../../src/syntax/unknown-name.js";
 import { caseOf, type Explored } from "../case.js";
 import { htmlDocument } from "../document.js";
 import { dotOf } from "../dot.js";
-import { type GraphFormat, type GraphView, graphFormats, graphViews } from "../formats.js";
-import { graphOf } from "../graph.js";
+import { type GraphFormat, type GraphView, graphFormats, graphViews, viewTitles } from "../formats.js";
+import { type Graph, graphOf } from "../graph.js";
 import { Markup, markup } from "../markup.js";
 import { studyOf } from "../study.js";
-import { svgOf } from "../svg.js";
+import { figures, sheet, svgOf } from "../svg.js";
 
 /** It lies beside the bundle, or in `dist` where this file runs from the sources. */
 function pageScript(): string {
@@ -16,12 +16,24 @@ function pageScript(): string {
   return readFileSync(existsSync(beside) ? beside : new URL("../../dist/page.js", import.meta.url), "utf8");
 }
 
+/** Threads that were built round one function have no text from which a page could explore them again. */
+function stillPage(graph: Graph): Markup {
+  const [first, ...others] = graphViews;
+  const sheets = [
+    svgOf(graph, first),
+    ...others.map((view) => sheet([{ text: viewTitles[view], style: "ink strong", size: 19 }], figures[view](graph))),
+  ];
+  return markup`<main class="stack">${sheets.map((svg) => markup`<section class="still">${new Markup(svg)}</section>`)}</main>`;
+}
+
 /** The page explores its case again. Until it has, and where scripts are off, it shows the picture. */
 function htmlOf(explored: Explored): string {
   const graph = graphOf(studyOf(explored));
+  const title = `${graph.title}: ${graph.verdict}`;
+  if (!graph.source) return htmlDocument(title, stillPage(graph));
   const data = new Markup(JSON.stringify(caseOf(explored)).replaceAll("<", "\\u003c"));
   return htmlDocument(
-    `${graph.title}: ${graph.verdict}`,
+    title,
     markup`<div id="page"><div class="still">${new Markup(svgOf(graph, "execution"))}</div></div>
 <script id="case" type="application/json">${data}</script>
 <script>${new Markup(pageScript())}</script>`,

@@ -1,12 +1,6 @@
 /** The page's empty panels, and their style. */
-import { type GraphView, graphViews } from "../formats.js";
+import { graphViews, viewTitles } from "../formats.js";
 import { type Markup, markup } from "../markup.js";
-
-const tabs: Readonly<Record<GraphView, string>> = {
-  execution: "Execution",
-  interleaving: "Interleaving",
-  states: "State space",
-};
 
 const buttons = [
   ["first", "|◀", "First step (Home)"],
@@ -25,7 +19,7 @@ export const layout = (): Markup => markup`
   <div class="stack">
     <section>
       <nav role="tablist">${graphViews.map(
-        (view) => markup`<button type="button" role="tab" data-view="${view}">${tabs[view]}</button>`,
+        (view) => markup`<button type="button" role="tab" data-view="${view}">${viewTitles[view]}</button>`,
       )}</nav>
       <div id="figure" role="tabpanel"></div>
     </section>

@@ -98,7 +98,10 @@ export function listingsPanel({ listings, sides }: Study): Markup {
       .filter(({ text }) => !isNoise(text));
     const lines = code
       .slice(0, code.findLastIndex(({ text }) => !isLabel(text)) + 1)
-      .map(({ text, line }) => markup`<div data-side="${side}" data-line="${line}">${text}</div>`);
+      .map(
+        ({ text, line }) =>
+          markup`<div data-side="${side}" data-line="${line}">${text.replace(/^\t/, "  ").replaceAll("\t", " ")}</div>`,
+      );
     return markup`<div><b>${listing?.file}</b> <span class="quiet">(${sides[side].name})</span><pre class="listing">${lines}</pre></div>`;
   })}`;
 }

@@ -1,11 +1,11 @@
 /** A run as a graph: its events, and the relations between them that the manuals name. */
 import type { Node } from "../../semantics/commit-order/model.js";
 import { isAccess, isRead, overlap } from "../../semantics/event.js";
-import { placeName, valueName } from "../../semantics/fragments.js";
+import { contains, placeName, valueName } from "../../semantics/fragments.js";
 import type { Communication, EventId, MemorySystem } from "../../semantics/machine.js";
 import type { Path } from "../../semantics/path.js";
 import { replay } from "../../semantics/replay.js";
-import { valueIn, type Witness } from "../../semantics/run.js";
+import { type RunResult, resultOfRun, valueIn, type Witness } from "../../semantics/run.js";
 import { indicesIn } from "../../semantics/value.js";
 
 export type EdgeKind = "po" | "rmw" | "rf" | "co" | "fr" | "addr" | "data" | "ctrl" | "kept";
@@ -73,7 +73,15 @@ function communicationOf(
     for (const [position, write] of writes.entries()) link("co", write, position);
     for (const [read, seen] of sources) {
       if (!writes.every((write) => overlap(nodes[write].event, nodes[read].event))) continue;
-      const position = writes.findLastIndex((write) => seen.includes(write));
+      const positions = seen.map((source) => writes.indexOf(source ?? -1));
+      // Where each write covers the read, several sources mean a torn read, which is as old as its oldest byte.
+      const isCovered = writes.every((write) => contains(nodes[write].event, nodes[read].event));
+      const position =
+        isCovered && seen.includes(undefined)
+          ? -1
+          : isCovered && !positions.includes(-1)
+            ? Math.min(...positions)
+            : Math.max(...positions);
       if (position >= 0 || seen.includes(undefined)) link("fr", read, position);
     }
   }
@@ -135,6 +143,11 @@ export function executionOf(witness: Witness, judge?: MemorySystem): Execution {
         says,
       })),
   };
+}
+
+export function resultOf(run: Witness): RunResult {
+  const { machine, states } = replay(run);
+  return resultOfRun(run.executable, run.paths, machine, states[states.length - 1]);
 }
 
 export const readsInitialValue = ({ communication }: Execution, { id, event }: Node): boolean =>

@@ -85,12 +85,12 @@ const deeds: Readonly<Record<Problem["kind"], string>> = {
   undefined: "does something undefined",
 };
 
-/** A hang, a trap, a race or a failed assertion. `aside` ends the sentence. */
+/** A hang, a trap, a race or a failed assertion. `aside` comes before the cause. */
 export function explainProblem(execution: Execution, problem: Problem, aside = ""): Explanation {
   const { kind, cause, thread, instruction } = problem;
   const who =
     kind === "race" ? `The accesses of ${listWithAnd(problem.events.map((id) => `P${id.thread}`))}` : `P${thread}`;
-  const sentence = `${who} ${deeds[kind]}: ${cause}${aside}.`;
+  const sentence = `${who} ${deeds[kind]}${aside}: ${cause}.`;
   const last = execution.events.findLast((own) => own.thread === thread && own.event.instruction === instruction);
   const events = problem.events.length > 0 ? problem.events.map(execution.idOf) : last ? [last.id] : [];
   const culprits =

@@ -1,7 +1,8 @@
 /** A search takes steps in whatever order is quickest. Where a run needs no reordering, it is best shown with none. */
+import { keyOf } from "../../semantics/exploration.js";
 import type { Step } from "../../semantics/machine.js";
 import type { Witness } from "../../semantics/run.js";
-import { type Execution, executionOf, keyOfEdge, type RunEvent } from "./execution.js";
+import { type Execution, executionOf, keyOfEdge, type RunEvent, resultOf } from "./execution.js";
 
 /** An order of the events that every edge follows, in which a thread goes on for as long as it can. */
 function sorted({ events, edges }: Execution): RunEvent[] | undefined {
@@ -17,7 +18,13 @@ function sorted({ events, edges }: Execution): RunEvent[] | undefined {
   return order.size === events.length ? [...order] : undefined;
 }
 
-const historyOf = ({ communication }: Execution): string => communication.map(keyOfEdge).sort().join();
+/** The edges alone do not say which bytes a read takes from each source, nor what a racy location ends with. */
+const historyOf = ({ communication, events, witness }: Execution): string =>
+  [
+    ...communication.map(keyOfEdge).sort(),
+    ...events.map(({ value }) => value),
+    keyOf(resultOf(witness).values ?? []),
+  ].join();
 
 /** The same history with the threads simply taking turns, if there is such a run, and otherwise the run itself. */
 export function inTurns(witness: Witness): Witness {

@@ -109,17 +109,39 @@ function tearOf(execution: Execution, { within }: Matching): Explanation | undef
   return undefined;
 }
 
+/** On a machine whose plain accesses can tear by themselves, one read takes only some bytes of a write that covers it. */
+function mixtureOf(execution: Execution, { of }: Matching): Explanation | undefined {
+  const { events, communication } = execution;
+  const seen = communication.find(
+    ({ kind, from, to }) =>
+      kind === "rf" &&
+      [from, to].every((id) => ((of[id]?.event.marks ?? 0) & Mark.atomic) !== 0) &&
+      communication.some((missed) => missed.kind === "fr" && missed.from === to && missed.to === from),
+  );
+  if (!seen) return undefined;
+  const [write, read] = [events[seen.from], events[seen.to]];
+  const plain = [write, read].filter(({ event }) => !has(event, Mark.atomic));
+  return {
+    execution,
+    sentence: `P${read.thread}'s atomic load is torn: it reads ${read.place} = ${read.value}, which has only some bytes of P${write.thread}'s ${write.value}.`,
+    blame: {
+      events: (plain.length > 0 ? plain : [write, read]).map(({ id }) => id),
+      says: `${quoted(write)} and ${quoted(read)} are not both single-copy atomic.`,
+    },
+  };
+}
+
 /** An update of the IR has become a plain load or a plain store, which orders less. */
-function lostHalfOf({ events }: Execution, { of }: Matching, cycle: Cycle): Blame | undefined {
+function lostHalfOf({ events }: Execution, { of }: Matching, cycle?: Cycle): Blame | undefined {
   const half = events.find(({ id, thread, event }) => {
     const whole = of[id];
     if (!whole || whole.event.pair < 0 || event.pair >= 0) return false;
-    const isInvolved = cycle.some(({ from }) => events[from].thread === thread);
+    const isInvolved = cycle?.some(({ from }) => events[from].thread === thread) ?? true;
     return isInvolved && !of.some((other) => other?.thread === thread && other.event.index === whole.event.pair);
   });
   if (!half) return undefined;
   const [does, lacks] = isRead(half.event) ? ["reads", "write"] : ["writes", "read"];
-  const says = `${quoted(half)} only ${does} ${half.place}: the ${lacks} of the IR's update is gone, and with it the order that it gave.`;
+  const says = `${quoted(half)} only ${does} ${half.place}: the ${lacks} of the IR's update is gone${cycle ? ", and with it the order that it gave" : ""}.`;
   return { blame: { events: [half.id], says } };
 }
 
@@ -180,7 +202,7 @@ function wrongValueOf(execution: Execution, { source, target }: Comparison, valu
 export function explainViolation(comparison: Comparison, violation: Violation, origins: Origins): Explanation {
   const execution = executionOf(violation.witness);
   const matching = origins.match(violation.witness.paths);
-  const tear = tearOf(execution, matching);
+  const tear = tearOf(execution, matching) ?? mixtureOf(execution, matching);
   if (tear) return tear;
   const forbidden = forbiddenCycle(execution, matching);
   const { problem } = violation;
@@ -192,6 +214,6 @@ export function explainViolation(comparison: Comparison, violation: Violation, o
     const sentence = `${cycleInWords(execution, cycle)}: a cycle that the IR forbids${sequel}.`;
     return { execution, cycle, rule: forbidden?.rule, sentence, ...(lost ?? blameFor(execution, cycle, matching)) };
   }
-  if (problem) return explainProblem(execution, problem, ", which cannot happen in the IR");
-  return wrongValueOf(execution, comparison, violation.values);
+  if (problem) return explainProblem(execution, problem, ", unlike in the IR");
+  return { ...wrongValueOf(execution, comparison, violation.values), ...lostHalfOf(execution, matching) };
 }

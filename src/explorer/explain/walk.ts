@@ -148,6 +148,9 @@ export class Walk {
       if (rest) return { fate: "finished", run: { executable, paths: choice.paths, steps: [...steps, ...rest] } };
     }
     const [{ choice, steps }] = position;
-    return { fate: budget < 0 ? "unknown" : "dead end", run: { executable, paths: choice.paths, steps } };
+    return {
+      fate: budget < 0 || this.isPartial ? "unknown" : "dead end",
+      run: { executable, paths: choice.paths, steps },
+    };
   }
 }
