@@ -21,6 +21,14 @@ export async function explore(_: string[], options: Options): Promise<Exit> {
   const namesSubject = (["target", "triple", "lowering", "mix", "llc", "cc", "opt"] as const).some(
     (name) => options[name] !== undefined,
   );
+  const stray = (["mattr", "mcpu", "exhaustive", "queue", "baseline", "passes"] as const).find(
+    (name) => options[name] !== undefined,
+  );
+  if (stray && !namesSubject && !options.resume) {
+    throw new InputError(undefined, `--${stray} needs something to search`, {
+      help: "add --target, --lowering or a compiler",
+    });
+  }
   if (!namesSubject && !options.resume)
     return untilInterrupted((signal) => tour(seedOf(options), out, options, signal));
   const asked = namesSubject ? await subjectOf(options) : undefined;

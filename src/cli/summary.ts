@@ -80,7 +80,7 @@ export function summarise(searched: Searched, options: Options): Exit {
   }));
   const refused = countOf(ledger, "refused");
   const proved =
-    drawing.exhaustive !== undefined && end === "exhausted"
+    drawing.exhaustive !== undefined && end === "exhausted" && ledger.checked === ledger.programs
       ? exhaustiveScope(drawing.exhaustive, drawing.profile)
       : undefined;
   if (options.json) {

@@ -61,7 +61,7 @@ export function withoutThinAirRule(
   return behaviourOf(
     program,
     cells,
-    { ...executable, memorySystem: irMemorySystem(model, program.language, { guesses }) },
+    { ...executable, memorySystem: irMemorySystem(model, program.language, guesses) },
     { limits },
   );
 }

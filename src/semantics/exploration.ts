@@ -72,6 +72,12 @@ const unstarted: Leaf = { path: unstartedPath, prefix: [], found: [], followed: 
 
 /** Building a machine takes about as long as this many states for each of its events. */
 const statesPerEvent = 4;
+/** Keeping and printing an outcome takes about as long as this many for each of its values. */
+const statesPerValue = 8;
+/** Whatever the budget, these keep the heap under 1 GiB: the events of all paths, those of one run, and the outcomes. */
+const mostKeptEvents = 500_000;
+const mostEventsInRun = 2048;
+const mostOutcomes = 200_000;
 
 /** One exploration, on one set of assumptions. */
 class Attempt implements RunContext {
@@ -85,6 +91,8 @@ class Attempt implements RunContext {
   private readonly guessed = new Map<string, string>();
   private readonly notes = new Set<string>();
   private cut: string | undefined;
+  private overrun: string | undefined;
+  private keptEvents = 0;
   private isStopped = false;
 
   constructor(
@@ -110,19 +118,21 @@ class Attempt implements RunContext {
 
   explore(): Exploration {
     const { trees, budget, limits } = this;
-    while (this.growPaths() && !this.isStopped) {
-      this.choosePaths([], false);
-      for (const tree of trees) tree.searched = tree.leaves.length;
+    try {
+      while (this.growPaths() && !this.isStopped) {
+        this.choosePaths([], false);
+        for (const tree of trees) tree.searched = tree.leaves.length;
+      }
+    } catch (error) {
+      if (!(error instanceof RangeError && error.message.includes("call stack"))) throw error;
+      this.giveUp("a value or a run is nested too deeply");
     }
     for (const [key, counter] of this.guessed) {
       if (!this.outcomes.has(key) && !this.problems.has(key) && !this.isStopped) this.knowledge.needExactly(counter);
     }
     const overrun =
-      budget.states < 0
-        ? `the search takes more than ${limits.states} states (--max-states)`
-        : trees.some((tree) => tree.isTooLarge)
-          ? "a thread has too many paths"
-          : undefined;
+      this.overrun ??
+      (budget.states < 0 ? `the search takes more than ${limits.states} states (--max-states)` : undefined);
     return {
       outcomes: this.outcomes,
       problems: [...this.problems.values()],
@@ -134,6 +144,19 @@ class Attempt implements RunContext {
       paths: () =>
         trees.map(({ leaves }) => leaves.map(({ path }) => path).filter((path) => path.ending.kind !== "frontier")),
     };
+  }
+
+  private giveUp(reason: string): void {
+    this.overrun ??= reason;
+    this.isStopped = true;
+  }
+
+  spend(instructions: number, events: number): boolean {
+    this.budget.states -= instructions >> 2;
+    this.keptEvents += events + 8;
+    if (this.keptEvents > mostKeptEvents) this.giveUp("the threads have too many paths");
+    this.isStopped ||= this.budget.states < 0;
+    return !this.isStopped;
   }
 
   /** Whether there are paths that have not been searched. */
@@ -167,6 +190,7 @@ class Attempt implements RunContext {
     const thread = chosen.length;
     if (thread === this.trees.length) {
       if (isNew) this.search(chosen);
+      this.isStopped ||= --this.budget.states < 0;
       return;
     }
     const tree = this.trees[thread];
@@ -190,9 +214,13 @@ class Attempt implements RunContext {
     const atFrontier = paths.some(({ ending }) => ending.kind === "frontier");
     const isSettled = (): boolean => leaves.every((leaf) => leaf.path.ending.kind !== "frontier" || isSpent(leaf));
     if (atFrontier && isSettled()) return;
-    budget.states--;
     if (!mayAgree(paths, executable.image)) return;
-    for (const { events } of paths) budget.states -= statesPerEvent * events.length;
+    const events = paths.reduce((sum, path) => sum + path.events.length, 0);
+    budget.states -= statesPerEvent * events + ((events * events) >> 6);
+    if (events > mostEventsInRun) {
+      this.giveUp(`a run makes more than ${mostEventsInRun} accesses`);
+      return;
+    }
     const machine = executable.memorySystem.machine(paths, executable);
     machine.search(budget, (state, steps) => {
       if (!atFrontier) return this.record(paths, resultOfRun(executable, paths, machine, state), steps);
@@ -209,7 +237,6 @@ class Attempt implements RunContext {
       }
       return isSettled();
     });
-    this.isStopped ||= budget.states < 0;
   }
 
   private record(
@@ -238,7 +265,9 @@ class Attempt implements RunContext {
     if (counter !== undefined) this.guessed.set(key, counter);
     else if (!this.outcomes.has(key)) {
       this.outcomes.set(key, { values, witness: { executable, paths, steps: steps() } });
+      this.budget.states -= values.length * statesPerValue;
       this.isStopped ||= options.stopsAt?.(values) ?? false;
+      if (this.outcomes.size > mostOutcomes) this.giveUp(`there are more than ${mostOutcomes} outcomes`);
     }
     return this.isStopped;
   }

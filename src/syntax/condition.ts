@@ -34,18 +34,12 @@ export function holds(proposition: Proposition, equals: (name: string, term: Ter
 }
 
 /** The registers and locations whose final values the proposition reads. */
-export function namesIn(proposition: Proposition): string[] {
-  switch (proposition.kind) {
-    case "constant":
-      return [];
-    case "equals":
-      return proposition.term.kind === "name" ? [proposition.name, proposition.term.name] : [proposition.name];
-    case "not":
-      return namesIn(proposition.operand);
-    case "and":
-    case "or":
-      return proposition.operands.flatMap(namesIn);
-    case "implies":
-      return [...namesIn(proposition.premise), ...namesIn(proposition.conclusion)];
-  }
+export function namesIn(proposition: Proposition, names = new Set<string>()): Set<string> {
+  if (proposition.kind === "equals") {
+    names.add(proposition.name);
+    if (proposition.term.kind === "name") names.add(proposition.term.name);
+  } else if (proposition.kind === "not") namesIn(proposition.operand, names);
+  else if (proposition.kind === "implies") namesIn(proposition.conclusion, namesIn(proposition.premise, names));
+  else if (proposition.kind !== "constant") for (const operand of proposition.operands) namesIn(operand, names);
+  return names;
 }

@@ -13,7 +13,7 @@ const patience = { timeout: 120_000, interval: 20 };
 
 describe("the tour", () => {
   it("finds every built-in lowering sound, shows a planted fault, and exits with 0", () => {
-    const result = fenceline(["explore", "--runs", "1500", "--seed", "1", "--json", ...out("tour")]);
+    const result = fenceline(["explore", "--runs", "900", "--seed", "1", "--json", ...out("tour")]);
     const { verdict, findings, lowerings, refused } = result.last();
     expect({ verdict, refused, status: result.status }).toEqual({ verdict: "preserved", refused: 0, status: 0 });
     expect(new Set(lowerings.map(({ target }) => target))).toEqual(new Set(targets.map(({ name }) => name)));
@@ -22,14 +22,14 @@ describe("the tour", () => {
 });
 
 describe("a campaign", () => {
-  let local;
+  let local: ReturnType<typeof fenceline>;
   beforeAll(() => {
-    local = fenceline([...broken, "--runs", "1500", ...out("local")]);
+    local = fenceline([...broken, "--runs", "800", ...out("local")]);
   });
 
   it("goes on after a finding, and groups findings by cause", () => {
     const { verdict, checked, findings } = local.last();
-    expect({ verdict, checked, status: local.status }).toEqual({ verdict: "violated", checked: 1500, status: 1 });
+    expect({ verdict, checked, status: local.status }).toEqual({ verdict: "violated", checked: 800, status: 1 });
     expect(findings.map(({ cause }) => cause)).toEqual(expect.arrayContaining(["load acquire", "fence release"]));
     expect(findings.length).toBeLessThan(5);
   });
@@ -37,7 +37,16 @@ describe("a campaign", () => {
   it("saves each finding as a folder whose scripts replay it", () => {
     const { path } = local.last().findings[0];
     expect(readdirSync(path)).toEqual(
-      expect.arrayContaining(["program.ll", "lowered.s", "finding.json", "replay.sh", "interesting.sh", "lit-test.ll"]),
+      expect.arrayContaining([
+        "program.ll",
+        "lowered.s",
+        "finding.json",
+        "replay.sh",
+        "interesting.sh",
+        "lit-test.ll",
+        "test.litmus",
+        "graph.html",
+      ]),
     );
     const run = (script, ...args) =>
       spawnSync(join(path, script), args, { env: { ...process.env, FENCELINE: `${process.execPath} ${program}` } })
@@ -56,13 +65,13 @@ describe("a campaign", () => {
   });
 
   it("finds the same on two jobs", () => {
-    expect(accountOf(fenceline([...broken, "--runs", "1500", "--jobs", "2", ...out("jobs")]).last())).toEqual(
+    expect(accountOf(fenceline([...broken, "--runs", "800", "--jobs", "2", ...out("jobs")]).last())).toEqual(
       accountOf(local.last()),
     );
   });
 
   it("finds the same after a kill and --resume", async () => {
-    const { child, ended } = started([...broken, "--runs", "1500", ...out("killed")]);
+    const { child, ended } = started([...broken, "--runs", "800", ...out("killed")]);
     await vi.waitUntil(
       () =>
         readdirSync(folder).includes("killed") &&

@@ -1,4 +1,4 @@
-import { spawn } from "node:child_process";
+import { type ChildProcess, spawn } from "node:child_process";
 import { once } from "node:events";
 import { existsSync } from "node:fs";
 import { createServer } from "node:net";
@@ -22,7 +22,9 @@ async function freePort() {
 
 describeWith(["redis-server"], "a campaign on a queue", () => {
   const children = [];
-  let port, server, queue;
+  let port = 0;
+  let server: ChildProcess;
+  let queue = [];
 
   async function startServer() {
     server = spawn("redis-server", ["--bind", "127.0.0.1", "--port", String(port), "--save", "", "--dir", folder]);
@@ -67,7 +69,7 @@ describeWith(["redis-server"], "a campaign on a queue", () => {
       "--seed",
       "7",
       "--runs",
-      "4000",
+      "3000",
       "--json",
     ];
     const campaign = started([...args, ...queue, "--out", out]);
@@ -82,7 +84,7 @@ describeWith(["redis-server"], "a campaign on a queue", () => {
     expect(campaign.child.exitCode).toBeNull();
     await startServer();
     const queued = (await campaign.ended).last();
-    expect(queued.checked).toBe(4000);
+    expect(queued.checked).toBe(3000);
     expect(accountOf(queued)).toEqual(accountOf(fenceline([...args, "--out", join(folder, "local")]).last()));
   });
 

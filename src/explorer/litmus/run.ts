@@ -60,10 +60,12 @@ export function satisfies(proposition: Proposition, values: Values, subject: Lit
       ? itemText(itemNamed(term.name), values, subject)
       : term.name + (term.offset ? `+${term.offset}` : "");
   };
-  return holds(
-    proposition,
-    (name, term) => itemText(itemNamed(name), values, subject) === termText(term, itemNamed(name)),
-  );
+  return holds(proposition, (name, term) => {
+    const item = itemNamed(name);
+    const value = values[item.positions[0]] ?? 0n;
+    const areSmall = term.kind === "number" && !item.isArray && value < 128n && term.value < 128n && term.value >= 0n;
+    return areSmall ? value === term.value : itemText(item, values, subject) === termText(term, item);
+  });
 }
 
 function compareItems(a: Item, b: Item): number {

@@ -22,9 +22,9 @@ export interface LitmusSubject {
   readonly items: ReadonlyMap<string, Item>;
 }
 
-export const shownNames = ({ locations, condition }: LitmusTest): string[] => [...locations, ...namesIn(condition)];
+export const shownNames = ({ locations, condition }: LitmusTest): Set<string> => namesIn(condition, new Set(locations));
 export const observedNames = (test: LitmusTest): string[] => [
-  ...new Set([...shownNames(test), ...(test.filter ? namesIn(test.filter) : [])]),
+  ...(test.filter ? namesIn(test.filter, shownNames(test)) : shownNames(test)),
 ];
 
 const herdUnroll = 2;

@@ -32,15 +32,15 @@ export const allowsLoadBuffering = (model: IrModel): boolean => model === "llvm"
 export function irMemorySystem(
   model: IrModel,
   language: "ir" | "c",
-  relaxations: Pick<CommitOrderModel, "guesses" | "isLawless"> = {},
+  guesses?: CommitOrderModel["guesses"],
 ): MemorySystem {
-  const variant = { ...variantOf(model, language), checksAtomicity: relaxations.isLawless };
+  const variant = variantOf(model, language);
   return commitOrder({
     name: model,
     mergesUpdates: true,
-    commitsInProgramOrder: !allowsLoadBuffering(model) && !relaxations.isLawless,
+    commitsInProgramOrder: !allowsLoadBuffering(model),
     writesPassAddresses: allowsLoadBuffering(model),
     axioms: (context) => irAxioms(context, variant),
-    ...relaxations,
+    guesses,
   });
 }

@@ -15,6 +15,8 @@ export interface RunContext {
   readonly knowledge: Knowledge;
   /** The threads that the program starts with, then those that any path has spawned. */
   readonly threads: readonly ThreadStart[];
+  /** Counts one run of a thread against the limits, and tells whether there may be more. */
+  readonly spend: (instructions: number, events: number) => boolean;
   /** The index of a thread that `parent` starts as its `ordinal`th, or nothing past the limit on threads. */
   readonly spawn: (parent: number, ordinal: number, entry: number, argument: bigint) => number | undefined;
 }

@@ -14,14 +14,11 @@ export interface Leaf {
   followed: number;
 }
 
-const mostPaths = 20_000;
-
 export class PathTree {
   /** Only ever appended to. */
   readonly leaves: Leaf[] = [];
   /** Every choice among this many leaves has been searched. */
   searched = 0;
-  isTooLarge = false;
 
   constructor(
     private readonly context: RunContext,
@@ -41,9 +38,9 @@ export class PathTree {
 
   private grow(prefix: readonly Decision[]): void {
     const trail = new Trail(prefix);
-    let runs = this.leaves.length;
-    do {
-      const path = new ThreadRun(this.context, this.thread, trail).run();
+    for (let goesOn = this.context.spend(0, 0); goesOn; ) {
+      const run = new ThreadRun(this.context, this.thread, trail);
+      const path = run.run();
       if (path)
         this.leaves.push({
           path,
@@ -51,8 +48,8 @@ export class PathTree {
           found: [],
           followed: 0,
         });
-      this.isTooLarge ||= ++runs > mostPaths;
-    } while (!this.isTooLarge && trail.advance());
+      goesOn = this.context.spend(run.instructions, path?.events.length ?? 0) && trail.advance();
+    }
   }
 }
 

@@ -19,7 +19,7 @@ interface HeldReservation extends Reservation {
   readonly reads: readonly Event[];
 }
 
-const mostInstructions = 1_000_000;
+const mostInstructions = 250_000;
 const deepestCall = 200;
 
 /** A memory system's own marks order nothing. */
@@ -29,7 +29,8 @@ export class ThreadRun extends Course implements Thread {
   pc = -1;
   depth = 0;
   private nextPc = 0;
-  private instance = 0;
+  /** How many it has run. */
+  instructions = 0;
   private reported: Value[] = [];
   private readonly results: (Extent & { value: Value })[] = [];
   private readonly slots: Slots;
@@ -70,7 +71,7 @@ export class ThreadRun extends Course implements Thread {
     const instruction: Instruction | undefined = this.executable.code[this.pc];
     if (!instruction) this.trap("it runs outside the code");
     this.instruction = instruction;
-    if (++this.instance > mostInstructions) this.cut(`a thread runs more than ${mostInstructions} instructions`);
+    if (++this.instructions > mostInstructions) this.cut(`a thread runs more than ${mostInstructions} instructions`);
     if (instruction.loopHead && this.executable.litmus === undefined) this.arriveAtLoopHead();
     instruction.run(this);
   }
@@ -258,7 +259,7 @@ export class ThreadRun extends Course implements Thread {
       earlierAddressTaint: addresses.taint,
       earlierAddressPick: addresses.pick,
       instruction: this.instruction,
-      instance: this.instance,
+      instance: this.instructions,
     };
     this.blur?.watch(event, events);
     events.push(event);
