@@ -5,9 +5,10 @@ import { garbage, type Value } from "../../semantics/value.js";
 import { assemble } from "../../syntax/assembly/assembler.js";
 import { isDump, readDump } from "../../syntax/assembly/dump.js";
 import type { ObjectFile } from "../../syntax/assembly/object-file.js";
-import { quoted, readStatements } from "../../syntax/assembly/statements.js";
-import { InputError, type SourceText } from "../../syntax/diagnostic.js";
+import { readStatements } from "../../syntax/assembly/statements.js";
+import type { SourceText } from "../../syntax/diagnostic.js";
 import type { Hardware, Loaded, LoadRequest } from "../target.js";
+import { threadStarts } from "../thread-starts.js";
 import type { Architecture } from "./architecture.js";
 import { enterFunction } from "./convention.js";
 import { cachedDecoder, processorOf, type Run } from "./decoder.js";
@@ -62,12 +63,7 @@ class Loader {
       labels,
       // Whoever loads a program may change its image, so each load has its own.
       image: link.image.copy(),
-      threads: request.threads.map((name) => {
-        const entry = labels.get(name);
-        if (entry !== undefined) return { name, start: (thread) => enter(thread, entry, []) };
-        const span = { source: request.sources[0], line: 1, column: 1, length: 1 };
-        throw new InputError(span, `the assembly defines no function ${quoted(name)}`);
-      }),
+      threads: threadStarts(request, labels, enter),
       platform: {
         pointerBits: processor.bits,
         access: architecture.libraryAccess,

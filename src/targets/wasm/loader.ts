@@ -12,6 +12,7 @@ import { InputError, type SourceText } from "../../syntax/diagnostic.js";
 import type { Run } from "../assembly/decoder.js";
 import { Link } from "../assembly/link.js";
 import type { Loaded, LoadRequest } from "../target.js";
+import { threadStarts } from "../thread-starts.js";
 import { decodeFunction, type Receiver, type Surroundings } from "./decoder.js";
 import { type FunctionType, functionTypeOf, globalRegisters, setParameters } from "./frames.js";
 import { wasmMemory } from "./machine.js";
@@ -141,14 +142,7 @@ export function loadWasm(request: LoadRequest): Loaded {
     code,
     labels,
     image: link.image.copy(),
-    threads: request.threads.map((name) => {
-      const entry = labels.get(name);
-      if (entry !== undefined) return { name, start: (thread) => enter(thread, entry, []) };
-      const span = { source: request.sources[0], line: 1, column: 1, length: 1 };
-      throw new InputError(span, `the assembly defines no function ${quoted(name)}`, {
-        help: "a function starts with its label and a .functype",
-      });
-    }),
+    threads: threadStarts(request, labels, enter, "a function starts with its label and a .functype"),
     platform: { pointerBits: 32, access: () => ({ read: Mark.atomic, write: Mark.atomic }), enter },
     memorySystem: wasmMemory,
     initialRegister: () => zero,
