@@ -25,16 +25,21 @@ async function checkOnMachine(file: string, options: Options, verdicts: Function
   const hardware = hardwareOf(subject.machine ?? {});
   const files = options.asm?.map((name) => readSource(name, limits));
   const translator = translatorOf(subject);
-  const isPrintedAsC = route.kind === "cc" && input.program.language === "ir";
+  const isC = input.program.language === "c";
+  const followsC = route.kind === "cc" || (isC && files !== undefined);
   const request: FunctionsRequest = {
     program: input.program,
     hardware,
     partner: named ?? (route.kind === "table" && !files ? route.lowering : loweringOfAbi(hardware)),
     lower(program) {
-      const lowered = files ? undefined : translator.lower([{ program }])[0]();
+      const lowered = files
+        ? undefined
+        : translator.lower([
+            { program: route.kind === "cc" && isC ? { ...program, source: input.source } : program },
+          ])[0]();
       return lowered?.kind === "assembly" ? lowered.sources : (files ?? []);
     },
-    signatureOf: isPrintedAsC ? (definition) => signatureInC(definition, hardware) : undefined,
+    signatureOf: followsC ? (definition) => signatureInC(definition, hardware, !isC) : undefined,
     model,
     limits,
   };

@@ -10,6 +10,8 @@ export interface HerdSyntax {
   readonly registers: readonly string[];
   /** Whether an instruction can name a location, with no register. */
   readonly namesLocations?: boolean;
+  /** The largest number for `constant`, if more than 255. */
+  readonly largestImmediate?: bigint;
   /** Tidies `mnemonic a,b,c`, in lower case and with decimal numbers, so that fewer forms are needed. */
   readonly normalise?: (text: string) => string;
   /** The instruction with its address replaced by a register or a location. */
@@ -21,4 +23,6 @@ export interface HerdSyntax {
   readonly add: (to: string, number: number) => string;
   /** The first that matches is used. An instruction that none matches is refused. */
   readonly forms: readonly Form[];
+  /** The last change to each instruction. */
+  readonly finish?: (text: string) => string;
 }

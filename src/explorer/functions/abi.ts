@@ -11,15 +11,17 @@ export function loweringOfAbi(hardware: Hardware): Lowering {
   return standard.standardWith ? standard : (hardware.target.lowerings.findLast(fits) ?? standard);
 }
 
-/** A function that was printed as C takes unsigned integers, and C promises no extension of a result on every ABI. */
-export function signatureInC(subject: IrFunction, { target }: Hardware): IrFunction {
+/** A function that a C compiler made. One that was printed from IR takes unsigned integers. */
+export function signatureInC(subject: IrFunction, { target }: Hardware, wasPrinted: boolean): IrFunction {
   return {
     ...subject,
+    // C promises the extension of a result on only some ABIs.
     returnExtension: undefined,
     parameters: subject.parameters.map((parameter) => {
       const { type } = parameter;
       if (type.kind !== "int") return parameter;
-      return { ...parameter, extension: type.bits === 32 && target.signExtendsUnsigned ? "signext" : "zeroext" };
+      if (type.bits === 32 && target.signExtendsUnsigned) return { ...parameter, extension: "signext" };
+      return wasPrinted ? { ...parameter, extension: "zeroext" } : parameter;
     }),
   };
 }

@@ -7,6 +7,7 @@ import type { IrModel } from "../../semantics/ir/models.js";
 import { isDump } from "../../syntax/assembly/dump.js";
 import { InputError, lineOf, notModelled, type SourceText } from "../../syntax/diagnostic.js";
 import { type GlobalVariable, type IrFunction, intType, type Module } from "../../syntax/ir.js";
+import { sizeOf } from "../../syntax/layout.js";
 import type { Limits } from "../../syntax/limits.js";
 import type { Program } from "../../syntax/program.js";
 import { lowerProgram } from "../../targets/lowering/lower.js";
@@ -18,7 +19,7 @@ import { type Comparison, compare } from "../compare.js";
 import { type Harness, harnessOf } from "./harness.js";
 import { probe } from "./probe.js";
 import { isKernel, shapesOf } from "./shapes.js";
-import { bufferSize, number, zeroed } from "./stage.js";
+import { number, zeroed } from "./stage.js";
 import { partFor } from "./uses.js";
 
 export interface FunctionsRequest {
@@ -162,8 +163,10 @@ class Batch {
       }),
     );
     for (const [key, { name }] of added) this.entries.set(key, name);
-    for (const { name, space = 0 } of globals.values()) {
-      const bytes = { kind: "array", count: bufferSize, element: intType(8) } as const;
+    // Harnesses give one name different types, so its memory is as large as the largest.
+    for (const { name, type, space = 0 } of harnesses.flatMap(({ harness }) => harness.globals)) {
+      const count = Math.max(...[type, this.globals.get(name)?.type ?? type].map((found) => sizeOf(found, layout)));
+      const bytes = { kind: "array", count, element: intType(8) } as const;
       if (space !== ldsSpace) this.globals.set(name, { ...zeroed(name, bytes, space), align: 64 });
     }
     return { subject, harnesses };
@@ -189,7 +192,9 @@ class Batch {
     const { hardware, model, limits, adapt } = this.request;
     const { program, shape } = harness;
     const options = { hardware, model, limits };
-    const cells = cellsOf(program, hardware.layout);
+    const cells = cellsOf(program, hardware.layout).filter(({ global, offset }) =>
+      shape.isWatched(global.name, offset),
+    );
     // A dump needs the initial values of the whole file's globals.
     const module = { ...program.module, globals: [...this.module.globals, ...harness.globals] };
     const loaded = loadAssembly({ ...program, module, threads: entries }, lowered, cells);

@@ -31,13 +31,15 @@ export interface Access {
 
 export interface Probe {
   readonly roles: readonly Role[];
+  /** What an `index` parameter holds in every call. */
+  readonly indexValue: bigint;
   /** One for each instruction and address, leaving out the function's own stack. */
   readonly accesses: readonly Access[];
   readonly fences: readonly (MemoryOperation & { op: "fence" })[];
 }
 
-/** What an `index` parameter holds in every call. It is not zero, so that a wrong scale shows. */
-export const indexValue = 16n;
+/** An index is not zero if it need not be, so that a wrong scale shows. One that counts bytes must keep the alignment. */
+const indices = [1n, 16n, 0n];
 
 /** In the trial run the bases lie this far apart, below the globals. */
 const spacing = 0x100_0000;
@@ -85,6 +87,22 @@ export function probe(module: Module, subject: IrFunction, layout: DataLayout, l
   if (subject.parameters.length > mostParameters)
     throw notModelled(`a function of more than ${mostParameters} parameters`, subject.span);
   const roles = rolesOf(subject);
+  const runs = (roles.includes("index") ? indices : [0n]).map((index) =>
+    run(module, subject, roles, index, layout, limits),
+  );
+  const fits = ({ accesses }: Probe): boolean =>
+    accesses.every(({ origin, offset, size }) => origin.kind !== "absolute" && offset % size === 0);
+  return runs.find(fits) ?? runs[0];
+}
+
+function run(
+  module: Module,
+  subject: IrFunction,
+  roles: readonly Role[],
+  indexValue: bigint,
+  layout: DataLayout,
+  limits: Limits,
+): Probe {
   const values = subject.parameters.map(({ type }, i) =>
     constant(bitsOf(type, layout), roles[i] === "base" ? trialBase(i) : roles[i] === "index" ? indexValue : 0),
   );
@@ -125,5 +143,5 @@ export function probe(module: Module, subject: IrFunction, layout: DataLayout, l
     const writes = isWrite(event) || (accesses.get(key)?.writes ?? false);
     accesses.set(key, { operation, ...locate(event.address, space), size: event.size, space, writes });
   }
-  return { roles, accesses: [...accesses.values()], fences: [...fences] };
+  return { roles, indexValue, accesses: [...accesses.values()], fences: [...fences] };
 }

@@ -1,14 +1,6 @@
 /** The threads that would expose a wrong value, a wrong order or lost atomicity in a function. */
 import { ldsSpace } from "../../semantics/ir/computations.js";
-import {
-  acquires,
-  type GlobalVariable,
-  intType,
-  type MemoryOperation,
-  type Operand,
-  type Ordering,
-  releases,
-} from "../../syntax/ir.js";
+import { acquires, intType, type MemoryOperation, type Operand, type Ordering, releases } from "../../syntax/ir.js";
 import { bitsOf } from "../../syntax/layout.js";
 import { changingTrial, fillingTrial, otherPattern, pattern, type Trial, valueTrials } from "./operands.js";
 import type { Access } from "./probe.js";
@@ -17,9 +9,8 @@ import { addressOf, globalSpace, number, type Place, type Setting, type Stage, s
 /** A call of the function, or an operation of the harness. Every result is part of the outcome. */
 export type Step = MemoryOperation | { readonly op: "call"; readonly arguments: readonly Operand[] };
 
-export interface Shape {
+export interface Shape extends Pick<Stage, "globals" | "isWatched"> {
   readonly name: string;
-  readonly globals: readonly GlobalVariable[];
   readonly threads: readonly (readonly Step[])[];
   /** The scope of its atomics, which says how far apart its threads may be. */
   readonly scope?: string;
@@ -66,7 +57,7 @@ function vocabulary({ layout, nameFor }: Setting, stage: Stage, scope: string | 
     receive: [load(data), store(reply, 1n)],
     named: (threads: Threads): Shape[] =>
       Object.entries(threads).flatMap(([name, found]) =>
-        found ? [{ name, globals: [...stage.globals, ...own], threads: found, scope }] : [],
+        found ? [{ ...stage, name, globals: [...stage.globals, ...own], threads: found, scope }] : [],
       ),
   };
 }
@@ -93,7 +84,7 @@ function valueShapes(setting: Setting, access: Access, mayWrap: boolean): Shape[
     const threads = isKernel(setting)
       ? [[call], [words.store(x, trial.old), ...(readsBack ? [words.load(x)] : [])]]
       : [[...before, call, ...(readsBack ? [{ op: "load", ...x } as const] : [])]];
-    return { name, globals: stage.globals, threads, scope };
+    return { ...stage, name, threads, scope };
   };
   const trials = valueTrials(access);
   const hex = (value: bigint): string => `0x${value.toString(16)}`;
@@ -228,7 +219,7 @@ export function shapesOf(setting: Setting, hasLowMemory: boolean): Shape[] {
   const stage = stageOf(setting, 0);
   const call: Step = { op: "call", arguments: stage.argumentsOf({ old: 0n, value: 1n, expected: 0n }, 128) };
   const shapes = [
-    { name: "one call", globals: stage.globals, threads: [[call]] },
+    { ...stage, name: "one call", threads: [[call]] },
     ...(atomics.length > 0 ? atomics : probe.accesses.slice(0, 1)).flatMap((access) =>
       valueShapes(setting, access, mayWrap(access)),
     ),

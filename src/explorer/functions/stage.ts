@@ -5,10 +5,10 @@ import { notModelled } from "../../syntax/diagnostic.js";
 import { type GlobalVariable, type IrFunction, intType, type Operand, type Type } from "../../syntax/ir.js";
 import { alignUp, bitsOf, type DataLayout } from "../../syntax/layout.js";
 import { pattern, type Trial } from "./operands.js";
-import { type Access, indexValue, type Probe } from "./probe.js";
+import type { Access, Probe } from "./probe.js";
 
-/** The most bytes of one of a harness's globals. */
-export const bufferSize = 256;
+/** The most bytes that one parameter may reach, in LDS and elsewhere. */
+const [mostInLds, mostInMemory] = [0x100, 0x2_0000];
 /** The harness's LDS lies at the top, clear of the module's own. */
 const ldsTop = 0x1_0000;
 /** A location here is reached by a positive offset only from a base that wraps round. */
@@ -29,6 +29,8 @@ export interface Place {
 
 export interface Stage {
   readonly globals: readonly GlobalVariable[];
+  /** Whether a cell of a global is near enough to an access to be part of the outcome. */
+  readonly isWatched: (global: string, offset: number) => boolean;
   readonly placeOf: (access: Access) => Place;
   /** The cells on either side of an access that belong to the harness, and that the function leaves alone. */
   readonly neighboursOf: (access: Access) => Place[];
@@ -72,6 +74,7 @@ function displaced(base: Operand, offset: number, layout: DataLayout): Operand {
  */
 export function stageOf({ subject, probe, layout, nameFor }: Setting, lane: number, isLow = false): Stage {
   const globals: GlobalVariable[] = [];
+  const accessed = new Map<string, number[]>();
   const bases = subject.parameters.map(({ name, type }, index) => {
     if (probe.roles[index] !== "base") return undefined;
     const own = probe.accesses.filter(({ origin }) => origin.kind === "parameter" && origin.index === index);
@@ -84,7 +87,7 @@ export function stageOf({ subject, probe, layout, nameFor }: Setting, lane: numb
     const skew = own.length > 1 ? ((start % align) + align) % align : 0;
     const before = (align < 4 ? 4 + ((lane * align) % 4) : align) + skew;
     const total = alignUp(before + end - start + size, Math.max(size, 4));
-    if (total > bufferSize || space === 5)
+    if (total > (space === ldsSpace ? mostInLds : mostInMemory) || space === 5)
       throw notModelled(`the memory that %${name} reaches, in a function that is checked alone,`, subject.span);
     if (isLow && own.includes(probe.accesses[0]))
       return displaced(number({ kind: "pointer", space }, BigInt(lowAddress)), -start, layout);
@@ -92,9 +95,10 @@ export function stageOf({ subject, probe, layout, nameFor }: Setting, lane: numb
     const element = intType(8 * size);
     const global = {
       ...zeroed(nameFor(wish), { kind: "array", count: total / size, element }, space),
-      ...(space === ldsSpace && { initial: undefined, pinnedAt: ldsTop - bufferSize * (index + 1) }),
+      ...(space === ldsSpace && { initial: undefined, pinnedAt: ldsTop - mostInLds * (index + 1) }),
     };
     globals.push(global);
+    accessed.set(global.name, [before, ...own.map(({ offset }) => before + offset - start)]);
     return displaced(addressOf(global), before - start, layout);
   });
 
@@ -114,6 +118,7 @@ export function stageOf({ subject, probe, layout, nameFor }: Setting, lane: numb
     );
   return {
     globals,
+    isWatched: (global, offset) => accessed.get(global)?.some((at) => Math.abs(at - offset) <= 16) ?? true,
     placeOf: (access) => placeAt(access, access.offset),
     neighboursOf: (access) =>
       (access.origin.kind === "parameter" ? [access.offset + access.size, access.offset - access.size] : [])
@@ -130,7 +135,7 @@ export function stageOf({ subject, probe, layout, nameFor }: Setting, lane: numb
           throw notModelled(`the aggregate parameter %${name}, in a function that is checked alone,`, subject.span);
         const role = probe.roles[index];
         const width = bitsOf(type, layout);
-        if (role === "index") return number(type, indexValue & maskOf(width));
+        if (role === "index") return number(type, probe.indexValue & maskOf(width));
         // A parameter that is wider than the location has bits that the function must drop.
         const upper = type.kind === "int" ? pattern(width) << BigInt(bits) : 0n;
         return number(type, (upper | (role === "expected" ? trial.expected : trial.value)) & maskOf(width));

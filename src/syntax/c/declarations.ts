@@ -29,8 +29,8 @@ function bind(unit: Unit, name: string, value: Value): void {
   unit.innermost.set(name, { kind: "value", value });
 }
 
-const extensionOf = (type: CType): Extension | undefined =>
-  type.kind === "int" && type.bits < 32 ? (type.signed ? "signext" : "zeroext") : undefined;
+const extensionOf = (type: CType, widest = 16): Extension | undefined =>
+  type.kind === "int" && type.bits <= widest ? (type.signed ? "signext" : "zeroext") : undefined;
 
 /** A struct is passed by its address, and the callee copies it. */
 function declareFunction(unit: Unit, name: Token, type: FunctionType, isStatic: boolean): IrFunction {
@@ -39,7 +39,8 @@ function declareFunction(unit: Unit, name: Token, type: FunctionType, isStatic: 
     (parameter, index): Parameter => ({
       name: `argument.a${index}`,
       type: parameter.type.kind === "record" ? pointerType : irTypeOf(parameter.type),
-      extension: extensionOf(parameter.type),
+      // POWER and RISC-V extend an `int` too. Elsewhere the attribute changes nothing at that width.
+      extension: extensionOf(parameter.type, 32),
     }),
   );
   const declared: IrFunction = {

@@ -24,9 +24,11 @@ export const herd: HerdSyntax = {
     [/^(ld|st)(?:ur|(ap|l)ur)(s?[bhw]?) ([wx]\w+,\[\w+\])$/, "$1$2r$3 $4"],
     [/^(?:cas|swp|(?:ld|st)(?:add|clr|eor|set|[su]m(?:ax|in)))a?l?[bh]? [wx]/],
     [/^cmn ([wx])(\w+,.*)/, "adds $1zr,$1$2"],
+    [/^sxtb ([wx])(\w+),w(\w+)$/, "sbfm $1$2,$1$3,#0,#7"],
+    [/^sxth ([wx])(\w+),w(\w+)$/, "sbfm $1$2,$1$3,#0,#15"],
     [/^uxtb (w\w+,w\w+)$/, "and $1,#255"],
     [/^uxth (w\w+,w\w+)$/, "and $1,#65535"],
-    [/^(?:(?:add|sub|and|bic|neg)s?|eo[rn]|or[rn]|mov|mvn|cmp|tst|[la]sr|lsl|mul|madd|msub|sxt[bhw]) [wx][^:]*$/],
+    [/^(?:(?:add|sub|and|bic|neg)s?|eo[rn]|or[rn]|mov|mvn|cmp|tst|[la]sr|lsl|mul|madd|msub|sxtw) [wx][^:]*$/],
     [/^(?:cs(?:el|et|etm|inc|inv|neg)|cinc) [wx]/],
   ],
 };

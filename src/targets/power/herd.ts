@@ -11,7 +11,7 @@ function registerCount(mnemonic: string): number {
 /** herd7 branches on field 0 alone, so every comparison goes there. */
 function normalise(text: string): string {
   const [written, rest = ""] = text.replace(/%?\bc?r(?=\d)/g, "").split(" ");
-  const mnemonic = written.replace(/[+-]$/, "");
+  const mnemonic = written.replace(/[+-]$|^p(?=l[bhwd]|st[bhwd])/g, "");
   const operands = rest.split(",");
   if (operands.length === (mnemonic.startsWith("cmp") ? 3 : /^b/.test(mnemonic) ? 2 : 0)) operands.shift();
   const named = operands.map((operand, i) =>

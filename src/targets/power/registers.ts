@@ -105,8 +105,9 @@ export const indexRegister = (text: string): Source =>
   get(/@tls(?:@pcrel)?$/i.test(text) ? threadPointer : generalNumber(text));
 
 export const registerFile = (): RegisterFile => ({
-  names: [...numberedNames("r", 0, 31), ...numberedNames("vs", 0, 63)],
+  names: [...numberedNames("r", 0, 31), "lr", "ctr", ...numberedNames("vs", 0, 63)],
   find(name) {
+    if (name === "lr" || name === "ctr") return { number: name === "lr" ? linkRegister : countRegister, bits: 0 };
     const number = numberedNames("r", 0, 31).indexOf(name.replace(/^(?=\d)/, "r"));
     return number < 0 ? scratchOnly(name, "vs", firstVsx, 64) : { number, bits: 64 };
   },

@@ -7,6 +7,7 @@ const isRegister = (name: string): boolean => /^(?:[re](?:[a-d]x|[sd]i)|r\d+)$/.
 /** Both read AT&T syntax, in which the memory operand is the one that is no register and no immediate. */
 const common = {
   namesLocations: true,
+  largestImmediate: 0x7fff_ffffn,
   at: (text: string, base: string): string =>
     text.replace(
       /(?<=[ ,])(?:[^ ,%$(][^ ,(]*(?:\([^)]*\))?|\([^)]*\))(?=,|$)/,
@@ -31,7 +32,8 @@ export const herd64: HerdSyntax = {
     [/^movzbl (\(\w+\)),%e([a-d])x$/, "movl $$0,%e$2x", "movb $1,%$2l"],
     [/^movzwl (\(\w+\)),%e(\w\w)$/, "movl $$0,%e$2", "movw $1,%$2"],
     [/^(?:lock )?xchg([bwlq]) (%\w+),(\(.*)/, "xchg$1 $3,$2"],
-    [/^(?:lock )?(?:mov|add|x?or|cmp|inc|dec)[bwlq] /],
+    [/^lock or([bwlq]) \$0,/, "lock add$1 $$0,"],
+    [/^(?:lock )?(?:add|xor|inc|dec)[bwlq] |^(?:mov|or|cmp)[bwlq] (?!.*%xmm)/],
   ],
 };
 
@@ -42,6 +44,7 @@ export const herd32: HerdSyntax = {
   copy: (to, from) => `movl %${from},%${to}`,
   constant: (to, number) => `movl $${number},%${to}`,
   add: (to, number) => `addl $${number},%${to}`,
+  finish: (text) => text.replace(/(?<![[\w])[a-z]+\b/g, (word) => word.toUpperCase()),
   // This dialect has Intel's order of operands.
   forms: [
     [/^[mls]fence$|^j(?:mp|n?e) /],
@@ -49,7 +52,9 @@ export const herd32: HerdSyntax = {
     [/^(lock )?subl \$(\d+),\((\w+)\)$/, "$1add [$3],$$-$2"],
     [/^(lock )?(inc|dec)l \((\w+)\)$/, "$1$2 [$3]"],
     [/^(inc|dec)l %(\w+)$/, "$1 $2"],
-    [/^(lock )?(mov|add|x?or|cmp|xchg)l %?(\$-?\d+|e\w\w),\((\w+)\)$/, "$1$2 [$4],$3"],
+    [/^lock orl \$0,\((\w+)\)$/, "lock add [$1],$$0"],
+    [/^subl \$(\d+),%(\w+)$/, "add $2,$$-$1"],
+    [/^(lock (?!or))?(mov|add|x?or|cmp|xchg)l %?(\$-?\d+|e\w\w),\((\w+)\)$/, "$1$2 [$4],$3"],
     [/^(mov|add|x?or|cmp)l %?(\$-?\d+|e\w\w),%(e\w\w)$/, "$1 $3,$2"],
     [/^(mov|add|x?or|cmp)l \((\w+)\),%(e\w\w)$/, "$1 $3,[$2]"],
   ],

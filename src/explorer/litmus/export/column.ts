@@ -23,8 +23,6 @@ export interface Column {
   readonly cells: readonly string[];
 }
 
-const largestImmediate = 255n;
-
 function normalised(text: string, { normalise = (same) => same }: HerdSyntax): string {
   const [, prefix = "", rest] = /^(lock\b)?[\s;]*(.*)/.exec(text.toLowerCase()) ?? [];
   const [mnemonic, operands] = splitMnemonic(rest);
@@ -111,6 +109,7 @@ export class Slice {
 
 export function columnOf(slice: Slice, thread: number, dialect: Dialect, locations: Locations): Column {
   const { syntax, wordBytes, isMirrored } = dialect;
+  const { largestImmediate = 255n, finish = (same: string): string => same } = syntax;
   const { sites, kept, folded, names } = slice;
   const shown = [...kept, ...folded.keys()].sort(byPosition);
   const writers = shown.flatMap((site) => folded.get(site) ?? [...site.writes.keys()]);
@@ -122,7 +121,9 @@ export function columnOf(slice: Slice, thread: number, dialect: Dialect, locatio
   const spell = (text: string, site?: Site): string[] => {
     const [pattern, ...replacements] = syntax.forms.find(([found]) => found.test(text)) ?? [];
     if (!pattern) throw notInHerd(`instruction for "${site?.text ?? text}"`, site?.span);
-    return replacements.length > 0 ? replacements.map((replacement) => text.replace(pattern, replacement)) : [text];
+    return (replacements.length > 0 ? replacements : ["$&"]).map((replacement) =>
+      finish(text.replace(pattern, replacement)),
+    );
   };
   const initialise = (name: string, bits: bigint): string => {
     const location = locations.at(bits);
@@ -141,7 +142,7 @@ export function columnOf(slice: Slice, thread: number, dialect: Dialect, locatio
   };
   const supply = (register: number, bits: bigint): string[] => {
     const name = names.get(register) ?? "";
-    if (bits <= largestImmediate) return spell(syntax.constant(name.toLowerCase(), bits));
+    if (bits <= largestImmediate && !locations.at(bits)) return spell(syntax.constant(name.toLowerCase(), bits));
     if (writers.filter((other) => other === register).length > 1)
       return spell(syntax.copy(name.toLowerCase(), holderOf(bits)));
     initialise(name, bits);

@@ -1,6 +1,7 @@
 /** Writes a lowered program as a litmus test that herd7 accepts. */
 import type { Executable } from "../../../semantics/executable.js";
-import { exploreExecutable } from "../../../semantics/exploration.js";
+import { type Exploration, exploreExecutable } from "../../../semantics/exploration.js";
+import type { Values } from "../../../semantics/run.js";
 import type { Proposition } from "../../../syntax/condition.js";
 import { InputError } from "../../../syntax/diagnostic.js";
 import { defaultLimits, type Limits } from "../../../syntax/limits.js";
@@ -45,28 +46,38 @@ function tableOf(columns: readonly Column[]): string[] {
   return Array.from({ length: rows }, (_, row) => ` ${padded.map((cellAt) => cellAt(row)).join(" | ")} ;`);
 }
 
-/** Some instructions are replaced by near ones, so the test is run, and must end as the assembly does. */
-function requireSameOutcomes(text: string, original: Executable, shown: readonly Location[], limits: Limits): void {
-  const { executable, items } = assemblySubject(readLitmus({ file: "test.litmus", text }, limits), {});
-  const outcomesOf = (side: Executable, positions: readonly number[]): string => {
-    const named = (bits = 0n): string => {
-      const name = side.image.nameOf(Number(bits));
-      return (side === original ? shown.find(({ address }) => BigInt(address) === bits)?.name : name) ?? `${bits}`;
-    };
-    const { outcomes } = exploreExecutable(side, { limits });
-    const texts = [...outcomes.values()].map(({ values }) => positions.map((i) => named(values[i])).join());
-    return [...new Set(texts)].sort().join(" ");
-  };
-  const before = outcomesOf(
-    { ...original, observed: shown },
-    shown.map((_, i) => i),
+/** herd7's time grows steeply with the turns of a loop. */
+const mostTurns = 3;
+
+/**
+ * Some instructions are replaced by near ones, so the test is run, and must end just as the assembly does. This gives
+ * the fewest turns of its loops with which it does, or nothing if it has no loop.
+ */
+function turnsNeeded(
+  text: string,
+  original: Executable,
+  shown: readonly Location[],
+  limits: Limits,
+): number | undefined {
+  const test = readLitmus({ file: "test.litmus", text }, limits);
+  const keyOf = ({ outcomes }: Exploration, textsOf: (values: Values) => (string | bigint | undefined)[]): string =>
+    [...new Set([...outcomes.values()].map(({ values }) => textsOf(values).join()))].sort().join(" ");
+  const wanted = keyOf(exploreExecutable({ ...original, observed: shown }, { limits }), (values) =>
+    values.map((bits) => shown.find(({ address }) => BigInt(address) === bits)?.name ?? bits),
   );
-  const after = outcomesOf(
-    executable,
-    shown.map(({ name }) => items.get(name)?.positions[0] ?? -1),
-  );
-  if (before !== after)
-    throw notInHerd("instructions that give this lowering's outcomes within two turns of each loop");
+  for (let unroll = 0; unroll <= mostTurns; unroll++) {
+    const { executable, items } = assemblySubject(test, { unroll });
+    const exploration = exploreExecutable(executable, { limits });
+    const found = keyOf(exploration, (values) =>
+      shown.map(({ name }) => {
+        const bits = values[items.get(name)?.positions[0] ?? -1];
+        return executable.image.nameOf(Number(bits)) ?? bits;
+      }),
+    );
+    if (found === wanted) return exploration.cut || unroll > 0 ? unroll : undefined;
+    if (!exploration.cut) break;
+  }
+  throw notInHerd("instructions that give exactly this lowering's outcomes");
 }
 
 export function litmusTestOf(comparison: Comparison, hardware: Hardware, name: string, limits = defaultLimits): string {
@@ -74,6 +85,8 @@ export function litmusTestOf(comparison: Comparison, hardware: Hardware, name: s
   const { executable, exploration } = target;
   const dialect = dialectOf(hardware);
   if (exploration.threads.length > executable.threads.length) throw notInHerd("threads that start other threads");
+  const [problem] = exploration.problems;
+  if (problem) throw notInHerd(`outcome for a ${problem.kind}`, problem.instruction?.span);
   if (exploration.cut)
     throw new InputError(undefined, `the lowering cannot be followed to its end: ${exploration.cut}`);
   const slices = trace(executable, limits).map((sites) => new Slice(sites, dialect));
@@ -88,10 +101,12 @@ export function litmusTestOf(comparison: Comparison, hardware: Hardware, name: s
     memory.push(`int${8 * size}_t ${location}=${locations.valueText(executable.image.load(address, size), size)}`);
   const shown = [...locations.used].filter(({ cells }) => cells.length > 0);
   const isMixed = accesses.some(({ address, size }) => locations.at(address)?.size !== size);
-  const text = [
+  const head = [
     `${dialect.syntax.header} ${name.replace(/[^\w.+-]/g, "_")}`,
     `"${nameOfHardware(hardware).replaceAll('"', "")}"`,
     ...(isMixed ? ["Variant=mixed"] : []),
+  ];
+  const body = [
     "{",
     ...[memory, ...columns.map(({ initial }) => initial)]
       .filter((items) => items.length > 0)
@@ -101,7 +116,7 @@ export function litmusTestOf(comparison: Comparison, hardware: Hardware, name: s
     `locations [${shown.map((location) => `${location.name};`).join(" ")}]`,
     ...(condition ? [`exists (${condition})`] : []),
     "",
-  ].join("\n");
-  requireSameOutcomes(text, executable, shown, limits);
-  return text;
+  ];
+  const turns = turnsNeeded([...head, ...body].join("\n"), executable, shown, limits);
+  return [...head, ...(turns === undefined ? [] : [`Unroll=${turns}`]), ...body].join("\n");
 }

@@ -1,0 +1,160 @@
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { describe, expect, it } from "vitest";
+import { optionsOfRunLines } from "../../src/cli/run-lines.js";
+import { example, fenceline, scratch } from "../support/cli.js";
+import { describeWith, shared } from "../support/needs.js";
+
+const { folder, save } = scratch();
+const atomics = example("atomics.ll");
+const each = (file, ...flags) => fenceline(["check", file, "--each-function", "--json", ...flags]);
+const verdicts = (result) =>
+  Object.fromEntries(result.lines().map((line) => [line.function, line.verdict ?? line.error]));
+const spoilt = (result) => result.lines().flatMap((line) => (line.verdict === "preserved" ? [] : [line.function]));
+
+/** The built-in lowering of a file, with one change to one function. */
+function changed(file, target, name, from, to) {
+  const [before, after] = fenceline(["lower", file, "--target", target]).stdout.split(`\n${name}:`);
+  expect(after).toMatch(from);
+  return save("changed.s", `${before}\n${name}:${after.replace(from, to)}`);
+}
+
+describe("check --each-function", () => {
+  it.each(["x86_64", "i686", "aarch64", "riscv32", "ppc64", "armv7", "wasm32", "amdgcn"])(
+    "finds the built-in lowering of %s preserved",
+    (target) => {
+      const result = each(atomics, "--target", target);
+      expect(Object.values(verdicts(result))).toEqual(Array(6).fill("preserved"));
+      expect(result.status).toBe(0);
+    },
+  );
+
+  it.each([
+    ["a barrier after a load", "armv7", "acquire", /dmb\s+ish/, ""],
+    ["a barrier before a store", "ppc64le", "publish", /lwsync/, ""],
+    ["the order of reads before a release", "ppc64le", "publish", /lwsync/, "eieio"],
+    ["a fence's order of a write before a read", "riscv64", "barrier", /rw,\s*rw/, "rw, w"],
+    ["a lock prefix", "x86_64", "count", /lock/, ""],
+    ["a store's width", "aarch64", "publish", /stlrh/, "stlr"],
+    ["an acquire in a cmpxchg", "aarch64", "try_lock", /ldaxr/, "ldxr"],
+  ])("names only the function that has lost %s", (_, target, name, from, to) => {
+    const result = each(atomics, "--target", target, "--asm", changed(atomics, target, name, from, to));
+    expect(spoilt(result)).toEqual([name]);
+    expect(result.status).toBe(1);
+  });
+
+  it("passes garbage above a narrow argument, and holds a result to its extension", () => {
+    const file = save(
+      "narrow.ll",
+      `define void @open(ptr %p, i8 %v) {\n%w = zext i8 %v to i32\nstore atomic i32 %w, ptr %p monotonic, align 4\nret void\n}
+       define void @closed(ptr %p, i8 zeroext %v) {\n%w = zext i8 %v to i32\nstore atomic i32 %w, ptr %p monotonic, align 4\nret void\n}
+       define signext i8 @signed(ptr %p) {\n%v = load atomic i8, ptr %p monotonic, align 1\nret i8 %v\n}`,
+    );
+    const bodies = { open: "str w1, [x0]", closed: "str w1, [x0]", signed: "ldrb w0, [x0]" };
+    const text = Object.entries(bodies).map(([name, body]) => `.globl ${name}\n${name}: ${body}\nret\n`);
+    expect(spoilt(each(file, "--target", "aarch64", "--asm", save("narrow.s", text.join(""))))).toEqual([
+      "open",
+      "signed",
+    ]);
+  });
+
+  it("sees an offset folded into a wasm address that may wrap", () => {
+    const load = (name, flags) =>
+      `define i32 @${name}(ptr %p) {\n%q = getelementptr ${flags} i32, ptr %p, i32 6\n%v = load atomic i32, ptr %q seq_cst, align 4\nret i32 %v\n}\n`;
+    const folded = (name) =>
+      `.globl ${name}\n${name}:\n.functype ${name} (i32) -> (i32)\nlocal.get 0\ni32.atomic.load 24\nend_function\n`;
+    const file = save("wrap.ll", load("bounded", "inbounds") + load("wrapping", ""));
+    const result = each(file, "--target", "wasm32", "--asm", save("wrap.s", folded("bounded") + folded("wrapping")));
+    expect(spoilt(result)).toEqual(["wrapping"]);
+  });
+
+  it("refuses a function by name, and goes on", () => {
+    const odd = "declare void @unknown()\ndefine void @odd() {\ncall void @unknown()\nret void\n}\n";
+    const result = each(save("odd.ll", odd + readFileSync(atomics, "utf8")), "--target", "x86_64");
+    expect(verdicts(result)).toMatchObject({ odd: expect.stringContaining("unknown"), barrier: "preserved" });
+    expect(result.status).toBe(2);
+  });
+
+  it("checks each llc RUN line where no target is given", () => {
+    const machines = new Set(
+      each(atomics)
+        .lines()
+        .map(({ machine }) => machine),
+    );
+    expect([...machines]).toEqual(["aarch64-linux-gnu +lse", "riscv64-linux-gnu +m,+a"]);
+  });
+
+  it("takes from a RUN line only what llc needs", () => {
+    const runs = optionsOfRunLines(
+      [
+        "llc -march=x86-64 -O0 -verify-machineinstrs %s -o - 2>&1 | FileCheck %s --check-prefixes=A,B",
+        "llc -march=x86-64 -O0 < %s > %t",
+        "llc -mtriple aarch64 -global-isel -stop-after=irtranslator < %s",
+        "not llc -mtriple=riscv32 < %s",
+        "opt -S %s | llc",
+      ],
+      {},
+    );
+    expect(runs.map(({ triple, llcFlags }) => [triple, llcFlags.trim()])).toEqual([["x86_64", "-O0"]]);
+  });
+});
+
+describe("check --baseline", () => {
+  it("fails only on a function that it has not recorded", () => {
+    const baseline = ["--target", "armv7", "--baseline", join(folder, "functions.json"), "--asm"];
+    const without = (name) => each(atomics, ...baseline, changed(atomics, "armv7", name, /dmb\s+ish/, ""));
+    expect(without("acquire").status).toBe(0);
+    const again = without("acquire");
+    expect([again.status, again.lines()[0].verdict, again.lines()[0].known]).toEqual([0, "violated", true]);
+    expect(without("publish").status).toBe(1);
+  });
+
+  it("does the same for a program", () => {
+    const file = example("message-passing.ll");
+    const baseline = join(folder, "program.json");
+    const check = (...flags) =>
+      fenceline(["check", file, "--target", "armv7", "--baseline", baseline, ...flags]).status;
+    const broken = ["--asm", changed(file, "armv7", "P0", /dmb\s+ish/, "")];
+    expect([check(), check(...broken), check(...broken, "--update-baseline"), check(...broken)]).toEqual([0, 1, 0, 0]);
+  });
+});
+
+describeWith(["llc-22", "aarch64-linux-gnu-gcc"], "check --each-function through compilers", () => {
+  it("finds llc and GCC preserved", () => {
+    expect(spoilt(each(atomics, "--llc", "llc-22"))).toEqual([]);
+    expect(spoilt(each(atomics, "--cc", "aarch64-linux-gnu-gcc -O2"))).toEqual([]);
+  });
+});
+
+describeWith(["llc-22", "shared"], "check --each-function on kernels", () => {
+  it("gives each a verdict", () => {
+    const result = each(join(shared, "functions", "amdgpu-lds64.ll"), "--llc", "llc-22");
+    expect([result.lines().length, spoilt(result)]).toEqual([48, []]);
+  });
+});
+
+describe("a function's addresses", () => {
+  it("may be indexed, far apart, or made from integers", () => {
+    const load = (name, address) =>
+      `%${name}.at = ${address}\n%${name} = load atomic i16, ptr %${name}.at acquire, align 2`;
+    const file = save(
+      "addresses.ll",
+      `@table = global [4 x i16] zeroinitializer
+       define i16 @indexed(i32 %i) {\n${load("v", "getelementptr i16, ptr @table, i32 %i")}\nret i16 %v\n}
+       define i16 @summed(i64 %base, i64 %offset) {\n%sum = add i64 %base, %offset\n${load("v", "inttoptr i64 %sum to ptr")}\nret i16 %v\n}
+       define i16 @apart(ptr %p) {\n${load("v", "getelementptr i16, ptr %p, i32 4095")}\n${load("w", "getelementptr i16, ptr %p, i32 -128")}\nret i16 %w\n}`,
+    );
+    const result = each(file, "--target", "aarch64");
+    expect([result.lines().length, spoilt(result)]).toEqual([3, []]);
+  });
+});
+
+describeWith(["riscv64-linux-gnu-gcc"], "a file of C functions", () => {
+  it("gets an unsigned argument sign-extended on RISC-V", () => {
+    const file = save(
+      "swap.c",
+      "#include <stdatomic.h>\n_Bool swap(_Atomic unsigned *p, unsigned old, unsigned new) { return atomic_compare_exchange_strong(p, &old, new); }",
+    );
+    expect(verdicts(each(file, "--cc", "riscv64-linux-gnu-gcc -O2"))).toEqual({ swap: "preserved" });
+  });
+});

@@ -1,0 +1,63 @@
+import { spawnSync } from "node:child_process";
+import { describe, expect, it } from "vitest";
+import { example, fenceline, scratch } from "../support/cli.js";
+
+const { save } = scratch();
+const targets = ["x86_64", "i686", "aarch64", "riscv64", "ppc64le", "ppc64", "armv7"];
+const messagePassing = example("message-passing.ll");
+
+const exported = (file, target, ...flags) =>
+  fenceline(["lower", file, "--target", target, "--format", "litmus", ...flags]);
+const testOf = (...words) => save("test.litmus", exported(...words).stdout);
+const ran = (test) => fenceline(["run", test, "--json"]).last();
+
+function withoutBarriers() {
+  const { stdout } = fenceline(["lower", messagePassing, "--target", "armv7"]);
+  return ["--asm", save("weak.s", stdout.replace(/dmb\s+ish/g, ""))];
+}
+
+describe("lower --format litmus", () => {
+  it.each(targets)("asks on %s for the outcome that the program forbids", (target) => {
+    const { verdict, outcomes } = ran(testOf(messagePassing, target));
+    expect(verdict).toBe("No");
+    expect(outcomes.map(({ P1_r0, P1_r1 }) => `${P1_r0} ${P1_r1}`).sort()).toEqual(["0 0", "0 42", "1 42"]);
+  });
+
+  it("keeps a lowering's fault", () => {
+    expect(ran(testOf(messagePassing, "armv7", ...withoutBarriers())).verdict).toBe("Ok");
+  });
+
+  const halves = save(
+    "halves.ll",
+    `@x = global i32 0, align 4
+     define void @P0() {\nstore atomic i16 1, ptr @x monotonic, align 4\nret void\n}
+     define void @P1() {\n%old = atomicrmw add ptr getelementptr (i8, ptr @x, i32 2), i16 2 monotonic\nret void\n}`,
+  );
+
+  it("keeps a retry loop, and marks mixed sizes", () => {
+    expect(exported(halves, "aarch64").stdout).toContain("Variant=mixed");
+    expect(ran(testOf(halves, "aarch64")).outcomes).toEqual([{ x: "131073" }]);
+  });
+
+  it.each([
+    ["armv7", /herd7 has no instruction for "strh/],
+    ["wasm32", /herd7 has no model of wasm32/],
+  ])("refuses by name what herd7 lacks on %s", (target, message) => {
+    expect(exported(halves, target)).toMatchObject({ status: 2, stderr: expect.stringMatching(message) });
+  });
+});
+
+// HERD7 is the path of herd7 7.58, which is built from source.
+if (process.env.HERD7) {
+  describe("herd7 on exported tests", () => {
+    const observed = (test) => /Observation \S+ (\w+)/.exec(spawnSync(process.env.HERD7, [test]).stdout)?.[1];
+
+    it.each(targets)("agrees on %s", (target) => {
+      expect(observed(testOf(messagePassing, target))).toBe("Never");
+    });
+
+    it("confirms a fault", () => {
+      expect(observed(testOf(messagePassing, "armv7", ...withoutBarriers()))).toBe("Sometimes");
+    });
+  });
+}
