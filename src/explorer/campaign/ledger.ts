@@ -2,7 +2,7 @@
 import { operationCount, type Sketch } from "../generate/sketch.js";
 import type { Subject } from "../route.js";
 import type { Batch, Drawing } from "./batches.js";
-import { causeOfText, isWithin, operationsOf } from "./cause.js";
+import { causeOfText, causeText, isWithin, operationsOf, shapeOf } from "./cause.js";
 import { type CoverageCounts, cover } from "./coverage.js";
 import type { Finding } from "./finding.js";
 import type { Remark } from "./jobs.js";
@@ -92,7 +92,9 @@ export function enterBatch(ledger: Ledger, { sketches }: Batch, remarks: readonl
  */
 export function explainAway({ groups }: Ledger, sketch: Sketch, isHurried: boolean): boolean {
   const operations = operationsOf(sketch);
-  const group = groups.find(({ cause }) => isWithin(causeOfText(cause), operations));
+  const group =
+    groups.find(({ cause }) => isWithin(causeOfText(cause), operations)) ??
+    groups.find((known) => isGeneral(known, groups) && isWithin(shapeOf(causeOfText(known.cause)), operations));
   if (!group) return false;
   const isSampled =
     group.count < 4 ||
@@ -108,7 +110,11 @@ export function explainAway({ groups }: Ledger, sketch: Sketch, isHurried: boole
 export function enterFinding({ groups }: Ledger, { cause, operations }: Finding): "new" | "smaller" | undefined {
   const group =
     groups.find((known) => known.cause === cause) ??
-    groups.find((known) => known.operations <= operations && isSameFault(known.cause, cause));
+    groups.find(
+      (known) =>
+        known.operations <= operations &&
+        (isSameFault(known.cause, cause) || (isGeneral(known, groups) && shapeText(known.cause) === shapeText(cause))),
+    );
   if (!group) {
     groups.push({ cause, operations, count: 1 });
     return "new";
@@ -118,6 +124,15 @@ export function enterFinding({ groups }: Ledger, { cause, operations }: Finding)
   group.operations = operations;
   return "smaller";
 }
+
+const shapeText = (cause: string): string => causeText(shapeOf(causeOfText(cause)));
+
+/** An ordering fault that shows with two operators or widths is taken to show with all. A wrong value is each one's own. */
+const isGeneral = (group: Group, groups: readonly Group[]): boolean =>
+  group.operations >= smallestCycle &&
+  groups.some((other) => other !== group && shapeText(other.cause) === shapeText(group.cause));
+
+const smallestCycle = 4;
 
 /** A shrunk program that has a known cause's very operations, and more beside, shows that fault again. */
 const isSameFault = (known: string, cause: string): boolean =>
