@@ -4,6 +4,8 @@ export default defineConfig({
   test: {
     globalSetup: "test/support/build.ts",
     include: ["test/**/*.test.ts", "examples/**/*.test.ts"],
+    // Many tests wait for a compiler or the command, so vitest's default of one core less leaves a small machine half idle.
+    maxWorkers: "100%",
     testTimeout: 300_000,
     hookTimeout: 120_000,
   },
