@@ -2,6 +2,7 @@ import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, it } from "vitest";
 import { searchFor } from "../../bench/search.js";
+import { checkLowering, irProgram } from "../../src/index.js";
 import { defaultLimits } from "../../src/syntax/limits.js";
 import { example, fenceline, scratch } from "../support/cli.js";
 import { describeWith, shared } from "../support/needs.js";
@@ -15,6 +16,16 @@ describeWith(["llc-14", "llc-16", "llc-19", "llc-22"], "real code generators", (
     const statusOf = (path) =>
       fenceline(["check", example("dead-exchange.ll"), "--target", "aarch64", "--llc", path, "--mattr", "+lse"]).status;
     expect(["llc-14", "llc-16", "llc-22"].map(statusOf)).toEqual([1, 1, 0]);
+  });
+
+  it.each(["i686", "pentium4"])("get a half back from the library as %s expects it", (mcpu) => {
+    const program = irProgram(
+      "@x = global half 1.0\ndefine void @P0() {\n%old = atomicrmw fadd ptr @x, half 1.0 monotonic\nret void\n}",
+    );
+    expect(checkLowering(program, { target: "i686", mcpu, llc: ["llc-22"] })).toMatchObject({
+      verdict: "preserved",
+      target: [{ x: "16384" }],
+    });
   });
 
   it.each([

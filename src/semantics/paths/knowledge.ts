@@ -44,6 +44,11 @@ export class Knowledge {
     throw startAgain;
   }
 
+  /** The result cells that a thread has claimed. */
+  cellsOf(thread: number): Extent[] {
+    return this.image.resultCells.filter((_, i) => this.owners[i] === thread);
+  }
+
   noteWrite(thread: number, { address, size }: Extent): void {
     let isWithdrawn = false;
     for (let byte = address; byte < address + size && address >= Plan.threads; byte++) {

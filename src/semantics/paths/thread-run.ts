@@ -171,7 +171,7 @@ export class ThreadRun extends Course implements Thread {
   exit(result?: Value): never {
     if (this.index >= this.executable.threads.length) announceExit(this, result);
     this.reported = this.context.threads[this.index].report?.(this) ?? [];
-    for (const cell of this.executable.image.resultCells) {
+    for (const cell of this.context.knowledge.cellsOf(this.index)) {
       if (this.slots.hasStored(cell))
         this.results.push({ address: cell.address, size: cell.size, value: this.slots.load(cell.address, cell.size) });
     }

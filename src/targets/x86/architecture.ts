@@ -52,9 +52,10 @@ const systemV32: CallingConvention = {
   floats: {
     argument: () => undefined,
     result: (thread, value) => {
-      if (value.width === 16) return floatsIn([firstXmm], 128).result(thread, value);
-      pushFloat(thread, value);
-      return true;
+      // A half comes back in xmm0 with SSE2 and in ax without, and the library may be built either way.
+      if (value.width === 16) floatsIn([firstXmm], 128).result(thread, value);
+      else pushFloat(thread, value);
+      return value.width !== 16;
     },
   },
   stackPointer: sp,
