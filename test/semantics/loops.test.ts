@@ -58,6 +58,12 @@ describe("loops", () => {
     expect(program).toAllow({ first: 0, last: 1 });
   });
 
+  it("keep a turn that only sets a result", () => {
+    for (const loop of ["while (!flag) waited = 1;", "for (;;) { if (flag) break; waited = 1; }"]) {
+      expect(c("atomic_int flag; int waited;", loop, "flag = 1;")).toAllow({ waited: 1 });
+    }
+  });
+
   it("ignore a back-off counter, and still find the hang", () => {
     const backOff = "for (unsigned n = 0; !flag; n++) if (n > 100) sched_yield();";
     expect(outcomes(c("atomic_int flag;", backOff, "flag = 1;"))).toMatchObject({ cut: undefined, problems: [] });

@@ -44,9 +44,9 @@ export class Knowledge {
     throw startAgain;
   }
 
-  /** The result cells that a thread has claimed. */
+  /** The result cells that are a thread's, or that a path of it which is not built yet may claim. */
   cellsOf(thread: number): Extent[] {
-    return this.image.resultCells.filter((_, i) => this.owners[i] === thread);
+    return this.image.resultCells.filter((_, i) => this.owners[i] === thread || this.owners[i] === unclaimed);
   }
 
   noteWrite(thread: number, { address, size }: Extent): void {
