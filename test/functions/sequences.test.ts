@@ -47,6 +47,11 @@ describe("check --op", () => {
     expect(check(op, text, regs).status).toBe(1);
   });
 
+  it("reads a file whose lines end in carriage returns", () => {
+    const text = `// An exchange.\r${exchange.replaceAll("; ", "\r")}`;
+    expect(check("atomicrmw xchg acquire i32", text, `${roles},scratch=w16`).status).toBe(0);
+  });
+
   it.each([
     ["x16", exchange, roles],
     ["x17", `${exchange}; add x17, x17, #4`, `${roles},scratch=w16`],

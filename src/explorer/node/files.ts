@@ -25,7 +25,8 @@ export function readSource(file: string, limits: Limits = defaultLimits): Source
         help: "raise it with --max-file-size",
       });
     }
-    return { file, text: decoder.decode(readFileSync(file)) };
+    // Where a carriage return alone ends each line, the first comment would swallow the file.
+    return { file, text: decoder.decode(readFileSync(file)).replace(/\r(?!\n)/g, "\n") };
   });
 }
 

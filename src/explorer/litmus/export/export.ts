@@ -101,6 +101,7 @@ export function litmusTestOf(comparison: Comparison, hardware: Hardware, name: s
     memory.push(`int${8 * size}_t ${location}=${locations.valueText(executable.image.load(address, size), size)}`);
   const shown = [...locations.used].filter(({ cells }) => cells.length > 0);
   const isMixed = accesses.some(({ address, size }) => locations.at(address)?.size !== size);
+  if (isMixed && dialect.wordBytes < 8) throw notInHerd(`accesses to part of a location on ${hardware.target.name}`);
   const head = [
     `${dialect.syntax.header} ${name.replace(/[^\w.+-]/g, "_")}`,
     `"${nameOfHardware(hardware).replaceAll('"', "")}"`,
