@@ -22,7 +22,7 @@ export interface AssemblySyntax extends Punctuation {
 }
 
 const harmless =
-  /^\.(?:cfi_\w+|ident|addrsig|addrsig_sym|hidden|protected|internal|cg_profile|loc_mark_labels|gnu_attribute|no_dead_strip|end)$/;
+  /^\.(?:cfi_\w+|ident|addrsig|addrsig_sym|hidden|protected|internal|cg_profile|loc_mark_labels|gnu_attribute|no_dead_strip|end|def|scl|endef|seh_\w+|cv_\w+)$/;
 const machineDirective = /^\.(?:arch|arch_extension|cpu|attribute|option|machine|fpu)$/;
 
 const sectionKinds: readonly (readonly [RegExp, Section["kind"]])[] = [

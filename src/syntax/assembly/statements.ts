@@ -13,7 +13,7 @@ export interface Statement extends Span {
 }
 
 const label = /^(?:([\w.$\u0080-\uffff]+)|"([^"]+)")[ \t]*:(?!:)\s*/;
-const assignment = /^([\w.$]+|"[^"]+")\s*==?(.*)$/s;
+const assignment = /^([\w.$@]+|"[^"]+")\s*==?(.*)$/s;
 
 function addStatements(statements: Statement[], source: SourceText, raw: string, line: number, start: number): void {
   let text = raw.trimStart();
