@@ -5,12 +5,13 @@ import type { Comparison } from "../explorer/compare.js";
 import { readSource } from "../explorer/node/files.js";
 import { translatorOf } from "../explorer/node/translator.js";
 import { isAtomic } from "../explorer/outlining.js";
-import { nameOfRoute, type Request } from "../explorer/route.js";
+import { nameOfRoute, type Request, type Route } from "../explorer/route.js";
 import { irModelNamed } from "../semantics/ir/models.js";
 import { InputError } from "../syntax/diagnostic.js";
 import type { Instruction } from "../syntax/ir.js";
 import type { Program } from "../syntax/program.js";
 import { hardwareOf } from "../targets/hardware.js";
+import type { Hardware } from "../targets/target.js";
 import { type Input, readByClang, readByFrontEnd, readInput } from "./input.js";
 import { limitsOf, type Options } from "./options.js";
 import { subjectOf } from "./subject.js";
@@ -25,11 +26,12 @@ export interface Checked {
 
 const mostMixedOperations = 10;
 
+const instructionsOf = ({ module }: Program): Instruction[] =>
+  module.functions.flatMap(({ blocks }) => blocks.flatMap(({ instructions }) => instructions));
+
 /** Every way to share a program's atomics between two lowerings. */
 function mixes(program: Program): Request[] {
-  const atomics: Instruction[] = program.module.functions.flatMap(({ blocks }) =>
-    blocks.flatMap(({ instructions }) => instructions.filter(isAtomic)),
-  );
+  const atomics: Instruction[] = instructionsOf(program).filter(isAtomic);
   if (atomics.length > mostMixedOperations) {
     throw new InputError(
       atomics[mostMixedOperations].span,
@@ -63,6 +65,22 @@ function checkClang(
   return undefined;
 }
 
+/** A compiler gets what it would get in a build: the C file itself, or the IR that the flags make of it. */
+function forRoute(
+  route: Route,
+  input: Input,
+  clang: string,
+  hardware: Hardware | undefined,
+  options: Options,
+): Program {
+  const { program, source, flags } = input;
+  if (route.kind === "cc") return { ...program, source };
+  if (route.kind === "llc") return readByClang(clang, source, hardware, flags, options);
+  // clang writes some builtins as inline assembly, which a table cannot lower.
+  const hasAssembly = instructionsOf(program).some((found) => found.op === "asm" && found.type.kind !== "void");
+  return route.kind === "table" && hasAssembly ? readByFrontEnd(source, hardware, flags, options) : program;
+}
+
 export async function checkInput(input: Input, options: Options): Promise<Checked> {
   const { program } = input;
   const limits = limitsOf(options);
@@ -88,13 +106,7 @@ export async function checkInput(input: Input, options: Options): Promise<Checke
   }
   const subject = await subjectOf(options, input);
   const { route } = subject;
-  // A compiler gets what it would get in a build: the C file itself, or the IR that the flags make of it.
-  const given =
-    route.kind === "cc" && clang
-      ? { ...program, source: input.source }
-      : route.kind === "llc" && clang
-        ? readByClang(clang, input.source, source.hardware, input.flags, options)
-        : program;
+  const given = clang ? forRoute(route, input, clang, source.hardware, options) : program;
   let result: Checked | undefined;
   for (const lower of translatorOf(subject).lower(route.kind === "mix" ? mixes(program) : [{ program: given }])) {
     const lowered = lower();

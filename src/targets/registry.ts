@@ -9,7 +9,18 @@ import type { Target } from "./target.js";
 import { wasm32 } from "./wasm/target.js";
 import { i686, x86_64 } from "./x86/target.js";
 
-export const targets: readonly Target[] = [x86_64, i686, aarch64, riscv64, riscv32, ppc64le, ppc64, armv7, wasm32, amdgcn];
+export const targets: readonly Target[] = [
+  x86_64,
+  i686,
+  aarch64,
+  riscv64,
+  riscv32,
+  ppc64le,
+  ppc64,
+  armv7,
+  wasm32,
+  amdgcn,
+];
 
 export function findTarget(name: string): Target {
   const target = targets.find((candidate) => candidate.name === name);

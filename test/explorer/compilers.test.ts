@@ -28,6 +28,17 @@ describeWith(["llc-14", "llc-16", "llc-19", "llc-22"], "real code generators", (
     });
   });
 
+  it.each([[undefined], [["llc-22"]]])("call the library as 64-bit Windows expects, with llc = %j", (llc) => {
+    const program = irProgram(
+      "@x = global i64 5\n@r = global i64 0\ndeclare i64 @__atomic_exchange_8(ptr, i64, i32)\n" +
+        "define void @P0() {\n%old = call i64 @__atomic_exchange_8(ptr @x, i64 7, i32 5)\nstore i64 %old, ptr @r\nret void\n}",
+    );
+    expect(checkLowering(program, { target: "x86_64", triple: "x86_64-pc-windows-msvc", llc })).toMatchObject({
+      verdict: "preserved",
+      target: [{ x: "7", r: "5" }],
+    });
+  });
+
   it.each([
     ["a dead exchange", "llc-16", { target: "aarch64", features: "+lse" }, /atomicrmw .*unused/],
     ["a 128-bit load after a store", "llc-22", { target: "aarch64", features: "+lse,+lse2" }, /load i128 seq_cst/],

@@ -8,7 +8,7 @@ export interface Platform {
   readonly widestAtomicBits?: number;
 }
 
-export const isWindows = ({ triple }: Platform): boolean => /windows|mingw/.test(triple);
+export const isWindows = ({ triple }: Pick<Platform, "triple">): boolean => /windows|mingw/.test(triple);
 export const isX86 = ({ triple }: Platform): boolean => /^(?:x86_64|i\d86)/.test(triple);
 
 export const longBits = (platform: Platform): number => (isWindows(platform) ? 32 : 8 * platform.layout.pointerBytes);

@@ -4,6 +4,7 @@ import { extract, resize, sext, trunc, zext } from "../../semantics/integer.js";
 import { bitsOfScalar, type Routine, type Scalar } from "../../semantics/library/routine.js";
 import type { Thread } from "../../semantics/thread.js";
 import { constant, type Value } from "../../semantics/value.js";
+import { notModelled } from "../../syntax/diagnostic.js";
 import { alignUp } from "../../syntax/layout.js";
 import { joined, load, partAt, plus, store } from "./access.js";
 import { addressIn, returnTo } from "./control.js";
@@ -24,6 +25,8 @@ export interface CallingConvention {
   readonly results: readonly [number, number];
   /** Whether an argument of two words starts at an even register. */
   readonly alignsPairs?: boolean;
+  /** 64-bit Windows: a value of two words goes by way of memory, which is not modelled. */
+  readonly passesPairsInMemory?: boolean;
   /** Whether a 32-bit result is sign-extended to a word. */
   readonly signExtends?: boolean;
   readonly floats?: FloatPassing;
@@ -117,6 +120,9 @@ export function callRoutine(
   isTailCall: boolean,
 ): void {
   const { link, stackPointer, wordBits } = convention;
+  const isPair = (scalar?: Scalar): boolean => scalar !== undefined && bitsOfScalar(scalar, wordBits) > wordBits;
+  if (convention.passesPairsInMemory && [routine.result, ...routine.parameters].some(isPair))
+    throw notModelled("a call with a 128-bit value under this calling convention");
   const pushed = isTailCall && link === undefined ? wordBits / 8 : 0;
   const result = routine.run(thread, argumentsOf(thread, convention, routine.parameters, pushed));
   for (const register of convention.callerSaved) thread.set(register, thread.executable.initialRegister(register));

@@ -1,5 +1,6 @@
-/** x86 as the shared loader sees it: its syntax, its relocations and the System V calling conventions. */
+/** x86 as the shared loader sees it: its syntax, its relocations and its calling conventions. */
 import { Mark, Pair } from "../../semantics/event.js";
+import { isWindows } from "../../syntax/c/platform.js";
 import type { Architecture } from "../assembly/architecture.js";
 import { type CallingConvention, floatsIn, range } from "../assembly/convention.js";
 import { entryAddress, entryOffset, fromTable, type Relocations, unchanged } from "../assembly/link.js";
@@ -43,6 +44,15 @@ const systemV64: CallingConvention = {
   stackPointer: sp,
   threadPointer,
   callerSaved: [...clobbered, si, di, ...range(8, 11)],
+};
+
+const windows64: CallingConvention = {
+  ...systemV64,
+  arguments: [cx, dx, 8, 9],
+  floats: { ...floatsIn(range(firstXmm, firstXmm + 3), 128), skipsInteger: true },
+  passesPairsInMemory: true,
+  stackArguments: 32,
+  callerSaved: [ax, cx, dx, ...range(8, 11), ...range(firstXmm, firstXmm + 5), ...Object.values(Flag)],
 };
 
 const systemV32: CallingConvention = {
@@ -102,7 +112,7 @@ export const architecture64: Architecture = {
   decode,
   registerBits,
   registers: registerFile,
-  convention: () => systemV64,
+  convention: (processor) => (isWindows(processor) ? windows64 : systemV64),
   libraryAccess: (kind, order) => {
     if (kind === "update") return { read: Mark.atomic, write: Mark.atomic };
     return order === "seq_cst" && kind !== "load" ? { after: { name: "mfence", orders: Pair.all } } : {};

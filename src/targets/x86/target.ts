@@ -1,3 +1,4 @@
+import { isWindows } from "../../syntax/c/platform.js";
 import { defaultLayout } from "../../syntax/layout.js";
 import { litmusDialect } from "../assembly/dialect.js";
 import { loaderFor } from "../assembly/loader.js";
@@ -6,7 +7,7 @@ import { registerMachine } from "../lowering/register-machine.js";
 import type { Target } from "../target.js";
 import { architecture32, architecture64 } from "./architecture.js";
 import { herd32, herd64 } from "./herd.js";
-import { i686Architecture, x86_64Architecture } from "./lowering/architecture.js";
+import { i686Architecture, windows64Architecture, x86_64Architecture } from "./lowering/architecture.js";
 import { i686Lowerings, x86_64Lowerings } from "./lowering/lowerings.js";
 import { tso } from "./ordering.js";
 import { findRegister, legacyNames } from "./registers.js";
@@ -32,7 +33,7 @@ export const x86_64: Target = {
   architecture: architecture64,
   load: loaderFor(architecture64),
   lowerings: x86_64Lowerings,
-  generator: () => registerMachine(x86_64Architecture),
+  generator: (hardware) => registerMachine(isWindows(hardware) ? windows64Architecture : x86_64Architecture),
   herd: herd64,
   litmus: litmusDialect(architecture64, {
     headers: ["X86_64"],

@@ -1,4 +1,4 @@
-/** x86-64 and i686 for the code generator, in AT&T syntax and with the System V conventions. */
+/** x86-64 and i686 for the code generator, in AT&T syntax. */
 import { type Convention, floatRegisters } from "../../lowering/convention.js";
 import { addressText, type Generator } from "../../lowering/generator.js";
 import { type Architecture, alike, numbered } from "../../lowering/register-machine.js";
@@ -107,6 +107,23 @@ export const x86_64Architecture: Architecture = {
     toForeign: { any: ["movd {value:32}, {register}"], i64: ["movq {value}, {register}"] },
     fromForeign: { any: ["movd {register}, {result:32}"], i64: ["movq {register}, {result}"] },
   },
+};
+
+const windows64: Convention = {
+  ...amd64,
+  arguments: ["rcx", "rdx", "r8", "r9"],
+  foreign: () => {
+    let position = -1;
+    return (isFloat) => (++position < 4 && isFloat ? [`%xmm${position}`] : undefined);
+  },
+  shadows: true,
+};
+
+export const windows64Architecture: Architecture = {
+  ...x86_64Architecture,
+  callerSaved: ["ax", "cx", "dx", ...numbered("r", 8, 11)],
+  calleeSaved: ["bx", "bp", "si", "di", ...numbered("r", 12, 15)],
+  convention: () => windows64,
 };
 
 /** Floats come back on the x87 stack, but for the 16-bit ones, which come back in %xmm0. */
