@@ -94,7 +94,9 @@ function helpers(text: string): string {
 }
 
 const barrier = dataBarrier("dmb", "ish");
-const hasLargeAddresses = /^(?:(?:arm)?v(?:7ve|[89])|virtualization|cortex-a(?:7|1[257]|[3-7]\d)\b|cortex-x|neoverse)/;
+const hasLargeAddresses =
+  /^(?:(?:arm|thumb)?v(?:7ve|[89](?![\d.]*-?m))|virtualization|cortex-a(?:7|1[257]|[3-7]\d)\b|cortex-x|neoverse)/;
+const hasAcquireRelease = /^(?:(?:arm|thumb)?v[89]|cortex-(?:a[3-7]\d|m[23]3|m[358]5|r52|x)|neoverse)/;
 
 export const architecture: Architecture = {
   syntax: {
@@ -121,7 +123,10 @@ export const architecture: Architecture = {
   helpers,
   libraryAccess: accessWithBarriers(barrier, barrier, barrier, barrier),
   memorySystem: () => armv7,
-  implies: (name) => (hasLargeAddresses.test(name) ? ["lpae"] : []),
+  implies: (name) => [
+    ...(hasLargeAddresses.test(name) ? ["lpae"] : []),
+    ...(hasAcquireRelease.test(name) ? ["acquire-release"] : []),
+  ],
   featuresOf: (directive) =>
     /^\.(?:arch|cpu)\s/i.test(directive)
       ? directive

@@ -1,5 +1,5 @@
-/** The published mapping of C and C++ to ARMv7, with the barrier after a seq_cst access. */
-import type { Lowering } from "../../lowering/lowering.js";
+/** The published mapping of C and C++ to ARMv7, with the barrier after a seq_cst access, and to 32-bit Armv8. */
+import { extend, type Lowering, type Rows } from "../../lowering/lowering.js";
 import { byOrder, delegated, spelled } from "../../lowering/rows.js";
 
 const dmb = "dmb ish";
@@ -10,9 +10,55 @@ const updateRows = (loop: string): Lowering["table"]["atomicrmw"] => ({
 });
 
 const repeat = ["cmp {status}, #0", "bne {retry}", "{done}:"];
-// A doubleword is in an even register and the next.
-const loadPair = "ldrexd {result.lo}, {result.hi}, [{address}]";
-const storePair = (name: string): string => `strexd {status}, {${name}.lo}, {${name}.hi}, [{address}]`;
+
+/** The parts that use exclusives, by their mnemonics. A doubleword is in an even register and the next. */
+function exclusives(load: string, store: string): Record<string, Rows> {
+  const loadPair = `${load}d {result.lo}, {result.hi}, [{address}]`;
+  const storePair = (name: string): string => `${store}d {status}, {${name}.lo}, {${name}.hi}, [{address}]`;
+  return {
+    read: { i64: ["@registers result=r1:r0", loadPair, "clrex"] },
+    write: {
+      i64: [
+        "@registers old=r1:r0, value=r3:r2",
+        "{retry}:",
+        `${load}d {old.lo}, {old.hi}, [{address}]`,
+        storePair("value"),
+        ...repeat,
+      ],
+    },
+    updateLoop: {
+      any: [
+        "{retry}:",
+        `${load}{size} {result}, [{address}]`,
+        "{operate}",
+        `${store}{size} {status}, {new}, [{address}]`,
+        ...repeat,
+      ],
+      i64: ["@registers result=r1:r0, new=r3:r2", "{retry}:", loadPair, "{operatePair}", storePair("new"), ...repeat],
+    },
+    compareLoop: {
+      any: [
+        "{retry}:",
+        `${load}{size} {result}, [{address}]`,
+        "cmp {result}, {expected:zext:imm}",
+        "bne {done}",
+        `${store}{size} {status}, {value}, [{address}]`,
+        ...repeat,
+      ],
+      i64: [
+        "@registers result=r1:r0, value=r3:r2",
+        "{retry}:",
+        loadPair,
+        "eor {scratch}, {result.lo}, {expected.lo:imm}",
+        "eor {status}, {result.hi}, {expected.hi:imm}",
+        "orrs {scratch}, {scratch}, {status}",
+        "bne {done}",
+        storePair("value"),
+        ...repeat,
+      ],
+    },
+  };
+}
 
 const armv7: Lowering = {
   name: "armv7",
@@ -29,47 +75,7 @@ const armv7: Lowering = {
     fence: { acquire: [dmb], release: [dmb], acq_rel: [dmb], seq_cst: [dmb], singlethread: [] },
     atomicrmw: updateRows("{updateLoop}"),
     cmpxchg: updateRows("{compareLoop}"),
-    read: { i64: ["@registers result=r1:r0", loadPair, "clrex"] },
-    write: {
-      i64: [
-        "@registers old=r1:r0, value=r3:r2",
-        "{retry}:",
-        "ldrexd {old.lo}, {old.hi}, [{address}]",
-        storePair("value"),
-        ...repeat,
-      ],
-    },
-    updateLoop: {
-      any: [
-        "{retry}:",
-        "ldrex{size} {result}, [{address}]",
-        "{operate}",
-        "strex{size} {status}, {new}, [{address}]",
-        ...repeat,
-      ],
-      i64: ["@registers result=r1:r0, new=r3:r2", "{retry}:", loadPair, "{operatePair}", storePair("new"), ...repeat],
-    },
-    compareLoop: {
-      any: [
-        "{retry}:",
-        "ldrex{size} {result}, [{address}]",
-        "cmp {result}, {expected:zext:imm}",
-        "bne {done}",
-        "strex{size} {status}, {value}, [{address}]",
-        ...repeat,
-      ],
-      i64: [
-        "@registers result=r1:r0, value=r3:r2",
-        "{retry}:",
-        loadPair,
-        "eor {scratch}, {result.lo}, {expected.lo:imm}",
-        "eor {status}, {result.hi}, {expected.hi:imm}",
-        "orrs {scratch}, {scratch}, {status}",
-        "bne {done}",
-        storePair("value"),
-        ...repeat,
-      ],
-    },
+    ...exclusives("ldrex", "strex"),
     operator: spelled({ add: "add", sub: "sub", and: "and", or: "orr", xor: "eor" }),
     extendOld: { any: ["sxt{size} {new}, {result}"], i32: ["mov {new}, {result}"] },
     // Sign extension keeps the unsigned order too.
@@ -96,4 +102,26 @@ const armv7: Lowering = {
   ],
 };
 
-export const armv7Lowerings: readonly Lowering[] = [armv7];
+const orderedStore = { release: ["stl{size} {value}, [{address}]"], seq_cst: ["stl{size} {value}, [{address}]"] };
+const orderedLoad = { acquire: ["lda{size} {result}, [{address}]"], seq_cst: ["lda{size} {result}, [{address}]"] };
+
+/** It does not mix with `armv7`, whose seq_cst load can pass an `stl`. */
+const armv8: Lowering = {
+  ...extend(armv7, {
+    name: "armv8",
+    description: "lda and stl, and loops of ldaex and stlex",
+    features: "+acquire-release",
+    table: {
+      load: { ...orderedLoad, i64: ["{read}"] },
+      store: { ...orderedStore, i64: ["{write}"] },
+      atomicrmw: byOrder(() => ["{updateLoop}"]),
+      cmpxchg: byOrder(() => ["{compareLoop}"]),
+      loadExclusive: byOrder((acquire) => [acquire ? "ldaex" : "ldrex"]),
+      storeExclusive: byOrder((_, release) => [release ? "stlex" : "strex"]),
+      ...exclusives("{loadExclusive}", "{storeExclusive}"),
+    },
+  }),
+  weaker: [...armv7.weaker, ["^lda", "ldr"], ["^stl", "str"]],
+};
+
+export const armv7Lowerings: readonly Lowering[] = [armv7, armv8];
