@@ -54,7 +54,7 @@ const load = loaderFor({
   syntax: {
     comment: ";",
     wordBytes: 4,
-    harmless: /^\.(?:amdgcn_target|amd_amdgpu_isa|amdhsa_\w+|end_amdhsa_kernel|amdgpu_lds)\b/,
+    harmless: /^\.(?:amdgcn_target|amd_amdgpu_isa|amdgpu_hsa_kernel|amdhsa_\w+|end_amdhsa_kernel|amdgpu_lds)\b/,
   },
   relocations: { got: (value, { entry }) => entry(value) },
   // A reference to a symbol in a dump is refused by the name of its relocation.
@@ -95,12 +95,17 @@ const earlierRegisters = { private_segment_buffer: 4, dispatch_ptr: 2, queue_ptr
 /** For a kernel, the register with the address of its arguments. A function that ends the wavefront is a kernel. */
 function argumentRegister({ code, labels }: Loaded, sources: readonly SourceText[], entry: number): number | undefined {
   let firstBase: number | undefined;
+  /** For a pair that has been written, the pair whose first value it holds, if any. */
+  const origins = new Map<string, string | undefined>();
+  const originOf = (pair: string): string | undefined => (origins.has(pair) ? origins.get(pair) : pair);
   let isKernel = false;
   for (let index = entry; code[index]?.text() && !isKernel; index++) {
     const text = code[index].text();
     if (/^s_setpc_b64/i.test(text)) return undefined;
     const base = /^s_load_\w+ [^,]+, s\[(\d+):/i.exec(text)?.[1];
-    if (base) firstBase ??= Number(base);
+    if (base && originOf(base)) firstBase ??= Number(originOf(base));
+    const [, to, from] = /^s_(?:mov|getpc)_b64 s\[(\d+):\d+\](?:, s\[(\d+):)?/i.exec(text) ?? [];
+    if (to) origins.set(to, from && originOf(from));
     isKernel = /^s_endpgm/i.test(text);
   }
   if (!isKernel) return undefined;
@@ -156,12 +161,15 @@ export function loadAmdgpu(request: LoadRequest): Loaded {
         extract(zext(value, alignUp(value.width, 32)), 32 * index, 32),
       );
     loaded.platform.enter(thread, entry, register === undefined ? values.flatMap(wordsOf) : []);
-    if (generation < 9) writeApertures(thread);
+    if (generation < 9) writeApertures(thread, queueDescriptor(thread), [...inQueue, ...inImplicitArguments]);
     if (register === undefined) return;
     setPair(thread, scalar(register), argumentBlock(thread));
     // The identifiers of the work-item.
     for (const identifier of [0, 1, 2]) thread.set(identifier, word(0));
-    let offset = request.hardware.triple.includes("amdhsa") ? 0 : 36;
+    const { triple } = request.hardware;
+    if (triple.includes("amdpal") && register !== 0) provideInformationTable(thread);
+    // With no operating system, the sizes of the grid come first.
+    let offset = /amdhsa|amdpal|mesa3d/.test(triple) ? 0 : 36;
     const start = offset;
     for (const value of values) {
       const size = Math.ceil(value.width / 8);
@@ -169,6 +177,8 @@ export function loadAmdgpu(request: LoadRequest): Loaded {
       thread.write(constant(64, argumentBlock(thread) + offset), zext(value, 8 * size));
       offset += size;
     }
+    const implicit = start + alignUp(offset - start, triple.includes("amdhsa") ? 8 : 4);
+    if (generation < 9) writeApertures(thread, argumentBlock(thread) + implicit, inImplicitArguments);
   };
   return {
     ...loaded,
@@ -182,13 +192,27 @@ export function loadAmdgpu(request: LoadRequest): Loaded {
   };
 }
 
-/** At their offsets in `amd_queue_t`, and in the implicit arguments of code object 5. */
-function writeApertures(thread: Thread): void {
-  const fields: [number, bigint][] = [
-    [0x40, apertures.shared],
-    [0x44, apertures.private],
-    [0xc0, apertures.private],
-    [0xc4, apertures.shared],
-  ];
-  for (const [offset, high] of fields) thread.write(constant(64, queueDescriptor(thread) + offset), word(high));
+/** The offset of an aperture in a structure, and its high half. */
+type Field = readonly [offset: number, high: bigint];
+
+/** In `amd_queue_t`. */
+const inQueue: readonly Field[] = [
+  [0x40, apertures.shared],
+  [0x44, apertures.private],
+];
+/** As code object 5 has them. */
+const inImplicitArguments: readonly Field[] = [
+  [0xc0, apertures.private],
+  [0xc4, apertures.shared],
+];
+
+function writeApertures(thread: Thread, structure: number, fields: readonly Field[]): void {
+  for (const [offset, high] of fields) thread.write(constant(64, structure + offset), word(high));
+}
+
+/** Under PAL, `s0` points to a table that starts with the descriptor of private memory. */
+function provideInformationTable(thread: Thread): void {
+  thread.set(scalar(0), word(queueDescriptor(thread)));
+  for (const [index, value] of [0n, privateBuffer << 32n].entries())
+    thread.write(constant(64, queueDescriptor(thread) + 8 * index), constant(64, value));
 }

@@ -21,6 +21,9 @@ const specials: Readonly<Record<string, bigint>> = {
   src_shared_base: apertures.shared << 32n,
   src_private_base: apertures.private << 32n,
   null: 0n,
+  // The loader of a kernel fills in where private memory lies. Its addresses are relative, so any base serves.
+  SCRATCH_RSRC_DWORD0: 0n,
+  SCRATCH_RSRC_DWORD1: 0n,
 };
 
 export function readHalves(thread: Thread, halves: Halves): Value {

@@ -17,7 +17,7 @@ const codeNames: Readonly<Record<number, string>> = {
 
 /** A processor has the feature `gfxN` of its own generation alone. gfx90a, gfx94x and GFX12 control caches otherwise. */
 export function implies(name: string): string[] {
-  const numbered = /^gfx(?:([6-8])\d\d|(9)0[02469c]|(1[01])\d[\da-f]|(9|1[01])(?:-[13])?-generic)$/.exec(name);
+  const numbered = /^gfx(?:([6-8])\d\d|(9)0[024689c]|(1[01])\d[\da-f]|(9|1[01])(?:-[13])?-generic)$/.exec(name);
   const generation =
     numbered?.slice(1).find(Boolean) ??
     Object.keys(codeNames).find((key) => codeNames[Number(key)].split(" ").includes(name));

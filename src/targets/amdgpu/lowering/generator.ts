@@ -22,18 +22,20 @@ const wordsOf = (register: string): string[] => (register.match(/\d+/g) ?? []).m
 const eachWord = (line: (half: string) => string): Rows => ({ i32: [line("")], i64: [line(":lo"), line(":hi")] });
 const linkPair = "v[30:31]";
 
-const convention: Convention = {
+const conventionOf = ({ generation }: Chip): Convention => ({
   arguments: [],
   results: [],
   foreign() {
     let next = 0;
-    return (_, bits) => {
+    return (isFloat, bits) => {
       if (bits > 64 || next > 28) throw notModelled("an argument list that needs the stack, in a built-in lowering");
+      // llc widens it to a float there.
+      if (isFloat && bits === 16 && generation < 8) throw notModelled("passing a 16-bit float on GFX6 and GFX7");
       return bits > 32 ? [`v${next++}`, `v${next++}`] : [`v${next++}`];
     };
   },
   extendsTo: 32,
-};
+});
 
 function arithmetic({ generation, lanes }: Chip): Generator["primitives"] {
   const carryOut = generation >= 9 ? "_co_u32" : generation === 8 ? "_u32" : "_i32";
@@ -132,7 +134,7 @@ function architectureOf(chip: Chip): Architecture {
     views: ["lo", "hi"],
     view,
     inline: () => undefined,
-    convention: () => convention,
+    convention: () => conventionOf(chip),
     constant: (register, value) =>
       wordsOf(register).map((word, index) => `v_mov_b32 ${word}, ${BigInt.asIntN(32, value >> BigInt(32 * index))}`),
     copy: (to, from) => wordsOf(to).map((word, index) => `v_mov_b32 ${word}, ${wordsOf(from)[index]}`),
