@@ -1,23 +1,33 @@
 /** `fenceline check --each-function` */
 import { loweringOfAbi, signatureInC } from "../explorer/functions/abi.js";
-import { checkFunctions, type FunctionsRequest } from "../explorer/functions/each-function.js";
+import { checkFunctions, definitionsOf, type FunctionsRequest } from "../explorer/functions/each-function.js";
 import { readSource } from "../explorer/node/files.js";
 import { translatorOf } from "../explorer/node/translator.js";
 import { nameOfRoute } from "../explorer/route.js";
 import { InputError } from "../syntax/diagnostic.js";
 import { readDefaults } from "../syntax/header.js";
+import type { IrFunction } from "../syntax/ir.js";
 import { hardwareOf, machineOfLowering, nameOfHardware } from "../targets/hardware.js";
 import type { Exit } from "./exit.js";
 import { FunctionVerdicts } from "./function-verdicts.js";
-import { machineOfOptions, readInput } from "./input.js";
+import { type Input, machineOfOptions, readInput } from "./input.js";
 import { limitsOf, type Options } from "./options.js";
 import { warn } from "./output.js";
 import { optionsOfRunLines } from "./run-lines.js";
 import { loweringNamed, subjectOf } from "./subject.js";
 
-async function checkOnMachine(file: string, options: Options, verdicts: FunctionVerdicts): Promise<void> {
-  const input = readInput(file, options);
-  for (const warning of input.warnings) warn(`warning: ${warning}`);
+/** What has been reported, and the keys of what has been checked. */
+interface Progress {
+  readonly verdicts: FunctionVerdicts;
+  readonly done: Set<string>;
+}
+
+async function checkOnMachine(
+  input: Input,
+  subjects: readonly IrFunction[],
+  options: Options,
+  { verdicts, done }: Progress,
+): Promise<void> {
   const given = await subjectOf(options, input);
   const { route, model, limits } = given;
   const named = options.lowering === undefined ? undefined : await loweringNamed(options.lowering, given.machine);
@@ -44,7 +54,28 @@ async function checkOnMachine(file: string, options: Options, verdicts: Function
     limits,
   };
   const by = options.asm?.join(" and ") ?? nameOfRoute(route);
-  verdicts.report(checkFunctions(request), nameOfHardware(hardware), by, route.kind === "llc" ? route.flags : []);
+  const flags = route.kind === "llc" ? route.flags : [];
+  // With the default machine's features added, RUN lines that differ can mean the same.
+  const features = hardware.flags?.split(",").sort();
+  const key = JSON.stringify([hardware.triple, hardware.cpu, features, flags, subjects.map(({ name }) => name)]);
+  if (done.has(key)) return;
+  done.add(key);
+  verdicts.report(checkFunctions(request, subjects), nameOfHardware(hardware), by, flags);
+}
+
+/** Functions whose attributes name different machines are checked apart. */
+async function checkFile(file: string, options: Options, progress: Progress): Promise<void> {
+  const input = readInput(file, options);
+  for (const warning of input.warnings) warn(`warning: ${warning}`);
+  const groups = new Map<string, { readonly input: Input; readonly subjects: IrFunction[] }>();
+  for (const definition of definitionsOf(input.program)) {
+    const machine = input.machineOf?.(definition) ?? input.machine;
+    const key = JSON.stringify(machine ?? {});
+    const group = groups.get(key) ?? { input: { ...input, machine }, subjects: [] };
+    groups.set(key, group);
+    group.subjects.push(definition);
+  }
+  for (const group of groups.values()) await checkOnMachine(group.input, group.subjects, options, progress);
 }
 
 export async function checkEachFunction(file: string, options: Options): Promise<Exit> {
@@ -63,10 +94,11 @@ export async function checkEachFunction(file: string, options: Options): Promise
       help: "give --target or --triple",
     });
   }
-  if (runs.length === 0) await checkOnMachine(file, options, verdicts);
+  const progress = { verdicts, done: new Set<string>() };
+  if (runs.length === 0) await checkFile(file, options, progress);
   for (const run of runs) {
     try {
-      await checkOnMachine(file, run, verdicts);
+      await checkFile(file, run, progress);
     } catch (error) {
       // A line for another target does not stop the rest.
       if (!(error instanceof InputError) || error.span || runs.length === 1) throw error;

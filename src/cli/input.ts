@@ -6,6 +6,7 @@ import { readSource } from "../explorer/node/files.js";
 import { readC } from "../syntax/c/read.js";
 import { InputError, type SourceText, spanAt } from "../syntax/diagnostic.js";
 import { programOf, type ReadOptions, readDefaults } from "../syntax/header.js";
+import type { IrFunction } from "../syntax/ir.js";
 import { defaultLayout } from "../syntax/layout.js";
 import { expandNaclIntrinsics } from "../syntax/llvm/nacl.js";
 import { readIr, readModule } from "../syntax/llvm/read.js";
@@ -20,6 +21,8 @@ export interface Input {
   readonly program: Program;
   /** Absent where nothing names a target. */
   readonly machine: MachineChoice | undefined;
+  /** The machine of one function, where attributes may give each its own. */
+  readonly machineOf?: (definition: IrFunction) => MachineChoice;
   /** The file's own flags that still apply, with the options' after them. */
   readonly flags: readonly string[];
   /** Whether it was written with Subzero's intrinsics. */
@@ -66,8 +69,13 @@ function settle(defaults: Defaults, isC: boolean, options: Options): Pick<Input,
 }
 
 /** A function's `target-cpu` and `target-features` beat llc's flags, so they describe the machine. */
-function withAttributes(machine: MachineChoice, { module }: Program, warnings: string[]): MachineChoice {
-  const attributes = module.functions.find(
+function withAttributes(
+  machine: MachineChoice,
+  { module }: Program,
+  definitions: readonly IrFunction[],
+  warnings: string[],
+): MachineChoice {
+  const attributes = definitions.find(
     (found) =>
       found.blocks.length > 0 && (found.attributes?.has("target-cpu") || found.attributes?.has("target-features")),
   )?.attributes;
@@ -143,7 +151,8 @@ export function readInput(file: string, options: Options): Input {
   return {
     source,
     program: { ...read, module },
-    machine: machine && withAttributes(machine, read, warnings),
+    machine: machine && withAttributes(machine, read, module.functions, warnings),
+    machineOf: machine && ((definition) => withAttributes(machine, read, [definition], [])),
     flags,
     isNacl: module !== read.module,
     warnings,

@@ -221,6 +221,8 @@ export interface Parameter {
   readonly extension?: Extension;
   /** The pointee is passed by value, so the callee works on a copy. */
   readonly byval?: Type;
+  /** What the caller promises of a pointer. */
+  readonly align?: number;
 }
 
 export interface IrFunction {

@@ -158,3 +158,90 @@ describeWith(["riscv64-linux-gnu-gcc"], "a file of C functions", () => {
     expect(verdicts(each(file, "--cc", "riscv64-linux-gnu-gcc -O2"))).toEqual({ swap: "preserved" });
   });
 });
+
+describe("a harness passes only addresses that the function may be given", () => {
+  const loading = (name, parameter, address, type = "i32, ptr %q acquire, align 4") =>
+    `define void @${name}(${parameter}) {\n${address}\n%v = load atomic ${type}\nret void\n}\n`;
+  const file = save(
+    "claims.ll",
+    loading("far", "ptr %p", "%q = getelementptr i8, ptr %p, i64 700000000000") +
+      loading("skewed", "ptr %p", "store i8 1, ptr %p\n%q = getelementptr i8, ptr %p, i64 3") +
+      loading("clashing", "ptr %p", "store i32 1, ptr %p, align 4\n%q = getelementptr i8, ptr %p, i64 6") +
+      loading("masked", "i64 %p", "%m = and i64 %p, -256\n%q = inttoptr i64 %m to ptr") +
+      loading("fixed", "", "%q = inttoptr i64 4098 to ptr"),
+  );
+
+  it("and refuses the function where there is none", () => {
+    expect(verdicts(each(file, "--target", "aarch64"))).toEqual({
+      far: "preserved",
+      skewed: "preserved",
+      clashing: expect.stringContaining("all the alignments"),
+      masked: expect.stringContaining("not a parameter plus an offset"),
+      fixed: expect.stringContaining("0x1002"),
+    });
+    expect(verdicts(each(file, "--target", "wasm32")).fixed).toContain("lacks the alignment");
+  });
+
+  it("with the alignment that a parameter promises", () => {
+    const ir = "define i8 @first(ptr align 4 %p) {\n%v = load atomic i8, ptr %p monotonic, align 1\nret i8 %v\n}";
+    const whole = save("word.s", ".globl first\nfirst: and x0, x0, #-4\nldrb w0, [x0]\nret\n");
+    const check = (text) => spoilt(each(save("word.ll", text), "--target", "aarch64", "--asm", whole));
+    expect([check(ir), check(ir.replace("align 4", ""))]).toEqual([[], ["first"]]);
+  });
+});
+
+describeWith(["llc-22"], "the machines of a test file", () => {
+  const llc = (text) => each(save("machines.ll", text), "--llc", "llc-22");
+  const update = (name, attributes = "") =>
+    `define i32 @${name}(ptr %p, i32 %v) ${attributes} {\n%r = atomicrmw add ptr %p, i32 %v seq_cst\nret i32 %r\n}\n`;
+  const runs = (...flags) => flags.map((line) => `; RUN: llc ${line} < %s\n`).join("");
+
+  it("follow each function's own attributes", () => {
+    const wide = (name, attributes) =>
+      `define i128 @${name}(ptr %p) ${attributes} {\n%v = load atomic i128, ptr %p monotonic, align 16\nret i128 %v\n}\n`;
+    const result = llc(
+      runs("-mtriple=aarch64") + wide("old", '"target-features"="+neon"') + wide("new", '"target-features"="+lse2"'),
+    );
+    expect(result.lines().map(({ machine, verdict }) => [machine, verdict])).toEqual([
+      ["aarch64 +neon", "preserved"],
+      ["aarch64 +lse2", "preserved"],
+    ]);
+  });
+
+  it("give 32-bit Armv8 partners that use lda and stl", () => {
+    expect(verdicts(llc(runs("-mtriple=thumbv8-none-linux-gnu") + update("add")))).toEqual({ add: "preserved" });
+  });
+
+  it("are each checked once, or refused in one line", () => {
+    const lines = runs(
+      "-mtriple=riscv64",
+      "-mtriple=riscv64 -mattr=+a",
+      "-mtriple=arm64-apple-ios",
+      "-mtriple=x86_64-linux-gnux32",
+    );
+    expect(
+      llc(lines + update("add"))
+        .lines()
+        .map(({ verdict, error }) => verdict ?? error),
+    ).toEqual(["preserved", expect.stringContaining("assembly for Darwin"), expect.stringContaining("gnux32")]);
+  });
+
+  it("start a kernel as its operating system does", () => {
+    const systems = ["amdgcn", "amdgcn-amd-amdpal", "amdgcn-mesa-mesa3d", "amdgcn-amd-amdhsa"];
+    const result =
+      llc(`${runs(...systems.flatMap((triple) => [0, 2].map((level) => `-mtriple=${triple} -mcpu=fiji -O${level}`)))}
+      declare i32 @llvm.amdgcn.workitem.id.x()
+      define amdgpu_kernel void @kernel(ptr %p, [3 x i32], i64 %v) {
+        %id = call i32 @llvm.amdgcn.workitem.id.x()
+        %q = getelementptr i64, ptr %p, i32 %id
+        %r = atomicrmw xor ptr %q, i64 %v monotonic
+        ret void
+      }`);
+    expect(result.lines().map(({ verdict, error }) => verdict ?? error)).toEqual(Array(8).fill("preserved"));
+  });
+
+  it("refuse a half where it is passed as a float", () => {
+    const text = "define void @put(ptr addrspace(3) %p, half %v) {\nstore half %v, ptr addrspace(3) %p\nret void\n}";
+    expect(verdicts(llc(runs("-mtriple=amdgcn -mcpu=hawaii") + text)).put).toContain("16-bit float");
+  });
+});

@@ -3,6 +3,7 @@ import type { Executable } from "../../semantics/executable.js";
 import { Plan } from "../../semantics/image.js";
 import { ldsSpace, operandValue } from "../../semantics/ir/computations.js";
 import { cellsOf, pointerTo } from "../../semantics/ir/globals.js";
+import { scalarsOf } from "../../semantics/ir/memory-operations.js";
 import type { IrModel } from "../../semantics/ir/models.js";
 import { isDump } from "../../syntax/assembly/dump.js";
 import { InputError, lineOf, notModelled, type SourceText } from "../../syntax/diagnostic.js";
@@ -18,8 +19,8 @@ import { type Assembly, loadAssembly, pinned } from "../check.js";
 import { type Comparison, compare } from "../compare.js";
 import { type Harness, harnessOf } from "./harness.js";
 import { probe } from "./probe.js";
-import { isKernel, shapesOf } from "./shapes.js";
-import { number, zeroed } from "./stage.js";
+import { shapesOf } from "./shapes.js";
+import { isKernel, number, zeroed } from "./stage.js";
 import { partFor } from "./uses.js";
 
 export interface FunctionsRequest {
@@ -58,6 +59,15 @@ function requireCallable(subject: IrFunction): void {
   if (convention !== "ccc" && !isKernel({ subject })) throw notModelled(`a call by the convention ${convention}`, span);
   const attribute = span && passingAttributes.exec(lineOf(span).replace(/[%@][\w.]+|;.*/g, "%"))?.[1];
   if (variadic || attribute) throw notModelled(`a call with ${attribute ?? "variadic"} arguments`, span);
+}
+
+/** One thread calls the function, and the target starts it as work-item 0. */
+function asFirstWorkItem(module: Module): Module {
+  const functions = module.functions.map((found): IrFunction => {
+    if (!/^llvm\.amdgcn\.workitem\.id\.[xyz]$/.test(found.name)) return found;
+    return { ...found, blocks: [{ label: "entry", instructions: [{ op: "ret", value: number(found.returns, 0n) }] }] };
+  });
+  return { ...module, functions };
 }
 
 function attempt<Result>(action: () => Result): Result | InputError {
@@ -137,7 +147,7 @@ class Batch {
     const { layout, target } = hardware;
     requireCallable(definition);
     const subject = signatureOf?.(definition) ?? definition;
-    const module = partFor(this.module, [subject.name]);
+    const module = asFirstWorkItem(partFor(this.module, [subject.name]));
     const setting = { subject, probe: probe(module, subject, layout, limits), layout, nameFor: this.nameFor };
     const added = new Map<string, IrFunction>();
     const entryOf = (caller: IrFunction, harness: Harness): string => {
@@ -174,16 +184,21 @@ class Batch {
 
   private judge({ subject, harnesses }: Prepared, lowered: Assembly): FunctionVerdict {
     let deciding: Pick<FunctionVerdict, "harness" | "comparison"> | undefined;
+    let firstUndefined: typeof deciding;
     let count = 0;
     for (const { harness, entries } of harnesses) {
       const comparison = this.compared(subject, harness, entries, lowered);
       // The IR promises nothing where, say, a scope leaves the partner out. Such a harness has nothing to show.
-      if (deciding && comparison.source.exploration.problems.some(({ isUndefined }) => isUndefined)) continue;
+      if (comparison.source.exploration.problems.some(({ isUndefined }) => isUndefined)) {
+        firstUndefined ??= { harness, comparison };
+        continue;
+      }
       count++;
       if (comparison.verdict === "violated") return { name: subject.name, harness, comparison, lowered, count };
       if (!deciding || (deciding.comparison.verdict === "preserved" && comparison.verdict === "inconclusive"))
         deciding = { harness, comparison };
     }
+    deciding ??= firstUndefined;
     if (!deciding) throw new Error("a function has no harness");
     return { name: subject.name, ...deciding, lowered, count };
   }
@@ -204,7 +219,13 @@ class Batch {
     if (isKernel({ subject }) && call.op === "call") {
       const global = (name: string): number => pointerTo(name, image);
       const environment = { layout: hardware.layout, global, local: unreachableLocal, ldsBase: () => Plan.lds };
-      const values = call.arguments.map((argument) => operandValue(argument, environment));
+      const values = call.arguments
+        .flatMap((argument) =>
+          argument.type.kind === "array"
+            ? scalarsOf(argument.type, hardware.layout).map(({ type }) => number(type, 0n))
+            : [argument],
+        )
+        .map((argument) => operandValue(argument, environment));
       threads[0] = { ...threads[0], start: (thread) => platform.enter(thread, labels.get(subject.name) ?? -1, values) };
     }
     const executable = adapt?.({ ...loaded, threads }) ?? { ...loaded, threads };
@@ -249,9 +270,13 @@ function* checkPart(
     yield* new Batch({ ...request, program: part }, sources).check(subjects.slice(start, start + size));
 }
 
-export function checkFunctions(request: FunctionsRequest): Generator<FunctionResult> {
-  const { program } = request;
-  const subjects = program.module.functions.filter(({ blocks }) => blocks.length > 0);
-  if (subjects.length === 0) throw new InputError(undefined, `${program.source?.file} defines no function`);
-  return checkPart(request, program, subjects);
+export function definitionsOf({ module, source }: Program): IrFunction[] {
+  const definitions = module.functions.filter(({ blocks }) => blocks.length > 0);
+  if (definitions.length === 0) throw new InputError(undefined, `${source?.file} defines no function`);
+  return definitions;
 }
+
+export const checkFunctions = (
+  request: FunctionsRequest,
+  subjects: readonly IrFunction[] = definitionsOf(request.program),
+): Generator<FunctionResult> => checkPart(request, request.program, subjects);

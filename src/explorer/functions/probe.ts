@@ -1,11 +1,11 @@
 /** What a function does with its arguments: where it accesses memory, found by running it alone on the IR machine. */
 import { isAccess, isWrite } from "../../semantics/event.js";
 import { exploreExecutable } from "../../semantics/exploration.js";
-import { Plan } from "../../semantics/image.js";
+import { Plan, threadAt } from "../../semantics/image.js";
 import { ldsSpace, spaceOf } from "../../semantics/ir/computations.js";
 import { irExecutable } from "../../semantics/ir/executable.js";
 import { irMemorySystem } from "../../semantics/ir/models.js";
-import { constant } from "../../semantics/value.js";
+import { constant, type Value } from "../../semantics/value.js";
 import { notModelled } from "../../syntax/diagnostic.js";
 import type { Instruction, IrFunction, MemoryOperation, Module, Operand } from "../../syntax/ir.js";
 import { bitsOf, type DataLayout } from "../../syntax/layout.js";
@@ -21,7 +21,7 @@ export type Origin =
   | { readonly kind: "absolute" };
 
 export interface Access {
-  readonly operation: Exclude<MemoryOperation, { op: "fence" }>;
+  readonly operation: Exclude<MemoryOperation, { op: "fence" }> & Pick<Instruction, "span">;
   readonly origin: Origin;
   readonly offset: number;
   readonly size: number;
@@ -41,10 +41,16 @@ export interface Probe {
 /** An index is not zero if it need not be, so that a wrong scale shows. One that counts bytes must keep the alignment. */
 const indices = [1n, 16n, 0n];
 
-/** In the trial run the bases lie this far apart, below the globals. */
+/** In a trial run the bases lie this far apart, below the globals. */
 const spacing = 0x100_0000;
 const trialBase = (parameter: number): number => (parameter + 2) * spacing;
+/** A second run moves each base by a distance of its own, which changes every low bit that `align` leaves free. */
+const shiftOf = (parameter: number, align: number): number => (spacing - 1 - parameter * 0x1_0000) & -align;
 const mostParameters = 12;
+
+/** An address that lacks this alignment makes the access undefined. */
+export const claimedAlign = ({ operation, size }: Pick<Access, "operation" | "size">): number =>
+  operation.align ?? (operation.order ? size : 1);
 
 function rolesOf({ parameters, blocks }: IrFunction): Role[] {
   const instructions = blocks.flatMap((block) => block.instructions);
@@ -87,29 +93,53 @@ export function probe(module: Module, subject: IrFunction, layout: DataLayout, l
   if (subject.parameters.length > mostParameters)
     throw notModelled(`a function of more than ${mostParameters} parameters`, subject.span);
   const roles = rolesOf(subject);
-  const runs = (roles.includes("index") ? indices : [0n]).map((index) =>
-    run(module, subject, roles, index, layout, limits),
-  );
+  const probes = (roles.includes("index") ? indices : [0n]).map((indexValue): Probe => {
+    const runWith = (baseOf: (parameter: number) => number): Run => {
+      const values = subject.parameters.map(({ type }, i) =>
+        constant(bitsOf(type, layout), roles[i] === "base" ? baseOf(i) : roles[i] === "index" ? indexValue : 0),
+      );
+      return run(module, subject, values, layout, limits);
+    };
+    const first = runWith(trialBase);
+    const align = Math.max(
+      1,
+      ...first.touches.map((touch) => Math.max(claimedAlign(touch), touch.size & -touch.size)),
+      ...subject.parameters.map((parameter) => parameter.align ?? 1),
+    );
+    const moved = roles.includes("base") ? runWith((i) => trialBase(i) + shiftOf(i, align)) : first;
+    const accesses = first.touches.map(({ address, inGlobal, ...touch }, i): Access => {
+      const other: Touch | undefined = moved.touches[i];
+      const shift = other?.operation === touch.operation ? other.address - address : undefined;
+      if (shift === 0) return { ...touch, ...(inGlobal ?? { origin: { kind: "absolute" }, offset: address }) };
+      const index = roles.findIndex((role, parameter) => role === "base" && shiftOf(parameter, align) === shift);
+      if (index >= 0) return { ...touch, origin: { kind: "parameter", index }, offset: address - trialBase(index) };
+      throw notModelled(
+        "an address that is not a parameter plus an offset, in a function that is checked alone,",
+        touch.operation.span,
+      );
+    });
+    return { roles, indexValue, accesses, fences: first.fences };
+  });
   const fits = ({ accesses }: Probe): boolean =>
     accesses.every(({ origin, offset, size }) => origin.kind !== "absolute" && offset % size === 0);
-  return runs.find(fits) ?? runs[0];
+  return probes.find(fits) ?? probes[0];
 }
 
-function run(
-  module: Module,
-  subject: IrFunction,
-  roles: readonly Role[],
-  indexValue: bigint,
-  layout: DataLayout,
-  limits: Limits,
-): Probe {
-  const values = subject.parameters.map(({ type }, i) =>
-    constant(bitsOf(type, layout), roles[i] === "base" ? trialBase(i) : roles[i] === "index" ? indexValue : 0),
-  );
+/** An access of one run. The address is the pointer's own number, in its address space. */
+interface Touch extends Omit<Access, "origin" | "offset"> {
+  readonly address: number;
+  readonly inGlobal: Pick<Access, "origin" | "offset"> | undefined;
+}
+
+interface Run extends Pick<Probe, "fences"> {
+  readonly touches: readonly Touch[];
+}
+
+function run(module: Module, subject: IrFunction, values: readonly Value[], layout: DataLayout, limits: Limits): Run {
   const executable = irExecutable({ module, threads: [], language: "ir" }, [], {
     layout,
     memorySystem: irMemorySystem("sc", "ir"),
-    memory: { open: 2 ** 31 },
+    memory: { open: Number.MAX_SAFE_INTEGER },
   });
   const { platform, labels, image } = executable;
   const entry = labels.get(subject.name) ?? -1;
@@ -118,30 +148,32 @@ function run(
     { limits },
   ).paths();
 
-  const locate = (address: number, space: number): Pick<Access, "origin" | "offset"> => {
+  const globalAt = (address: number): Touch["inGlobal"] => {
     for (const { name } of module.globals) {
       const found = image.symbols.get(name);
       if (found && address >= found.address && address < found.address + found.size)
         return { origin: { kind: "global", name }, offset: address - found.address };
     }
-    const pointer = space === ldsSpace ? address - Plan.lds : address;
-    const index = Math.round(pointer / spacing) - 2;
-    return roles[index] === "base"
-      ? { origin: { kind: "parameter", index }, offset: pointer - trialBase(index) }
-      : { origin: { kind: "absolute" }, offset: pointer };
+    return undefined;
   };
-  const accesses = new Map<string, Access>();
+  const touches = new Map<string, Touch>();
   const fences = new Set<MemoryOperation & { op: "fence" }>();
   for (const event of paths.flatMap(({ events }) => events)) {
     const operation = event.instruction.origin;
     if (operation?.op === "fence") fences.add(operation);
-    if (!operation || !isAccess(event) || event.address >= Plan.threads) continue;
+    if (!operation || !isAccess(event) || threadAt(event.address) === 0) continue;
     if (!("address" in operation))
       throw notModelled("a library call that accesses memory, in a function that is checked alone,", operation.span);
     const key = `${executable.code.indexOf(event.instruction)} ${event.address}`;
     const space = spaceOf(operation.address.type);
-    const writes = isWrite(event) || (accesses.get(key)?.writes ?? false);
-    accesses.set(key, { operation, ...locate(event.address, space), size: event.size, space, writes });
+    touches.set(key, {
+      operation,
+      address: event.address - (space === ldsSpace ? Plan.lds : 0),
+      inGlobal: globalAt(event.address),
+      size: event.size,
+      space,
+      writes: isWrite(event) || (touches.get(key)?.writes ?? false),
+    });
   }
-  return { roles, indexValue, accesses: [...accesses.values()], fences: [...fences] };
+  return { touches: [...touches.values()], fences: [...fences] };
 }

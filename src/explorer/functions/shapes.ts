@@ -4,7 +4,18 @@ import { acquires, intType, type MemoryOperation, type Operand, type Ordering, r
 import { bitsOf } from "../../syntax/layout.js";
 import { changingTrial, fillingTrial, otherPattern, pattern, type Trial, valueTrials } from "./operands.js";
 import type { Access } from "./probe.js";
-import { addressOf, globalSpace, number, type Place, type Setting, type Stage, stageOf, zeroed } from "./stage.js";
+import {
+  addressOf,
+  globalSpace,
+  isKernel,
+  number,
+  type Place,
+  requireFixedPlaces,
+  type Setting,
+  type Stage,
+  stageOf,
+  zeroed,
+} from "./stage.js";
 
 /** A call of the function, or an operation of the harness. Every result is part of the outcome. */
 export type Step = MemoryOperation | { readonly op: "call"; readonly arguments: readonly Operand[] };
@@ -17,8 +28,6 @@ export interface Shape extends Pick<Stage, "globals" | "isWatched"> {
 }
 
 type Threads = Record<string, readonly (readonly Step[])[] | false>;
-
-export const isKernel = ({ subject }: Pick<Setting, "subject">): boolean => subject.convention === "amdgpu_kernel";
 
 /** The words in which shapes are written. `flag`, `data` and `reply` are locations of the harness's own. */
 function vocabulary({ layout, nameFor }: Setting, stage: Stage, scope: string | undefined) {
@@ -202,6 +211,7 @@ function fenceShapes(setting: Setting, { order, scope }: MemoryOperation & { op:
 /** The first is one call alone. `hasLowMemory` says whether the addresses near zero are memory. */
 export function shapesOf(setting: Setting, hasLowMemory: boolean): Shape[] {
   const { subject, probe } = setting;
+  requireFixedPlaces(probe, hasLowMemory);
   const atomics = probe.accesses.filter(({ operation }) => operation.order);
   const orders = [...atomics.map(({ operation }) => operation), ...probe.fences].flatMap((operation) => [
     ...(operation.order ? [operation.order] : []),

@@ -1,11 +1,11 @@
 /** Gives each pointer parameter of a function some memory, and makes the arguments of a call. */
 import { ldsSpace, spaceOf } from "../../semantics/ir/computations.js";
 import { maskOf } from "../../semantics/value.js";
-import { notModelled } from "../../syntax/diagnostic.js";
+import { InputError, notModelled } from "../../syntax/diagnostic.js";
 import { type GlobalVariable, type IrFunction, intType, type Operand, type Type } from "../../syntax/ir.js";
 import { alignUp, bitsOf, type DataLayout } from "../../syntax/layout.js";
 import { pattern, type Trial } from "./operands.js";
-import type { Access, Probe } from "./probe.js";
+import { type Access, claimedAlign, type Probe } from "./probe.js";
 
 /** The most bytes that one parameter may reach, in LDS and elsewhere. */
 const [mostInLds, mostInMemory] = [0x100, 0x2_0000];
@@ -35,6 +35,26 @@ export interface Stage {
   /** The cells on either side of an access that belong to the harness, and that the function leaves alone. */
   readonly neighboursOf: (access: Access) => Place[];
   readonly argumentsOf: (trial: Trial, bits: number) => Operand[];
+}
+
+export const isKernel = ({ subject }: Pick<Setting, "subject">): boolean => subject.convention === "amdgpu_kernel";
+
+const isFlatArray = (type: Type): boolean =>
+  type.kind === "array" && type.element.kind !== "array" && type.element.kind !== "struct";
+
+/** A fixed address must be memory, and no harness can mend its alignment. */
+export function requireFixedPlaces({ accesses }: Probe, hasLowMemory: boolean): void {
+  for (const access of accesses) {
+    const { origin, offset, space, operation } = access;
+    if (origin.kind === "absolute" && !hasLowMemory && space !== ldsSpace) {
+      throw notModelled(
+        `the address 0x${offset.toString(16)}, which comes from no parameter or global, in a function that is checked alone,`,
+        operation.span,
+      );
+    }
+    if (origin.kind !== "parameter" && offset % claimedAlign(access) !== 0)
+      throw new InputError(operation.span, "a call is undefined: this address lacks the alignment that is claimed");
+  }
 }
 
 export const number = (type: Type, bits: bigint): Operand => ({ kind: "constant", type, bits });
@@ -75,16 +95,23 @@ function displaced(base: Operand, offset: number, layout: DataLayout): Operand {
 export function stageOf({ subject, probe, layout, nameFor }: Setting, lane: number, isLow = false): Stage {
   const globals: GlobalVariable[] = [];
   const accessed = new Map<string, number[]>();
-  const bases = subject.parameters.map(({ name, type }, index) => {
+  const bases = subject.parameters.map(({ name, type, align: promised = 1 }, index) => {
     if (probe.roles[index] !== "base") return undefined;
     const own = probe.accesses.filter(({ origin }) => origin.kind === "parameter" && origin.index === index);
     const space = type.kind === "pointer" ? spaceOf(type) : (own[0]?.space ?? 0);
     const size = own[0]?.size ?? 4;
     const start = own.length > 0 ? Math.min(...own.map(({ offset }) => offset)) : 0;
     const end = Math.max(start + size, ...own.map((access) => access.offset + access.size));
-    const align = Math.max(size, ...own.map((access) => Math.max(access.size, access.operation.align ?? 1)));
-    // The bytes before the first location. An access that is aligned for the function stays so.
-    const skew = own.length > 1 ? ((start % align) + align) % align : 0;
+    const claims = [
+      ...own.map((access) => ({ offset: access.offset, align: claimedAlign(access) })),
+      { offset: 0, align: promised },
+    ];
+    const strictest = claims.reduce((most, claim) => (claim.align > most.align ? claim : most));
+    if (claims.some(({ offset, align }) => (offset - strictest.offset) % align !== 0))
+      throw new InputError(subject.span, `a call is undefined: no %${name} has all the alignments that are claimed`);
+    const align = Math.max(size, strictest.align, ...own.map((access) => access.size));
+    // The bytes before the first location.
+    const skew = (((start - strictest.offset) % align) + align) % align;
     const before = (align < 4 ? 4 + ((lane * align) % 4) : align) + skew;
     const total = alignUp(before + end - start + size, Math.max(size, 4));
     if (total > (space === ldsSpace ? mostInLds : mostInMemory) || space === 5)
@@ -131,6 +158,7 @@ export function stageOf({ subject, probe, layout, nameFor }: Setting, lane: numb
         if (base && type.kind === "pointer") return base;
         if (base)
           return { kind: "expression", type, operation: { op: "cast", operator: "ptrtoint", value: base, to: type } };
+        if (isKernel({ subject }) && isFlatArray(type)) return number(type, 0n);
         if (type.kind === "array" || type.kind === "struct")
           throw notModelled(`the aggregate parameter %${name}, in a function that is checked alone,`, subject.span);
         const role = probe.roles[index];

@@ -1,6 +1,6 @@
 /** Lowers programs by any route. A real compiler gets many programs in one call. */
 import { printC } from "../../syntax/c/print.js";
-import { InputError, type SourceText } from "../../syntax/diagnostic.js";
+import { InputError, notModelled, type SourceText } from "../../syntax/diagnostic.js";
 import { printModule } from "../../syntax/llvm/print.js";
 import { readIr } from "../../syntax/llvm/read.js";
 import type { Program } from "../../syntax/program.js";
@@ -111,6 +111,12 @@ function lowerOrHalve(subject: Subject, requests: readonly Request[]): (() => Lo
   }
 }
 
+/** Mach-O and XCOFF have directives, relocations and calling conventions of their own. */
+function requireReadableAssembly({ triple, target }: Hardware): void {
+  const system = /-(?:darwin|macos|ios|tvos|watchos|xros|macho)/.test(triple) ? "Darwin" : /-aix/.test(triple) && "AIX";
+  if (system) throw notModelled(`assembly for ${system} (${triple})`, undefined, `give --triple ${target.triple}`);
+}
+
 export function translatorOf(subject: Subject): Translator {
   const { route, machine } = subject;
   const sides = route.kind === "mix" ? route.sides : [route];
@@ -119,6 +125,7 @@ export function translatorOf(subject: Subject): Translator {
     return tableTranslator(hardwareOf(machine ?? {}), first.lowering, second?.lowering);
   // A compiler that is missing is bad usage, not a refusal of each program.
   for (const side of sides) if (side.kind !== "table") versionOf(side.kind === "cc" ? side.command[0] : side.path);
+  if (route.kind !== "opt") requireReadableAssembly(hardwareOf(machine ?? {}));
   return {
     hardware: machine && hardwareOf(machine),
     prefersBatches: true,

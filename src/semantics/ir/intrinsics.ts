@@ -86,7 +86,7 @@ const intrinsics: readonly (readonly [RegExp, Intrinsic])[] = [
     noEffect,
   ],
   [/^(x86\.sse2\.pause|aarch64\.(hint|isb)|arm\.hint|riscv\.pause|amdgcn\.(wave\.barrier|s\.sleep))$/, noEffect],
-  [/^(expect|threadlocal\.address|launder\.invariant|strip\.invariant|ssa\.copy)\b/, pure((a) => a)],
+  [/^(expect|threadlocal\.address|launder\.invariant|strip\.invariant|ssa\.copy|arithmetic\.fence)\b/, pure((a) => a)],
   [/^(ubsan|debug)?trap$/, ({ thread }) => thread.trap("it reaches llvm.trap")],
   [/^mem(cpy|move)\./, ({ thread, values: [to, from, length] }) => copyMemory(thread, to, from, length)],
   [/^memset\./, ({ thread, values: [to, byte, length] }) => fillMemory(thread, to, byte, length)],

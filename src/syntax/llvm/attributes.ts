@@ -7,6 +7,7 @@ export interface Attributes {
   readonly words: Set<string>;
   readonly strings: Map<string, string>;
   byval?: Type;
+  align?: number;
 }
 
 export const extensionOf = ({ words }: Attributes): Extension | undefined =>
@@ -41,6 +42,7 @@ function addAttributes(context: Context, stops: (token: Token) => boolean, attri
       const word = tokens.next().text;
       const number = takesNumber.has(word) && tokens.has("number") ? tokens.next().text : "";
       attributes.words.add(word === "cc" ? `cc ${number}` : word);
+      if (word === "align" && number) attributes.align = Number(number);
       if (word === "byval" && tokens.accept("(")) {
         attributes.byval = context.types.read();
         tokens.expect(")");

@@ -86,7 +86,13 @@ function readParameters(context: Context): { parameters: Parameter[]; variadic?:
     const attributes = readAttributes(context, () => false);
     const name = tokens.has("local") ? tokens.next().text : String(nextNumber);
     if (/^\d+$/.test(name)) nextNumber = Number(name) + 1;
-    parameters.push({ name, type, extension: extensionOf(attributes), byval: attributes.byval });
+    parameters.push({
+      name,
+      type,
+      extension: extensionOf(attributes),
+      byval: attributes.byval,
+      align: attributes.align,
+    });
   });
   return { parameters, variadic };
 }

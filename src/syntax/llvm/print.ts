@@ -152,7 +152,8 @@ function printMemoryOperation(operation: MemoryOperation, setting: Setting): str
 
 function parameterType(type: Type, parameter: Parameter | undefined): string {
   const byval = parameter?.byval ? ` byval(${printType(parameter.byval)})` : "";
-  return `${printType(type)}${word(parameter?.extension, `${parameter?.extension}`)}${byval}`;
+  const align = parameter?.align ? ` align ${parameter.align}` : "";
+  return `${printType(type)}${word(parameter?.extension, `${parameter?.extension}`)}${byval}${align}`;
 }
 
 const leadingAttributes = (callee: IrFunction | undefined): string =>

@@ -23,7 +23,7 @@ function litmusRegister(text: string): LitmusRegister | undefined {
 export const aarch64: Target = {
   name: "aarch64",
   triple: "aarch64-linux-gnu",
-  triples: /^(?:aarch64(?:_be)?|arm64)(?:-|$)/,
+  triples: /^(?:aarch64(?:_be)?|arm64)(?:-(?!.*ilp32$)|$)/,
   widestAtomicBits: 128,
   extendsResultsTo: 32,
   layout: (triple) => ({ ...defaultLayout, bigEndian: triple.startsWith("aarch64_be") }),

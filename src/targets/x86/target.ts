@@ -26,7 +26,8 @@ export const x86_64: Target = {
   name: "x86_64",
   triple: "x86_64-linux-gnu",
   features: "+cx16",
-  triples: /^(?:x86_64|amd64)(?:-|$)/,
+  // x32 has pointers of 32 bits.
+  triples: /^(?:x86_64|amd64)(?:-(?!.*x32$)|$)/,
   widestAtomicBits: 128,
   layout: () => defaultLayout,
   implies: architecture64.implies,
