@@ -1,12 +1,12 @@
 /** Reads a program, and works out the machine from the options and the file's own defaults. */
-import { extname } from "node:path";
+import { basename, extname } from "node:path";
 import { machineOfCFlags, readLlcFlags } from "../explorer/flags.js";
 import { clangIr, tripleOfCompiler } from "../explorer/node/compilers.js";
 import { readSource } from "../explorer/node/files.js";
 import { readC } from "../syntax/c/read.js";
 import { InputError, type SourceText, spanAt } from "../syntax/diagnostic.js";
 import { programOf, type ReadOptions, readDefaults } from "../syntax/header.js";
-import type { IrFunction } from "../syntax/ir.js";
+import type { Instruction, IrFunction, Module } from "../syntax/ir.js";
 import { defaultLayout } from "../syntax/layout.js";
 import { expandNaclIntrinsics } from "../syntax/llvm/nacl.js";
 import { readIr, readModule } from "../syntax/llvm/read.js";
@@ -114,6 +114,23 @@ export function readByFrontEnd(
   });
 }
 
+/** The user never sees clang's IR, so a refusal points at the line of C. */
+function placedIn(source: SourceText, module: Module): Module {
+  const lines = source.text.split("\n");
+  const placed = (instruction: Instruction): Instruction => {
+    const { debug } = instruction;
+    const text = debug && basename(debug.file) === basename(source.file) ? lines[debug.line - 1] : undefined;
+    if (!debug || !text) return instruction;
+    const column = text.length - text.trimStart().length + 1;
+    return { ...instruction, span: { source, line: debug.line, column, length: text.trim().length } };
+  };
+  const functions = module.functions.map((found) => ({
+    ...found,
+    blocks: found.blocks.map((block) => ({ ...block, instructions: block.instructions.map(placed) })),
+  }));
+  return { ...module, functions };
+}
+
 export function readByClang(
   clang: string,
   source: SourceText,
@@ -122,7 +139,8 @@ export function readByClang(
   options: Options,
 ): Program {
   const ir = clangIr(clang, flags, hardware, source.file, options.timeout);
-  return { ...programOf(source, "c", readModule(ir, limitsOf(options)), readOptionsOf(options)), source: ir };
+  const module = placedIn(source, readModule(ir, limitsOf(options)));
+  return { ...programOf(source, "c", module, readOptionsOf(options)), source: ir };
 }
 
 export function readInput(file: string, options: Options): Input {

@@ -98,6 +98,7 @@ export function problemText({ kind, cause, thread, accesses, steps }: ProblemRep
 }
 
 export function violationText({ outcome, problem, steps }: ViolationReport): string {
-  if (problem) return `The lowering can do what the source cannot, a ${problemText({ ...problem, steps })}`;
+  if (problem)
+    return `The lowering can do what the source cannot, ${problem.kind === "assertion" ? "an" : "a"} ${problemText({ ...problem, steps })}`;
   return `The lowering can end with an outcome that the source forbids: ${outcomeText(outcome)}\n${interleavingText(steps)}`;
 }

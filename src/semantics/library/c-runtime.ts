@@ -1,6 +1,6 @@
 /** The parts of the C library that a lock-free program uses beside its threads. */
 import { notModelled } from "../../syntax/diagnostic.js";
-import { add, concat, trunc } from "../integer.js";
+import { add, concat, trunc, umin } from "../integer.js";
 import type { Thread } from "../thread.js";
 import { constant, type Value } from "../value.js";
 import type { Routine } from "./routine.js";
@@ -8,7 +8,7 @@ import type { Routine } from "./routine.js";
 const longestCopy = 1 << 16;
 
 /** The offsets and sizes of the aligned words, of at most 8 bytes, that make up a stretch of memory. */
-function wordsOf(thread: Thread, start: Value, length: Value): { offset: Value; size: number }[] {
+export function wordsOf(thread: Thread, start: Value, length: Value): { offset: Value; size: number }[] {
   const address = Number(thread.resolve(start));
   const total = Number(thread.resolve(length));
   if (total > longestCopy) throw notModelled(`a copy or fill of more than ${longestCopy} bytes`);
@@ -39,6 +39,18 @@ export function fillMemory(thread: Thread, to: Value, byte: Value, length: Value
 /** New blocks hold zeros, so `calloc` needs no fill. */
 const allocated = (thread: Thread, size: bigint): Value =>
   constant(thread.executable.platform.pointerBits, thread.allocate(Number(size)));
+
+/** Every block starts at a multiple of this. */
+const blockAlign = 64;
+
+/** Empty blocks before it bring a block to a larger alignment. */
+function alignedBlock(thread: Thread, align: Value, size: Value): Value {
+  const bytes = Number(thread.resolve(align));
+  if (bytes & (bytes - 1)) throw notModelled(`an allocation with an alignment of ${bytes}`);
+  // Blocks of no size follow each other at the least distance.
+  if (bytes > blockAlign) while ((thread.allocate(0) + blockAlign) % bytes !== 0);
+  return allocated(thread, thread.resolve(size));
+}
 
 function stringAt(thread: Thread, pointer: Value): string {
   const { image } = thread.executable;
@@ -78,6 +90,13 @@ const malloc: Routine = {
   run: (thread, [size]) => allocated(thread, thread.resolve(size)),
 };
 
+const alignedAlloc: Routine = {
+  parameters: ["word", "word"],
+  result: "word",
+  run: (thread, [align, size]) => alignedBlock(thread, align, size),
+};
+const rustAlloc: Routine = { ...alignedAlloc, run: (thread, [size, align]) => alignedBlock(thread, align, size) };
+
 export const runtimeRoutines: Readonly<Record<string, Routine>> = {
   malloc,
   calloc: {
@@ -85,15 +104,29 @@ export const runtimeRoutines: Readonly<Record<string, Routine>> = {
     result: "word",
     run: (thread, [count, size]) => allocated(thread, thread.resolve(count) * thread.resolve(size)),
   },
-  aligned_alloc: {
-    parameters: ["word", "word"],
-    result: "word",
-    run: (thread, [, size]) => allocated(thread, thread.resolve(size)),
+  aligned_alloc: alignedAlloc,
+  memalign: alignedAlloc,
+  posix_memalign: {
+    parameters: ["word", "word", "word"],
+    result: "i32",
+    run: (thread, [result, align, size]) => {
+      thread.write(result, alignedBlock(thread, align, size));
+      return constant(32, 0);
+    },
   },
   free,
-  __rust_alloc: malloc,
-  __rust_alloc_zeroed: malloc,
+  __rust_alloc: rustAlloc,
+  __rust_alloc_zeroed: rustAlloc,
   __rust_dealloc: free,
+  __rust_realloc: {
+    parameters: ["word", "word", "word", "word"],
+    result: "word",
+    run: (thread, [block, oldSize, align, size]) => {
+      const moved = copyMemory(thread, alignedBlock(thread, align, size), block, umin(oldSize, size));
+      thread.free(block);
+      return moved;
+    },
+  },
   __rust_no_alloc_shim_is_unstable_v2: { parameters: [], run: () => undefined },
   memcpy: copy,
   memmove: copy,
@@ -107,6 +140,9 @@ export const runtimeRoutines: Readonly<Record<string, Routine>> = {
   puts: output,
   fputs: output,
   putchar: output,
+  putc: output,
+  fputc: output,
+  perror: output,
   fwrite: output,
   fflush: output,
   __assert_fail: failedAssertion,

@@ -2,6 +2,7 @@ import { arithmeticHelper } from "./arithmetic.js";
 import { runtimeRoutines } from "./c-runtime.js";
 import { atomicHelper } from "./libatomic.js";
 import type { Routine } from "./routine.js";
+import { stringRoutines } from "./strings.js";
 import { threadRoutines } from "./threads.js";
 
 const found = new Map<string, Routine>();
@@ -12,7 +13,7 @@ const panic: Routine = { parameters: [], run: (thread) => thread.trap("it panics
 
 function search(name: string): Routine | undefined {
   const plain = /^_R.*?\d+_?(__rust_\w+)$/.exec(name)?.[1] ?? name;
-  const table = [threadRoutines, runtimeRoutines].find((routines) => Object.hasOwn(routines, plain));
+  const table = [threadRoutines, runtimeRoutines, stringRoutines].find((routines) => Object.hasOwn(routines, plain));
   return table?.[plain] ?? atomicHelper(name) ?? arithmeticHelper(name) ?? (rustPanic.test(name) ? panic : undefined);
 }
 

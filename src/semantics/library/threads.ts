@@ -1,15 +1,15 @@
 /**
- * POSIX threads and mutexes, made of atomics so that they synchronise on every machine. A thread starts when its
+ * POSIX and C11 threads and locks, made of atomics so that they synchronise on every machine. A thread starts when its
  * creator has set one cell, and sets another as it exits. A `pthread_t` is the thread's index.
  */
 import { notModelled } from "../../syntax/diagnostic.js";
 import type { Executable, ThreadStart } from "../executable.js";
 import { instructionAt, threadAt, threadBase } from "../image.js";
-import { isZero, not, resize } from "../integer.js";
+import { eq, isZero, not, resize, trunc, zext } from "../integer.js";
 import type { Thread } from "../thread.js";
 import { constant, type Value } from "../value.js";
 import { atomicCompareExchange, atomicLoad, atomicStore } from "./atomics.js";
-import type { Routine } from "./routine.js";
+import type { Routine, Scalar } from "./routine.js";
 
 const cells = { started: 0, exited: 16, result: 32 } as const;
 /** The start of each thread's heap holds its cells. */
@@ -58,68 +58,113 @@ function tryLock(thread: Thread, address: Value): boolean {
   return thread.branch(atomicCompareExchange(thread, attempt).stored);
 }
 
-const busy = constant(32, 16);
 const doesNothing = (...parameters: Routine["parameters"]): Routine => ({
   parameters,
   result: "i32",
   run: () => success,
 });
 
+function create(thread: Thread, handle: Value, start: Value, argument: Value): Value {
+  const address = Number(thread.resolve(start));
+  const { entryAt = instructionAt } = thread.executable.platform;
+  const child = thread.spawn(entryAt(address), thread.resolve(argument));
+  thread.write(handle, word(thread, child));
+  set(thread, cellOf(thread, child, "started"));
+  return success;
+}
+
+/** A thread's result is a word, or has `bits` bits. */
+const join = (bits?: number): Routine => ({
+  parameters: ["word", "word"],
+  result: "i32",
+  run: (thread, [handle, resultAt]) => {
+    const child = Number(thread.resolve(handle));
+    if (!thread.branch(isSet(thread, cellOf(thread, child, "exited")))) thread.block();
+    if (thread.resolve(resultAt) !== 0n)
+      thread.write(
+        resultAt,
+        trunc(thread.read(cellOf(thread, child, "result"), handle.width / 8), bits ?? handle.width),
+      );
+    return success;
+  },
+});
+
+const self: Routine = { parameters: [], result: "word", run: (thread) => word(thread, thread.index) };
+const equal: Routine = { parameters: ["word", "word"], result: "i32", run: (_, [a, b]) => zext(eq(a, b), 32) };
+
+/** A kind of zero is the plain lock, which a thread cannot take twice. */
+const initialise = (kind: Scalar, others?: string): Routine => ({
+  parameters: ["word", kind],
+  result: "i32",
+  run: (thread, [lock, given]) => {
+    if (others && thread.resolve(given) !== 0n) throw notModelled(others);
+    thread.write(lock, constant(32, 0));
+    return success;
+  },
+});
+const lock: Routine = {
+  parameters: ["word"],
+  result: "i32",
+  run: (thread, [mutex]) => (tryLock(thread, mutex) ? success : thread.block()),
+};
+const trying = (busy: number): Routine => ({
+  parameters: ["word"],
+  result: "i32",
+  run: (thread, [mutex]) => (tryLock(thread, mutex) ? success : constant(32, busy)),
+});
+const unlock: Routine = {
+  parameters: ["word"],
+  result: "i32",
+  run: (thread, [address]) => {
+    atomicStore(thread, { address, order: "release" }, constant(32, 0));
+    return success;
+  },
+};
+
+/** `EBUSY` and `thrd_busy`, as glibc has them. */
+const [posixBusy, c11Busy] = [16, 1];
+
 export const threadRoutines: Readonly<Record<string, Routine>> = {
   pthread_create: {
     parameters: ["word", "word", "word", "word"],
     result: "i32",
-    run: (thread, [handle, , start, argument]) => {
-      const address = Number(thread.resolve(start));
-      const { entryAt = instructionAt } = thread.executable.platform;
-      const child = thread.spawn(entryAt(address), thread.resolve(argument));
-      thread.write(handle, word(thread, child));
-      set(thread, cellOf(thread, child, "started"));
-      return success;
-    },
+    run: (thread, [handle, , start, argument]) => create(thread, handle, start, argument),
   },
-  pthread_join: {
-    parameters: ["word", "word"],
-    result: "i32",
-    run: (thread, [handle, resultAt]) => {
-      const child = Number(thread.resolve(handle));
-      if (!thread.branch(isSet(thread, cellOf(thread, child, "exited")))) thread.block();
-      if (thread.resolve(resultAt) !== 0n)
-        thread.write(resultAt, thread.read(cellOf(thread, child, "result"), handle.width / 8));
-      return success;
-    },
-  },
+  pthread_join: join(),
   pthread_exit: { parameters: ["word"], run: (thread, [result]) => thread.exit(result) },
-  pthread_self: { parameters: [], result: "word", run: (thread) => word(thread, thread.index) },
-  pthread_mutex_init: {
-    parameters: ["word", "word"],
-    result: "i32",
-    run: (thread, [mutex, attributes]) => {
-      if (thread.resolve(attributes) !== 0n) throw notModelled("a mutex with attributes");
-      thread.write(mutex, constant(32, 0));
-      return success;
-    },
-  },
-  pthread_mutex_lock: {
-    parameters: ["word"],
-    result: "i32",
-    run: (thread, [mutex]) => (tryLock(thread, mutex) ? success : thread.block()),
-  },
-  pthread_mutex_trylock: {
-    parameters: ["word"],
-    result: "i32",
-    run: (thread, [mutex]) => (tryLock(thread, mutex) ? success : busy),
-  },
-  pthread_mutex_unlock: {
-    parameters: ["word"],
-    result: "i32",
-    run: (thread, [address]) => {
-      atomicStore(thread, { address, order: "release" }, constant(32, 0));
-      return success;
-    },
-  },
-  pthread_mutex_destroy: doesNothing("word"),
+  pthread_self: self,
+  pthread_equal: equal,
   pthread_detach: doesNothing("word"),
+  pthread_attr_init: doesNothing("word"),
+  pthread_attr_setdetachstate: doesNothing("word", "i32"),
+  pthread_attr_setstacksize: doesNothing("word", "word"),
+  pthread_attr_destroy: doesNothing("word"),
+  pthread_mutex_init: initialise("word", "a mutex with attributes"),
+  pthread_mutex_lock: lock,
+  pthread_mutex_trylock: trying(posixBusy),
+  pthread_mutex_unlock: unlock,
+  pthread_mutex_destroy: doesNothing("word"),
+  pthread_spin_init: initialise("i32"),
+  pthread_spin_lock: lock,
+  pthread_spin_trylock: trying(posixBusy),
+  pthread_spin_unlock: unlock,
+  pthread_spin_destroy: doesNothing("word"),
+  thrd_create: {
+    parameters: ["word", "word", "word"],
+    result: "i32",
+    run: (thread, [handle, start, argument]) => create(thread, handle, start, argument),
+  },
+  thrd_join: join(32),
+  thrd_exit: { parameters: ["i32"], run: (thread, [result]) => thread.exit(result) },
+  thrd_current: self,
+  thrd_equal: equal,
+  thrd_detach: doesNothing("word"),
+  thrd_sleep: doesNothing("word", "word"),
+  mtx_init: initialise("i32", "a recursive or timed mutex"),
+  mtx_lock: lock,
+  mtx_trylock: trying(c11Busy),
+  mtx_unlock: unlock,
+  mtx_destroy: doesNothing("word"),
   sched_yield: doesNothing(),
   thrd_yield: doesNothing(),
   usleep: doesNothing("i32"),
