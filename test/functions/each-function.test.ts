@@ -245,3 +245,16 @@ describeWith(["llc-22"], "the machines of a test file", () => {
     expect(verdicts(llc(runs("-mtriple=amdgcn -mcpu=hawaii") + text)).put).toContain("16-bit float");
   });
 });
+
+describe("an atomic behind a test of an argument", () => {
+  const guarded = (name, test) =>
+    `define void @${name}(ptr %p, i32 %n) {\n%go = icmp ${test}\nbr i1 %go, label %yes, label %no
+     yes:\nstore atomic i32 1, ptr %p release, align 4\nret void\nno:\nret void\n}\n`;
+  const file = save("guarded.ll", guarded("long", "ugt i32 %n, 8") + guarded("magic", "eq i32 %n, 12345"));
+
+  it("gets its harnesses, or makes the verdict inconclusive", () => {
+    const broken = changed(file, "armv7", "long", /dmb\s+ish/, "");
+    expect(verdicts(each(file, "--target", "armv7"))).toEqual({ long: "preserved", magic: "inconclusive" });
+    expect(verdicts(each(file, "--target", "armv7", "--asm", broken)).long).toBe("violated");
+  });
+});

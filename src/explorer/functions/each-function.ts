@@ -7,9 +7,10 @@ import { scalarsOf } from "../../semantics/ir/memory-operations.js";
 import type { IrModel } from "../../semantics/ir/models.js";
 import { isDump } from "../../syntax/assembly/dump.js";
 import { InputError, lineOf, notModelled, type SourceText } from "../../syntax/diagnostic.js";
-import { type GlobalVariable, type IrFunction, intType, type Module } from "../../syntax/ir.js";
+import { type GlobalVariable, type Instruction, type IrFunction, intType, type Module } from "../../syntax/ir.js";
 import { sizeOf } from "../../syntax/layout.js";
 import type { Limits } from "../../syntax/limits.js";
+import { printInstruction } from "../../syntax/llvm/print.js";
 import type { Program } from "../../syntax/program.js";
 import { lowerProgram } from "../../targets/lowering/lower.js";
 import type { Lowering } from "../../targets/lowering/lowering.js";
@@ -18,7 +19,7 @@ import { behaviourOf, sourceBehaviour } from "../behaviour.js";
 import { type Assembly, loadAssembly, pinned } from "../check.js";
 import { type Comparison, compare } from "../compare.js";
 import { type Harness, harnessOf } from "./harness.js";
-import { probe } from "./probe.js";
+import { probesOf, unreachedBy } from "./probe.js";
 import { shapesOf } from "./shapes.js";
 import { isKernel, number, zeroed } from "./stage.js";
 import { partFor } from "./uses.js";
@@ -82,6 +83,8 @@ function attempt<Result>(action: () => Result): Result | InputError {
 /** A function's harnesses, and for each the names that its threads have in the assembly. */
 interface Prepared {
   readonly subject: IrFunction;
+  /** The atomics that have no harnesses. */
+  readonly unreached: readonly Instruction[];
   readonly harnesses: readonly { readonly harness: Harness; readonly entries: readonly string[] }[];
 }
 
@@ -148,7 +151,7 @@ class Batch {
     requireCallable(definition);
     const subject = signatureOf?.(definition) ?? definition;
     const module = asFirstWorkItem(partFor(this.module, [subject.name]));
-    const setting = { subject, probe: probe(module, subject, layout, limits), layout, nameFor: this.nameFor };
+    const probes = probesOf(module, subject, layout, limits);
     const added = new Map<string, IrFunction>();
     const entryOf = (caller: IrFunction, harness: Harness): string => {
       const key = keyOf(caller, harness);
@@ -158,12 +161,15 @@ class Batch {
       added.set(key, { ...caller, name: fresh });
       return fresh;
     };
-    const harnesses = shapesOf(setting, target.memory !== undefined).map((shape) => {
-      const harness = harnessOf(shape, setting, module, target.extendsResultsTo ?? 0);
-      const entries = harness.callers.map((caller, i) =>
-        i === 0 && isKernel(setting) ? subject.name : entryOf(caller, harness),
-      );
-      return { harness, entries };
+    const harnesses = probes.flatMap((probe) => {
+      const setting = { subject, probe, layout, nameFor: this.nameFor };
+      return shapesOf(setting, target.memory !== undefined).map((shape) => {
+        const harness = harnessOf(shape, setting, module, target.extendsResultsTo ?? 0);
+        const entries = harness.callers.map((caller, i) =>
+          i === 0 && isKernel(setting) ? subject.name : entryOf(caller, harness),
+        );
+        return { harness, entries };
+      });
     });
     const globals = new Map(harnesses.flatMap(({ harness }) => harness.globals).map((found) => [found.name, found]));
     this.sources.push(
@@ -179,10 +185,10 @@ class Batch {
       const bytes = { kind: "array", count, element: intType(8) } as const;
       if (space !== ldsSpace) this.globals.set(name, { ...zeroed(name, bytes, space), align: 64 });
     }
-    return { subject, harnesses };
+    return { subject, unreached: unreachedBy(probes), harnesses };
   }
 
-  private judge({ subject, harnesses }: Prepared, lowered: Assembly): FunctionVerdict {
+  private judge({ subject, unreached, harnesses }: Prepared, lowered: Assembly): FunctionVerdict {
     let deciding: Pick<FunctionVerdict, "harness" | "comparison"> | undefined;
     let firstUndefined: typeof deciding;
     let count = 0;
@@ -200,6 +206,10 @@ class Batch {
     }
     deciding ??= firstUndefined;
     if (!deciding) throw new Error("a function has no harness");
+    if (deciding.comparison.verdict === "preserved" && unreached.length > 0) {
+      const reason = `it does not reach ${printInstruction(unreached[0], lowered.hardware.layout)}`;
+      deciding = { ...deciding, comparison: { ...deciding.comparison, verdict: "inconclusive", reason } };
+    }
     return { name: subject.name, ...deciding, lowered, count };
   }
 

@@ -12,8 +12,11 @@ import { bitsOf, type DataLayout } from "../../syntax/layout.js";
 import type { Limits } from "../../syntax/limits.js";
 import { namesUsedIn } from "./uses.js";
 
-/** `base`: an address is counted from it. `index`: it is added to one. `expected`: a `cmpxchg` compares with it. */
-export type Role = "base" | "index" | "expected" | "value";
+/**
+ * `base`: an address is counted from it. `index`: it is added to one. `expected`: a `cmpxchg` compares with it.
+ * `guard`: it goes into no access, and may decide whether one is made.
+ */
+export type Role = "base" | "index" | "expected" | "guard" | "value";
 
 export type Origin =
   | { readonly kind: "parameter"; readonly index: number }
@@ -33,6 +36,10 @@ export interface Probe {
   readonly roles: readonly Role[];
   /** What an `index` parameter holds in every call. */
   readonly indexValue: bigint;
+  /** What a `guard` holds in every call, if the function needs that to reach an atomic. */
+  readonly guardValue: bigint | undefined;
+  /** The function's own atomics that no run reached. */
+  readonly unreached: readonly Instruction[];
   /** One for each instruction and address, leaving out the function's own stack. */
   readonly accesses: readonly Access[];
   readonly fences: readonly (MemoryOperation & { op: "fence" })[];
@@ -40,6 +47,8 @@ export interface Probe {
 
 /** An index is not zero if it need not be, so that a wrong scale shows. One that counts bytes must keep the alignment. */
 const indices = [1n, 16n, 0n];
+/** A flag that is set, the memory orders of C and Rust, and a length that holds every index. */
+const guards = [1n, 2n, 3n, 4n, 5n, 64n];
 
 /** In a trial run the bases lie this far apart, below the globals. */
 const spacing = 0x100_0000;
@@ -79,24 +88,35 @@ function rolesOf({ parameters, blocks }: IrFunction): Role[] {
         : [];
   const inAddresses = sliceOf(instructions.flatMap(addressesOf));
   const compared = sliceOf(instructions.flatMap((found) => (found.op === "cmpxchg" ? [found.expected] : [])));
+  const written = sliceOf(
+    instructions.flatMap((found) =>
+      "address" in found && "value" in found && !isSlot(found.address) ? [found.value] : [],
+    ),
+  );
   const hasBase =
     parameters.some(({ name, type }) => type.kind === "pointer" && inAddresses.has(name)) ||
     namesUsedIn(blocks, "global").size > 0;
   const first = parameters.find(({ name }) => inAddresses.has(name));
   return parameters.map((parameter) => {
-    if (!inAddresses.has(parameter.name)) return compared.has(parameter.name) ? "expected" : "value";
+    if (!inAddresses.has(parameter.name))
+      return compared.has(parameter.name) ? "expected" : written.has(parameter.name) ? "value" : "guard";
     return parameter.type.kind === "pointer" || (!hasBase && parameter === first) ? "base" : "index";
   });
 }
 
-export function probe(module: Module, subject: IrFunction, layout: DataLayout, limits: Limits): Probe {
+/** One probe, and another for each value of the guards that reaches a further atomic. */
+export function probesOf(module: Module, subject: IrFunction, layout: DataLayout, limits: Limits): Probe[] {
   if (subject.parameters.length > mostParameters)
     throw notModelled(`a function of more than ${mostParameters} parameters`, subject.span);
   const roles = rolesOf(subject);
-  const probes = (roles.includes("index") ? indices : [0n]).map((indexValue): Probe => {
+  const atomics = subject.blocks.flatMap(({ instructions }) =>
+    instructions.filter((found) => "order" in found && found.order),
+  );
+  const probeWith = (indexValue: bigint, guardValue: bigint | undefined): Probe => {
+    const fixed: Partial<Record<Role, bigint>> = { index: indexValue, guard: guardValue };
     const runWith = (baseOf: (parameter: number) => number): Run => {
       const values = subject.parameters.map(({ type }, i) =>
-        constant(bitsOf(type, layout), roles[i] === "base" ? baseOf(i) : roles[i] === "index" ? indexValue : 0),
+        constant(bitsOf(type, layout), roles[i] === "base" ? baseOf(i) : (fixed[roles[i]] ?? 0)),
       );
       return run(module, subject, values, layout, limits);
     };
@@ -118,12 +138,26 @@ export function probe(module: Module, subject: IrFunction, layout: DataLayout, l
         touch.operation.span,
       );
     });
-    return { roles, indexValue, accesses, fences: first.fences };
-  });
+    const unreached = atomics.filter((atomic) => !first.reached.has(atomic));
+    return { roles, indexValue, guardValue, unreached, accesses, fences: first.fences };
+  };
   const fits = ({ accesses }: Probe): boolean =>
     accesses.every(({ origin, offset, size }) => origin.kind !== "absolute" && offset % size === 0);
-  return probes.find(fits) ?? probes[0];
+  const withGuards = (guardValue?: bigint): Probe => {
+    const probes = (roles.includes("index") ? indices : [0n]).map((index) => probeWith(index, guardValue));
+    return probes.find(fits) ?? probes[0];
+  };
+  const probes = [withGuards()];
+  for (const guardValue of roles.includes("guard") ? guards : []) {
+    const left = unreachedBy(probes);
+    const next = left.length > 0 && withGuards(guardValue);
+    if (next && left.some((atomic) => !next.unreached.includes(atomic))) probes.push(next);
+  }
+  return probes;
 }
+
+export const unreachedBy = (probes: readonly Probe[]): Instruction[] =>
+  probes[0].unreached.filter((atomic) => probes.every(({ unreached }) => unreached.includes(atomic)));
 
 /** An access of one run. The address is the pointer's own number, in its address space. */
 interface Touch extends Omit<Access, "origin" | "offset"> {
@@ -133,6 +167,7 @@ interface Touch extends Omit<Access, "origin" | "offset"> {
 
 interface Run extends Pick<Probe, "fences"> {
   readonly touches: readonly Touch[];
+  readonly reached: ReadonlySet<Instruction | undefined>;
 }
 
 function run(module: Module, subject: IrFunction, values: readonly Value[], layout: DataLayout, limits: Limits): Run {
@@ -158,7 +193,8 @@ function run(module: Module, subject: IrFunction, values: readonly Value[], layo
   };
   const touches = new Map<string, Touch>();
   const fences = new Set<MemoryOperation & { op: "fence" }>();
-  for (const event of paths.flatMap(({ events }) => events)) {
+  const events = paths.flatMap((path) => path.events);
+  for (const event of events) {
     const operation = event.instruction.origin;
     if (operation?.op === "fence") fences.add(operation);
     if (!operation || !isAccess(event) || threadAt(event.address) === 0) continue;
@@ -175,5 +211,6 @@ function run(module: Module, subject: IrFunction, values: readonly Value[], layo
       writes: isWrite(event) || (touches.get(key)?.writes ?? false),
     });
   }
-  return { touches: [...touches.values()], fences: [...fences] };
+  const reached = new Set(events.map(({ instruction }) => instruction.origin));
+  return { touches: [...touches.values()], fences: [...fences], reached };
 }

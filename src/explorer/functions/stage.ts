@@ -164,6 +164,7 @@ export function stageOf({ subject, probe, layout, nameFor }: Setting, lane: numb
         const role = probe.roles[index];
         const width = bitsOf(type, layout);
         if (role === "index") return number(type, probe.indexValue & maskOf(width));
+        if (role === "guard" && probe.guardValue !== undefined) return number(type, probe.guardValue & maskOf(width));
         // A parameter that is wider than the location has bits that the function must drop.
         const upper = type.kind === "int" ? pattern(width) << BigInt(bits) : 0n;
         return number(type, (upper | (role === "expected" ? trial.expected : trial.value)) & maskOf(width));
