@@ -4,6 +4,7 @@ import { parse, quote } from "shell-quote";
 import { readLlcFlags } from "../explorer/flags.js";
 import { joinFeatures } from "../targets/hardware.js";
 import type { Options } from "./options.js";
+import { warn } from "./output.js";
 
 /** llc's names for architectures, where a triple starts otherwise. */
 const architectures: Readonly<Record<string, string>> = { x86: "i686", "x86-64": "x86_64", arm64: "aarch64" };
@@ -13,6 +14,10 @@ const irrelevant =
   /^(?:%s|-|-o=.*|--?verify-machineinstrs.*|--?filetype=asm|--?wasm-(?:keep-registers|disable-explicit-locals))$/;
 /** With these llc writes no assembly. */
 const stopsEarly = /^--?(?:stop-(?:after|before)|run-pass|passes|filetype=(?:obj|null))/;
+
+/** These ask for code that is wrong between threads. */
+const dropsSynchronisation =
+  /(?<=^| )--?(?:thread-model[= ]single|amdgcn-skip-cache-invalidations(?:=1|=true)?)(?= |$)/;
 
 /** The flags of a line that starts by compiling the file itself. */
 function llcFlagsIn(line: string): string[] | undefined {
@@ -39,6 +44,12 @@ export function optionsOfRunLines(lines: readonly string[], options: Options): O
       .filter((flags) => flags !== undefined)
       .map((flags) => [flags.join(" "), flags]),
   );
+  for (const command of commands.keys()) {
+    const flag = dropsSynchronisation.exec(command)?.[0];
+    if (!flag) continue;
+    warn(`warning: a RUN line with ${flag} is passed over, since it asks for code that does not synchronise`);
+    commands.delete(command);
+  }
   return [...commands.values()].map((flags) => {
     const { machine, level, rest } = readLlcFlags(flags);
     const isArchitecture = (flag: string): boolean => /^--?march=/.test(flag);

@@ -92,6 +92,7 @@ describe("check --each-function", () => {
         "llc -mtriple aarch64 -global-isel -stop-after=irtranslator < %s",
         "not llc -mtriple=riscv32 < %s",
         "opt -S %s | llc",
+        "llc -mtriple=thumbv7 -thread-model single < %s",
       ],
       {},
     );
