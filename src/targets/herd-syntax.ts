@@ -1,6 +1,9 @@
 /** What an architecture supplies so that its assembly can be written as a litmus test for herd7 7.58. */
 
-/** A pattern for a whole instruction, and what herd7 has in its place. With no replacement it stays as it is. */
+/**
+ * A pattern for a whole instruction, and what herd7 has in its place. With no replacement it stays as it is. `{skip}`
+ * is a new label.
+ */
 export type Form = readonly [pattern: RegExp, ...replacements: string[]];
 
 export interface HerdSyntax {
@@ -10,6 +13,8 @@ export interface HerdSyntax {
   readonly registers: readonly string[];
   /** Whether an instruction can name a location, with no register. */
   readonly namesLocations?: boolean;
+  /** Whether herd7 leaves an update whole where it cuts all other accesses to the narrowest size, and so loses runs. */
+  readonly keepsUpdatesWhole?: boolean;
   /** The largest number for `constant`, if more than 255. */
   readonly largestImmediate?: bigint;
   /** Tidies `mnemonic a,b,c`, in lower case and with decimal numbers, so that fewer forms are needed. */

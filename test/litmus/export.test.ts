@@ -39,6 +39,32 @@ describe("lower --format litmus", () => {
     expect(ran(testOf(halves, "aarch64")).outcomes).toEqual([{ x: "131073" }]);
   });
 
+  const withAssembly = (target, text) => [
+    save("one.ll", "@x = global i64 5\n@r = global i64 0\ndefine void @P0() {\nret void\n}"),
+    target,
+    "--asm",
+    save("one.s", `.data\n.globl x, r\nx: .quad 5\nr: .quad 0\n.text\n.globl P0\nP0:\n${text}\nret\n`),
+  ];
+
+  it("writes sete as a branch", () => {
+    const text = "xorl %eax, %eax\ncmpq $5, x(%rip)\nsete %al\nmovq %rax, r(%rip)";
+    expect(ran(testOf(...withAssembly("x86_64", text))).outcomes).toEqual([{ r: "1", x: "5" }]);
+  });
+
+  it("refuses a RISC-V update that herd7 would not cut to the narrowest size", () => {
+    const text = "lla a0, x\nli a1, 1\nsh a1, 2(a0)\namoadd.d zero, a1, (a0)";
+    expect(exported(...withAssembly("riscv64", text)).stderr).toContain("updates among narrower accesses");
+  });
+
+  it("keeps an immediate within what herd7 reads", () => {
+    const masked = (mask) =>
+      exported(
+        ...withAssembly("aarch64", `adrp x1, x\nldr x0, [x1, :lo12:x]\neor x0, x0, #${mask}\nstr x0, [x1, :lo12:x]`),
+      );
+    expect(masked("0xfffffffffffffffe").stdout).toContain("#-2");
+    expect(masked("0x7fffffffffffffff").stderr).toContain("herd7 has no instruction");
+  });
+
   it.each([
     ["armv7", /herd7 has no instruction for "strh/],
     ["wasm32", /herd7 has no model of wasm32/],

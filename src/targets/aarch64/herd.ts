@@ -10,6 +10,7 @@ export const herd: HerdSyntax = {
       .replace(/(?<=^b\.|,)hs\b/, "cs")
       .replace(/(?<=^b\.|,)lo\b(?!\d)/, "cc")
       .replace(/(?<=,|, |(?:[la]s[lr]|xt[bhwx]) )(?=-?\d)/g, "#")
+      .replace(/(?<=#)\d{19,}/, (digits) => BigInt.asIntN(64, BigInt(digits)).toString())
       .replace(/,#0\]/, "]"),
   at: (text, base) => text.replace(/\[.*\]$/, `[${base}]`),
   jump: (label) => `b ${label}`,

@@ -41,6 +41,6 @@ export const herd: HerdSyntax = {
     [/^not (\w+),(\w+)$/, "mulli $1,$2,-1", "addi $1,$1,-1"],
     [/^nand (\w+),(.*)/, "and $1,$2", "mulli $1,$1,-1", "addi $1,$1,-1"],
     [/^neg (.*)/, "mulli $1,-1"],
-    [/^(?:(?:add|subf?|and|x?or|mullw)\.?|addi|andi\.|x?ori|mulli|li|mr|extsw|clrldi|rlwinm|rlwimi) [^@]*$/],
+    [/^(?:(?:add|subf?|and|x?or|mullw)\.?|addis?|andi\.|x?ori|mulli|li|mr|extsw|clrldi|rlwinm|rlwimi) [^@]*$/],
   ],
 };

@@ -33,6 +33,10 @@ function normalised(text: string, { normalise = (same) => same }: HerdSyntax): s
   return normalise([prefix, mnemonic, tidy].join(" ").trim());
 }
 
+/** herd7 reads an immediate as one of OCaml's 63-bit integers. */
+const hasWideNumber = (text: string): boolean =>
+  text.match(/\b\d{19,}/g)?.some((digits) => BigInt(digits) >= 1n << 62n) ?? false;
+
 const isBranch = ({ steers, successors }: Site): boolean => steers || successors.size > 1;
 
 /** The one address that an instruction starts at, where that needs no computing. */
@@ -118,11 +122,13 @@ export function columnOf(slice: Slice, thread: number, dialect: Dialect, locatio
   const initial: string[] = [];
   const prelude: string[] = [];
 
+  let skips = 0;
   const spell = (text: string, site?: Site): string[] => {
     const [pattern, ...replacements] = syntax.forms.find(([found]) => found.test(text)) ?? [];
-    if (!pattern) throw notInHerd(`instruction for "${site?.text ?? text}"`, site?.span);
+    if (!pattern || hasWideNumber(text)) throw notInHerd(`instruction for "${site?.text ?? text}"`, site?.span);
+    const skip = `S${thread}_${skips++}`;
     return (replacements.length > 0 ? replacements : ["$&"]).map((replacement) =>
-      finish(text.replace(pattern, replacement)),
+      finish(text.replace(pattern, replacement.replace("{skip}", skip))),
     );
   };
   const initialise = (name: string, bits: bigint): string => {

@@ -102,6 +102,9 @@ export function litmusTestOf(comparison: Comparison, hardware: Hardware, name: s
   const shown = [...locations.used].filter(({ cells }) => cells.length > 0);
   const isMixed = accesses.some(({ address, size }) => locations.at(address)?.size !== size);
   if (isMixed && dialect.wordBytes < 8) throw notInHerd(`accesses to part of a location on ${hardware.target.name}`);
+  const narrowest = Math.min(...accesses.map(({ size }) => size));
+  if (isMixed && dialect.syntax.keepsUpdatesWhole && accesses.some(({ updates, size }) => updates && size > narrowest))
+    throw notInHerd(`updates among narrower accesses of mixed sizes on ${hardware.target.name}`);
   const head = [
     `${dialect.syntax.header} ${name.replace(/[^\w.+-]/g, "_")}`,
     `"${nameOfHardware(hardware).replaceAll('"', "")}"`,

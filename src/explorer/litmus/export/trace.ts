@@ -1,4 +1,5 @@
 /** What each instruction of each thread does, over all of its executions. */
+import { Mark } from "../../../semantics/event.js";
 import type { Executable } from "../../../semantics/executable.js";
 import { exploreExecutable } from "../../../semantics/exploration.js";
 import { type Extent, Plan } from "../../../semantics/image.js";
@@ -11,6 +12,8 @@ export interface TracedAccess extends Extent {
   readonly writes: boolean;
   /** Whether it is a plain access to the stack. */
   readonly isFrame: boolean;
+  /** Whether it is an update or a store-conditional. */
+  readonly updates: boolean;
   /** Whether its address depends on a read. */
   readonly isDependent: boolean;
 }
@@ -46,12 +49,20 @@ function observe(thread: Thread, run: (thread: Thread) => void, site: Site, call
   const written = new Map<number, bigint | undefined>();
   const read: number[] = [];
   let next = thread.pc + 1;
-  const access = (address: Value, size: number, writes: boolean, isPlain: boolean): void => {
+  const access = (address: Value, size: number, writes: boolean, marks = 0): void => {
     const at = Number(thread.resolve(address));
     if (thread.executable.image.regionAt(at, size)?.constant && numberIn(address) !== undefined) return;
-    const isFrame = isPlain && at >= Plan.threads;
+    const updates = (marks & (writes ? Mark.exclusive : Mark.update)) !== 0;
+    const isFrame = marks === 0 && at >= Plan.threads;
     const isDependent = numberIn(address) === undefined;
-    site.accesses.set([at, size, writes, isDependent].join(), { address: at, size, writes, isFrame, isDependent });
+    site.accesses.set([at, size, writes, isDependent].join(), {
+      address: at,
+      size,
+      writes,
+      updates,
+      isFrame,
+      isDependent,
+    });
   };
   const steer = (value: Value): void => {
     site.steers ||= numberIn(value) === undefined;
@@ -73,10 +84,10 @@ function observe(thread: Thread, run: (thread: Thread) => void, site: Site, call
       );
     },
     set: (register, value) => written.set(register, numberIn(value)),
-    read: (address, size, marks) => access(address, size, false, !marks),
-    write: (address, value, marks) => access(address, value.width / 8, true, !marks),
-    loadReserved: (address, size) => access(address, size, false, false),
-    storeConditional: (address, value) => access(address, value.width / 8, true, false),
+    read: (address, size, marks) => access(address, size, false, marks),
+    write: (address, value, marks) => access(address, value.width / 8, true, marks),
+    loadReserved: (address, size) => access(address, size, false, Mark.exclusive),
+    storeConditional: (address, value) => access(address, value.width / 8, true, Mark.exclusive),
     fence: () => {
       site.isBarrier = true;
     },
