@@ -241,6 +241,12 @@ describeWith(["llc-22"], "the machines of a test file", () => {
     expect(result.lines().map(({ verdict, error }) => verdict ?? error)).toEqual(Array(8).fill("preserved"));
   });
 
+  it("let a GFX6 buffer's base be a negative offset", () => {
+    const text =
+      "define i64 @back(ptr addrspace(1) %p) {\n%q = getelementptr i8, ptr addrspace(1) %p, i64 -2048\n%v = load i64, ptr addrspace(1) %q\nret i64 %v\n}";
+    expect(verdicts(llc(runs("-mtriple=amdgcn -mcpu=tahiti") + text))).toEqual({ back: "preserved" });
+  });
+
   it("refuse a half where it is passed as a float", () => {
     const text = "define void @put(ptr addrspace(3) %p, half %v) {\nstore half %v, ptr addrspace(3) %p\nret void\n}";
     expect(verdicts(llc(runs("-mtriple=amdgcn -mcpu=hawaii") + text)).put).toContain("16-bit float");

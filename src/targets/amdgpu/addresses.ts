@@ -93,11 +93,10 @@ const buffer: Form = (line, vector, scalar) => {
         size,
       );
     }
-    const base = zext(trunc(readHalves(thread, { first, count: 4 }), 48), 64);
-    return numberIn(
-      thread,
-      add(add(base, zext(index(thread), 64)), add(zext(waveOffset(thread), 64), constant(64, offset))),
-    );
+    const base = readHalves(thread, { first, count: 4 });
+    const sum = add(add(base, zext(index(thread), 64)), add(zext(waveOffset(thread), 64), constant(64, offset)));
+    // An address has 48 bits, so a descriptor's base can serve as a negative offset.
+    return numberIn(thread, trunc(sum, 48));
   };
 };
 
