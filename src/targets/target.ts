@@ -52,6 +52,8 @@ export interface Target {
   readonly widestAtomicBits: number;
   /** The width to which a function extends a `signext` or `zeroext` result, where its caller may rely on that. */
   readonly extendsResultsTo?: number;
+  /** Whether compilers return a struct or an array through a hidden pointer, as the built-in lowering does not. */
+  readonly returnsAggregatesInMemory?: boolean;
   /** Whether C passes an `unsigned` sign-extended. */
   readonly signExtendsUnsigned?: boolean;
   readonly layout: (triple: string) => DataLayout;

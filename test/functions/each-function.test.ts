@@ -247,6 +247,12 @@ describeWith(["llc-22"], "the machines of a test file", () => {
     expect(verdicts(llc(runs("-mtriple=amdgcn -mcpu=tahiti") + text))).toEqual({ back: "preserved" });
   });
 
+  it("refuse a pair that wasm returns through memory", () => {
+    const text =
+      "define { i8, i1 } @pair(ptr %p) {\n%r = cmpxchg ptr %p, i8 0, i8 1 monotonic monotonic\nret { i8, i1 } %r\n}";
+    expect(verdicts(llc(runs("-mtriple=wasm32") + text)).pair).toContain("aggregate result");
+  });
+
   it("refuse a half where it is passed as a float", () => {
     const text = "define void @put(ptr addrspace(3) %p, half %v) {\nstore half %v, ptr addrspace(3) %p\nret void\n}";
     expect(verdicts(llc(runs("-mtriple=amdgcn -mcpu=hawaii") + text)).put).toContain("16-bit float");
@@ -264,4 +270,13 @@ describe("an atomic behind a test of an argument", () => {
     expect(verdicts(each(file, "--target", "armv7"))).toEqual({ long: "preserved", magic: "inconclusive" });
     expect(verdicts(each(file, "--target", "armv7", "--asm", broken)).long).toBe("violated");
   });
+});
+
+it("gives a function of many atomics a verdict in few states", () => {
+  const stores = Array.from(
+    { length: 12 },
+    (_, i) => `%q${i} = getelementptr i32, ptr %p, i32 ${i}\nstore atomic i32 1, ptr %q${i} monotonic, align 4\n`,
+  );
+  const file = save("many.ll", `define void @many(ptr %p) {\n${stores.join("")}ret void\n}`);
+  expect(verdicts(each(file, "--target", "x86_64", "--max-states", "20000"))).toEqual({ many: "preserved" });
 });

@@ -55,8 +55,10 @@ export type FunctionResult = FunctionVerdict | { readonly name: string; readonly
 const passingAttributes =
   /\b(sret|inreg|byval|byref|inalloca|preallocated|nest|swift(?:self|error|async))\b(?!\s*[,)])/;
 
-function requireCallable(subject: IrFunction): void {
-  const { convention = "ccc", variadic, span } = subject;
+function requireCallable(subject: IrFunction, { target }: Hardware): void {
+  const { convention = "ccc", variadic, returns, span } = subject;
+  if (target.returnsAggregatesInMemory && (returns.kind === "struct" || returns.kind === "array"))
+    throw notModelled(`a call with an aggregate result on ${target.name}`, span);
   if (convention !== "ccc" && !isKernel({ subject })) throw notModelled(`a call by the convention ${convention}`, span);
   const attribute = span && passingAttributes.exec(lineOf(span).replace(/[%@][\w.]+|;.*/g, "%"))?.[1];
   if (variadic || attribute) throw notModelled(`a call with ${attribute ?? "variadic"} arguments`, span);
@@ -148,7 +150,7 @@ class Batch {
   private prepare(definition: IrFunction): Prepared {
     const { hardware, limits, signatureOf } = this.request;
     const { layout, target } = hardware;
-    requireCallable(definition);
+    requireCallable(definition, hardware);
     const subject = signatureOf?.(definition) ?? definition;
     const module = asFirstWorkItem(partFor(this.module, [subject.name]));
     const probes = probesOf(module, subject, layout, limits);

@@ -29,6 +29,9 @@ export interface Shape extends Pick<Stage, "globals" | "isWatched"> {
 
 type Threads = Record<string, readonly (readonly Step[])[] | false>;
 
+/** A message is made of the function's nearest other accesses. Each more doubles the runs of a harness. */
+const mostInMessage = 3;
+
 /** The words in which shapes are written. `flag`, `data` and `reply` are locations of the harness's own. */
 function vocabulary({ layout, nameFor }: Setting, stage: Stage, scope: string | undefined) {
   const own = ["flag", "data", "reply"].map((name) => zeroed(nameFor(name), intType(32), globalSpace(layout)));
@@ -126,9 +129,14 @@ function accessShapes(setting: Setting, access: Access, orders: readonly Orderin
   const acquired = (order: Ordering | undefined): Step[] => (acquires(order) ? [] : [fence("acquire")]);
   const strongest = orders.find(acquires);
   const [neighbour] = stage.neighboursOf(access);
-  const others = setting.probe.accesses.filter((other) => other !== access);
+  const { accesses } = setting.probe;
+  const distance = (other: Access): number => Math.abs(accesses.indexOf(other) - accesses.indexOf(access));
   const [outputs, inputs] = [true, false].map((isWritten) =>
-    others.filter((other) => other.writes === isWritten).map(stage.placeOf),
+    accesses
+      .filter((other) => other !== access && other.writes === isWritten)
+      .sort((a, b) => distance(a) - distance(b))
+      .slice(0, mostInMessage)
+      .map(stage.placeOf),
   );
   const tornBy = [store(x, filling.old), ...(writes ? [load(x)] : [])];
   return named({

@@ -11,6 +11,7 @@ export const wasm32: Target = {
   triples: /^wasm32(?:-|$)/,
   widestAtomicBits: 64,
   extendsResultsTo: 32,
+  returnsAggregatesInMemory: true,
   layout: () => ({ ...defaultLayout, pointerBytes: 4 }),
   implies: () => [],
   // The globals lie low, as a linker has them, so that a pointer far before one wraps round.
