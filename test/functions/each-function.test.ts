@@ -280,3 +280,9 @@ it("gives a function of many atomics a verdict in few states", () => {
   const file = save("many.ll", `define void @many(ptr %p) {\n${stores.join("")}ret void\n}`);
   expect(verdicts(each(file, "--target", "x86_64", "--max-states", "20000"))).toEqual({ many: "preserved" });
 });
+
+it("refuses at once a function with too many paths", () => {
+  const exchanges = Array.from({ length: 7 }, (_, i) => `%r${i} = cmpxchg ptr %p, i32 ${i}, i32 9 acquire acquire\n`);
+  const file = save("paths.ll", `define void @paths(ptr %p) {\n${exchanges.join("")}ret void\n}`);
+  expect(verdicts(each(file, "--target", "x86_64")).paths).toContain("6 cmpxchg");
+});

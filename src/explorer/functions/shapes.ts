@@ -1,6 +1,15 @@
 /** The threads that would expose a wrong value, a wrong order or lost atomicity in a function. */
 import { ldsSpace } from "../../semantics/ir/computations.js";
-import { acquires, intType, type MemoryOperation, type Operand, type Ordering, releases } from "../../syntax/ir.js";
+import { InputError } from "../../syntax/diagnostic.js";
+import {
+  acquires,
+  type IrFunction,
+  intType,
+  type MemoryOperation,
+  type Operand,
+  type Ordering,
+  releases,
+} from "../../syntax/ir.js";
 import { bitsOf } from "../../syntax/layout.js";
 import { changingTrial, fillingTrial, otherPattern, pattern, type Trial, valueTrials } from "./operands.js";
 import type { Access } from "./probe.js";
@@ -216,11 +225,23 @@ function fenceShapes(setting: Setting, { order, scope }: MemoryOperation & { op:
   });
 }
 
+/** Each atomic brings harnesses, and each `cmpxchg` doubles the paths of every one. */
+const [mostAtomics, mostExchanges] = [24, 6];
+
+function requireFew(atomics: readonly Access[], { span }: IrFunction): void {
+  const exchanges = atomics.filter(({ operation }) => operation.op === "cmpxchg");
+  if (atomics.length <= mostAtomics && exchanges.length <= mostExchanges) return;
+  throw new InputError(span, `one call makes more than ${mostAtomics} atomic accesses or ${mostExchanges} cmpxchg`, {
+    help: "split the function",
+  });
+}
+
 /** The first is one call alone. `hasLowMemory` says whether the addresses near zero are memory. */
 export function shapesOf(setting: Setting, hasLowMemory: boolean): Shape[] {
   const { subject, probe } = setting;
   requireFixedPlaces(probe, hasLowMemory);
   const atomics = probe.accesses.filter(({ operation }) => operation.order);
+  requireFew(atomics, subject);
   const orders = [...atomics.map(({ operation }) => operation), ...probe.fences].flatMap((operation) => [
     ...(operation.order ? [operation.order] : []),
     ...(operation.op === "cmpxchg" ? [operation.failureOrder] : []),
