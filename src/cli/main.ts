@@ -13,6 +13,8 @@ interface Definition {
   readonly summary: string;
   readonly options: () => Option[];
   readonly examples: readonly string[];
+  /** Whether it checks many programs. */
+  readonly searches?: boolean;
   readonly load: () => Promise<(operands: string[], options: are.Options) => Promise<Exit>>;
 }
 
@@ -80,6 +82,7 @@ const commands: readonly Definition[] = [
       "explore --target aarch64 --llc llc-16 --mattr +lse --time 120",
       "explore --target riscv64 --mix riscv-a6,riscv-a7",
     ],
+    searches: true,
     load: async () => (await import("./explore.js")).explore,
   },
   {
@@ -87,6 +90,7 @@ const commands: readonly Definition[] = [
     summary: "weaken each barrier or annotation of a lowering in turn, and show the program that needs it",
     options: () => [...are.machineOptions(), are.loweringOption(), ...are.searchOptions(), are.jsonOption()],
     examples: ["audit --target riscv64", "audit --lowering my-jit.lowering --runs 20000"],
+    searches: true,
     load: async () => (await import("./audit.js")).auditCommand,
   },
   {
@@ -107,6 +111,7 @@ const commands: readonly Definition[] = [
     summary: "do the work of `fenceline explore --queue` on this machine",
     options: () => [are.queueOption().makeOptionMandatory(), are.jobsOption(), ...are.compilerOptions()],
     examples: ["worker --queue redis://build-server:6379 --jobs 8 --llc llc-22"],
+    searches: true,
     load: async () => (await import("./worker.js")).worker,
   },
 ];
@@ -120,7 +125,7 @@ function commandLine(): Command {
       "after",
       "\nExit codes: 0 no violation, 1 a violation, 2 bad input or not modelled, 3 inconclusive, 70 a fault of the tool.",
     );
-  for (const { usage, summary, options, examples, load } of commands) {
+  for (const { usage, summary, options, examples, searches, load } of commands) {
     const command = program.command(usage).description(summary);
     command.addHelpText("after", `\nExamples:\n${examples.map((example) => `  fenceline ${example}`).join("\n")}`);
     if (process.argv.includes(command.name()))
@@ -129,6 +134,7 @@ function commandLine(): Command {
       const given: are.Options = command.opts();
       // A search can take hours, so a graph that could not be written is refused before it.
       if (given.graph !== undefined) (await import("../../viz/formats.js")).formatOfFile(given.graph);
+      if (searches) (await import("./tuning.js")).tuneForManyPrograms();
       process.exitCode = await (await load())(command.args, given);
     });
   }

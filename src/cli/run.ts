@@ -9,9 +9,6 @@ import { type FileResult, runFile } from "./run-file.js";
 /** Output is gathered up to this size, since a write for each small test would cost more than the test. */
 const bufferSize = 1 << 16;
 
-/** Thousands of small tests end before the optimising compiler has earned back the time of inlining deeply. */
-const modestInlining = "--max-inlined-bytecode-size-cumulative=100";
-
 export async function run(paths: string[], options: Options): Promise<Exit> {
   const files = paths.flatMap((path) => inputsAt(path));
   if (files.length === 0) throw new InputError(undefined, `there is no .litmus, .ll or .c file in ${paths.join(", ")}`);
@@ -20,7 +17,7 @@ export async function run(paths: string[], options: Options): Promise<Exit> {
       undefined,
       `${options.graph ? "--graph" : "--why"} takes one file, and there are ${files.length}`,
     );
-  if (files.length > 1) (await import("node:v8")).setFlagsFromString(modestInlining);
+  if (files.length > 1) (await import("./tuning.js")).tuneForManyPrograms();
   let exit: Exit = Exit.ok;
   let buffer = "";
   let lastWrite = Date.now();

@@ -8,7 +8,7 @@ import { type IrModel, irMemorySystem } from "../semantics/ir/models.js";
 import type { Values, Witness } from "../semantics/run.js";
 import { holds, type Proposition, type Term } from "../syntax/condition.js";
 import { InputError, spanAt } from "../syntax/diagnostic.js";
-import type { Module, Operand } from "../syntax/ir.js";
+import type { Instruction, Module, Operand } from "../syntax/ir.js";
 import { type DataLayout, defaultLayout } from "../syntax/layout.js";
 import type { Limits } from "../syntax/limits.js";
 import type { Program } from "../syntax/program.js";
@@ -40,29 +40,26 @@ export interface SourceOptions {
 
 export const layoutOf = ({ hardware }: SourceOptions): DataLayout => hardware?.layout ?? defaultLayout;
 
+const isAddress = (operand: Operand): boolean =>
+  operand.kind === "global" ||
+  operand.kind === "expression" ||
+  (operand.kind === "aggregate" && operand.elements.some(isAddress));
+
+function takesAddress(instruction: Instruction): boolean {
+  if (instruction.op === "binary") return isAddress(instruction.left) || isAddress(instruction.right);
+  if (instruction.op === "cast" && instruction.operator === "ptrtoint") return true;
+  const { value } = instruction as { readonly value?: Operand };
+  return value !== undefined && (value.type.kind === "pointer" || isAddress(value));
+}
+
 let latest: { readonly module: Module; readonly uses: boolean } | undefined;
 
 /** Whether an address can become a value, so that it matters where the globals lie. */
 export function usesAddresses(module: Module): boolean {
   if (latest?.module === module) return latest.uses;
-  const isAddress = (operand: Operand): boolean =>
-    operand.kind === "global" ||
-    operand.kind === "expression" ||
-    (operand.kind === "aggregate" && operand.elements.some(isAddress));
   const uses =
     module.globals.some(({ initial }) => initial && isAddress(initial)) ||
-    module.functions.some(({ blocks }) =>
-      blocks.some(({ instructions }) =>
-        instructions.some(
-          (instruction) =>
-            (instruction.op === "cast" && instruction.operator === "ptrtoint") ||
-            ("value" in instruction &&
-              instruction.value !== undefined &&
-              (instruction.value.type.kind === "pointer" || isAddress(instruction.value))) ||
-            (instruction.op === "binary" && (isAddress(instruction.left) || isAddress(instruction.right))),
-        ),
-      ),
-    );
+    module.functions.some(({ blocks }) => blocks.some(({ instructions }) => instructions.some(takesAddress)));
   latest = { module, uses };
   return uses;
 }

@@ -29,6 +29,7 @@ import {
   usesAddresses,
 } from "./behaviour.js";
 import { type Comparison, compare } from "./compare.js";
+import { inLockstep, type Stages } from "./stages.js";
 
 export interface Assembly {
   readonly kind: "assembly";
@@ -105,29 +106,44 @@ export function knownSource(program: Program, options: SourceOptions): Behaviour
   return latest.behaviour;
 }
 
-export function checkLowered(program: Program, lowered: Lowered, given: SourceOptions = {}): Comparison {
+/** `checkLowered`, with a pause after each stage. */
+export function* checkInStages(program: Program, lowered: Lowered, given: SourceOptions = {}): Stages<Comparison> {
   requireThreads(program);
-  const options = lowered.kind === "assembly" ? { ...given, hardware: lowered.hardware } : given;
-  const layout = layoutOf(options);
+  const options =
+    lowered.kind === "assembly" ? { model: given.model, limits: given.limits, hardware: lowered.hardware } : given;
   const mayLoseInternals =
     (lowered.kind === "ir" || lowered.isOptimised) && program.module.globals.some(({ internal }) => internal);
   const shared = mayLoseInternals || usesAddresses(program.module) ? undefined : knownSource(program, options);
+  yield;
   const cells =
-    shared?.cells ?? cellsOf(program, layout).filter(({ global }) => !(mayLoseInternals && global.internal));
-  const executable =
-    lowered.kind === "assembly"
-      ? loadAssembly(program, lowered, cells)
-      : irExecutable({ ...lowered.program, threads: program.threads, placement: program.placement }, cells, {
-          layout,
-          memorySystem: irMemorySystem(options.model ?? "llvm", "ir"),
-          memory: options.hardware?.target.memory,
-        });
-  // With the same addresses on both sides, arithmetic on them gives the same numbers.
-  const adopted = new Set(cells.map(({ global }) => global.name));
-  const source =
-    shared ??
-    sourceBehaviour(program, options, cells, (name) =>
-      adopted.has(name) ? executable.image.symbols.get(name)?.address : undefined,
-    );
+    shared?.cells ?? cellsOf(program, layoutOf(options)).filter(({ global }) => !(mayLoseInternals && global.internal));
+  const executable = executableOf(program, lowered, cells, options);
+  yield;
+  const source = shared ?? sourceAtAddressesOf(executable, program, cells, options);
   return compare(source, behaviourOf(program, cells, executable, options), options);
+}
+
+export const checkLowered = (program: Program, lowered: Lowered, options?: SourceOptions): Comparison =>
+  inLockstep([checkInStages(program, lowered, options)])[0];
+
+function executableOf(program: Program, lowered: Lowered, cells: readonly Cell[], options: SourceOptions): Executable {
+  if (lowered.kind === "assembly") return loadAssembly(program, lowered, cells);
+  return irExecutable({ ...lowered.program, threads: program.threads, placement: program.placement }, cells, {
+    layout: layoutOf(options),
+    memorySystem: irMemorySystem(options.model ?? "llvm", "ir"),
+    memory: options.hardware?.target.memory,
+  });
+}
+
+/** With the same addresses on both sides, arithmetic on them gives the same numbers. */
+function sourceAtAddressesOf(
+  { image }: Executable,
+  program: Program,
+  cells: readonly Cell[],
+  options: SourceOptions,
+): Behaviour {
+  const adopted = new Set(cells.map(({ global }) => global.name));
+  return sourceBehaviour(program, options, cells, (name) =>
+    adopted.has(name) ? image.symbols.get(name)?.address : undefined,
+  );
 }

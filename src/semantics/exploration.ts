@@ -9,7 +9,7 @@ import { mayAgree } from "./paths/agreement.js";
 import type { RunContext } from "./paths/course.js";
 import { Knowledge, startAgain } from "./paths/knowledge.js";
 import { isSpent, type Leaf, PathTree } from "./paths/path-tree.js";
-import { type Problem, resultOfRun, type Values, valueIn, type Witness } from "./run.js";
+import { type Problem, RunReader, type RunResult, type Values, valueIn, type Witness } from "./run.js";
 import { same } from "./value.js";
 
 export interface Exploration {
@@ -36,9 +36,15 @@ export interface ExplorationOptions {
   readonly stopsAt?: (values: Values) => boolean;
 }
 
+const smallKeys = Array.from({ length: 257 }, (_, i) => (i === 0 ? "u," : `${i - 1},`));
+
 export function keyOf(values: Values): string {
   let key = "";
-  for (const value of values) key += value === undefined ? "u," : `${value < 0x4000_0000n ? Number(value) : value},`;
+  for (let i = 0; i < values.length; i++) {
+    const value = values[i];
+    const number = value === undefined ? -1 : Number(value);
+    key += number < 256 ? smallKeys[number + 1] : `${number < 2 ** 31 ? number : value},`;
+  }
   return key;
 }
 
@@ -90,8 +96,8 @@ class Attempt implements RunContext {
   /** What has been seen only on paths that guess a back-off counter, and which counter. */
   private readonly guessed = new Map<string, string>();
   private readonly notes = new Set<string>();
-  private cut: string | undefined;
-  private overrun: string | undefined;
+  private cut: string | undefined = undefined;
+  private overrun: string | undefined = undefined;
   private keptEvents = 0;
   private isStopped = false;
 
@@ -222,8 +228,15 @@ class Attempt implements RunContext {
       return;
     }
     const machine = executable.memorySystem.machine(paths, executable);
-    machine.search(budget, (state, steps) => {
-      if (!atFrontier) return this.record(paths, resultOfRun(executable, paths, machine, state), steps);
+    if (!atFrontier) {
+      let reader: RunReader | undefined;
+      machine.search(budget, (state, steps) => {
+        reader ??= new RunReader(executable, paths, machine);
+        return this.record(paths, reader.resultOf(state), steps);
+      });
+      return;
+    }
+    machine.search(budget, (state) => {
       for (const [
         thread,
         {
@@ -239,27 +252,18 @@ class Attempt implements RunContext {
     });
   }
 
-  private record(
-    paths: readonly Path[],
-    { values, problems, cut }: ReturnType<typeof resultOfRun>,
-    steps: () => number[],
-  ): boolean {
+  private record(paths: readonly Path[], { values, problems, cut }: RunResult, steps: () => number[]): boolean {
     const { executable, options } = this;
     if (values && options.keeps && !options.keeps(values)) return false;
     let counter: string | undefined;
-    for (const path of paths) {
-      counter ??= path.guessedCounter;
-      for (const note of path.notes) this.notes.add(note);
+    for (let i = 0; i < paths.length; i++) {
+      const { guessedCounter, notes } = paths[i];
+      counter ??= guessedCounter;
+      if (notes.length > 0) for (const note of notes) this.notes.add(note);
     }
     if (cut !== undefined && counter !== undefined) this.guessed.set("cut", counter);
     else this.cut ??= cut;
-    for (const problem of problems) {
-      const key = `${problem.kind} ${problem.thread} ${problem.kind === "hang" ? "" : problem.cause}`;
-      const isCertain = counter === undefined || (problem.kind === "hang" && this.waitsWhateverTheCounter(paths));
-      if (!isCertain && counter !== undefined) this.guessed.set(key, counter);
-      else if (!this.problems.has(key))
-        this.problems.set(key, { ...problem, witness: { executable, paths, steps: steps() } });
-    }
+    for (let i = 0; i < problems.length; i++) this.recordProblem(problems[i], paths, counter, steps);
     if (!values) return false;
     const key = keyOf(values);
     if (counter !== undefined) this.guessed.set(key, counter);
@@ -270,6 +274,19 @@ class Attempt implements RunContext {
       if (this.outcomes.size > mostOutcomes) this.giveUp(`there are more than ${mostOutcomes} outcomes`);
     }
     return this.isStopped;
+  }
+
+  private recordProblem(
+    problem: Problem,
+    paths: readonly Path[],
+    counter: string | undefined,
+    steps: () => number[],
+  ): void {
+    const key = `${problem.kind} ${problem.thread} ${problem.kind === "hang" ? "" : problem.cause}`;
+    const isCertain = counter === undefined || (problem.kind === "hang" && this.waitsWhateverTheCounter(paths));
+    if (!isCertain && counter !== undefined) this.guessed.set(key, counter);
+    else if (!this.problems.has(key))
+      this.problems.set(key, { ...problem, witness: { executable: this.executable, paths, steps: steps() } });
   }
 
   /** Whether each guess was in a waiting thread, and every other guess with the same reads would wait too. */

@@ -7,19 +7,24 @@ import { maskOf } from "./value.js";
 export function cutIntoFragments(paths: readonly Path[]): Extent[] {
   const whole: Extent[] = [];
   let mixed = false;
-  for (const path of paths) {
-    for (const event of path.events) {
-      if (!isAccess(event)) continue;
-      const { address, size } = event;
-      let isNew = true;
-      for (const other of whole) {
-        if (other.address === address && other.size === size) isNew = false;
-        else if (other.address < address + size && address < other.address + other.size) mixed = true;
-      }
-      if (isNew) whole.push({ address, size });
+  for (let thread = 0; thread < paths.length; thread++) {
+    const { events } = paths[thread];
+    for (let i = 0; i < events.length; i++) {
+      const { address, size } = events[i];
+      if (!isAccess(events[i]) || indexOfExtent(whole, address, size) >= 0) continue;
+      for (let j = 0; j < whole.length; j++) mixed ||= intersects(whole[j], events[i]);
+      whole.push({ address, size });
     }
   }
-  if (!mixed) return whole;
+  return mixed ? cutAtEdges(whole) : whole;
+}
+
+export function indexOfExtent(extents: readonly Extent[], address: number, size: number): number {
+  for (let i = 0; i < extents.length; i++) if (extents[i].address === address && extents[i].size === size) return i;
+  return -1;
+}
+
+function cutAtEdges(whole: readonly Extent[]): Extent[] {
   const edges = [...new Set(whole.flatMap(({ address, size }) => [address, address + size]))].sort((a, b) => a - b);
   return edges
     .slice(1)
@@ -32,6 +37,8 @@ export const contains = (outer: Extent, inner: Extent): boolean =>
 
 /** The indices of the fragments that an access covers. */
 export function fragmentsOf(access: Extent, fragments: readonly Extent[]): number[] {
+  const only = indexOfExtent(fragments, access.address, access.size);
+  if (only >= 0) return [only];
   const covered: number[] = [];
   for (let i = 0; i < fragments.length; i++) if (contains(access, fragments[i])) covered.push(i);
   return covered;
@@ -64,9 +71,8 @@ export function memoryFrom(
   image: Image,
 ): bigint {
   const { address, size } = wanted;
-  for (let i = 0; i < fragments.length; i++) {
-    if (fragments[i].address === address && fragments[i].size === size) return bitsAt(i);
-  }
+  const only = indexOfExtent(fragments, address, size);
+  if (only >= 0) return bitsAt(only);
   let bits = image.load(address, size);
   for (let i = 0; i < fragments.length; i++) {
     if (intersects(wanted, fragments[i])) bits = overlaid(bits, wanted, bitsAt(i), fragments[i], image.bigEndian);

@@ -283,11 +283,13 @@ const signedOverflow = operator("overflow", (a, b, c, width) => {
   return exact === signed(width, exact) ? 0n : 1n;
 });
 
+type Ternary = (a: Value, b: Value, carryIn: Value) => Value;
+
+export const sumOf: Ternary = (a, b, carryIn) => add(add(a, b), zext(carryIn, a.width));
+export const carryOf: Ternary = (a, b, carryIn) => apply(carryOut, 1, a, b, carryIn);
+export const overflowOf: Ternary = (a, b, carryIn) => apply(signedOverflow, 1, a, b, carryIn);
+
 /** `a + b + carryIn`. For a subtraction pass `not(b)` and a carry of 1. */
 export function addWithCarry(a: Value, b: Value, carryIn: Value): Sum {
-  return {
-    sum: add(add(a, b), zext(carryIn, a.width)),
-    carry: apply(carryOut, 1, a, b, carryIn),
-    overflow: apply(signedOverflow, 1, a, b, carryIn),
-  };
+  return { sum: sumOf(a, b, carryIn), carry: carryOf(a, b, carryIn), overflow: overflowOf(a, b, carryIn) };
 }

@@ -1,5 +1,6 @@
 import type { Event, Instruction } from "./event.js";
 import type { Extent } from "./image.js";
+import { plus } from "./short-list.js";
 import type { Value } from "./value.js";
 
 /** A one-bit value that is 1 in every run that takes the path. */
@@ -48,12 +49,16 @@ export interface Path {
   /** What it took the processor's answer to be, if it asked. */
   readonly optionalFeature?: boolean;
   /** What has been worked out from it, by whom. A path is in many choices, and dies young, which a WeakMap would prevent. */
-  readonly derived: { readonly by: object; readonly value: unknown }[];
+  derived: readonly { readonly by: object; readonly value: unknown }[];
 }
 
-export function derivedFrom<Result>(path: Path, by: object, derive: (path: Path) => Result): Result {
-  for (const known of path.derived) if (known.by === by) return known.value as Result;
-  const value = derive(path);
-  if (path.events.length > 0) path.derived.push({ by, value });
+export function derivedFrom<By extends object, Result>(
+  path: Path,
+  by: By,
+  derive: (path: Path, by: By) => Result,
+): Result {
+  for (let i = 0; i < path.derived.length; i++) if (path.derived[i].by === by) return path.derived[i].value as Result;
+  const value = derive(path, by);
+  if (path.events.length > 0) path.derived = plus(path.derived, { by, value });
   return value;
 }

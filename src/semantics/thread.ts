@@ -15,6 +15,9 @@ export interface Reservation {
   readonly value: Value;
 }
 
+/** Gives a register's value when it is first read. Most flags never are. */
+export type Deferred = (register: number) => Value;
+
 export interface Thread {
   readonly index: number;
   readonly executable: Executable;
@@ -25,7 +28,7 @@ export interface Thread {
 
   /** Registers are small numbers of the decoder's choosing. Flags are registers too. */
   get(register: number): Value;
-  set(register: number, value: Value): void;
+  set(register: number, value: Value | Deferred): void;
 
   /** Goes on at an instruction of the same function. */
   jump(instruction: number): void;
@@ -35,6 +38,8 @@ export interface Thread {
   returnTo(instruction: number): void;
   /** Ends the thread, with the value that `pthread_join` receives. */
   exit(result?: Value): never;
+  /** The same, but it returns, which is quicker. The instruction may do nothing more. */
+  finish(result?: Value): void;
 
   /** Whether a one-bit value is 1. Later accesses get a control dependency on it. */
   branch(condition: Value): boolean;

@@ -3,7 +3,7 @@ const small: bigint[] = Array.from({ length: 64 }, (_, value) => BigInt(value));
 
 /** Numbers the values that a machine meets, so that its states are small integers. Zero is numbered 0. */
 export class ValueTable {
-  private ids: Map<bigint, number> | undefined;
+  private ids: Map<bigint, number> | undefined = undefined;
   private readonly large: bigint[] = [];
 
   idOf(value: bigint): number {

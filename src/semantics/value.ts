@@ -193,12 +193,17 @@ function evaluateAt(
 }
 
 /** The indices of a mask's bits, in ascending order. */
-export function indicesIn(mask: bigint): number[] {
+export function indicesIn(mask: bigint): readonly number[] {
+  const small = Number(mask);
+  if (small >= smallMasks.length) return bitsIn(mask);
+  smallMasks[small] ??= bitsIn(mask);
+  return smallMasks[small];
+}
+
+const smallMasks = new Array<readonly number[]>(1 << 12);
+
+function bitsIn(mask: bigint): number[] {
   const indices: number[] = [];
-  if (mask < 0x4000_0000n) {
-    for (let word = Number(mask); word !== 0; word &= word - 1) indices.push(31 - Math.clz32(word & -word));
-    return indices;
-  }
   for (let base = 0, rest = mask; rest !== 0n; base += 30, rest >>= 30n) {
     for (let word = Number(rest & 0x3fffffffn); word !== 0; word &= word - 1) {
       indices.push(base + 31 - Math.clz32(word & -word));

@@ -1,11 +1,13 @@
 /** The work of a campaign. A job and its result are plain data, so any thread or machine can do it. */
 import { InputError } from "../../syntax/diagnostic.js";
-import { checkLowered, type Lowered } from "../check.js";
+import type { Program } from "../../syntax/program.js";
+import { checkInStages, type Lowered } from "../check.js";
 import type { Comparison } from "../compare.js";
 import { simplerSketches } from "../generate/shrink.js";
 import { operationCount, type Sketch } from "../generate/sketch.js";
 import { requestOf } from "../generate/sketch-program.js";
 import type { Subject, Translator } from "../route.js";
+import { inLockstep, type Stages } from "../stages.js";
 import { causeOf, causeOfText, causeText, fenced, isWithin, operationsOf, shapeOf } from "./cause.js";
 import { type Finding, findingOf, programText } from "./finding.js";
 
@@ -34,6 +36,7 @@ type Attempt =
 
 /** A compiler gets this many of a round's candidates at once, since most rounds end early. */
 const candidatesAtOnce = 48;
+const programsInLockstep = 8;
 
 export class Checker {
   constructor(
@@ -47,31 +50,31 @@ export class Checker {
       : { remarks: [], finding: this.shrink(job.sketch, job.known ?? []) };
   }
 
-  /** Lowers them together, and explores each only when it is asked for. */
-  private *attempts(sketches: readonly Sketch[]): Generator<Attempt> {
-    const { model, limits } = this.subject;
+  /** Lowers them together, and explores each few only when they are asked for. */
+  private *attempts(sketches: readonly Sketch[], together = 1): Generator<Attempt> {
     const requests = sketches.map(requestOf);
-    for (const [i, lower] of this.translator.lower(requests).entries()) {
-      try {
-        const lowered = lower();
-        yield {
-          lowered,
-          comparison: checkLowered(requests[i].program, lowered, { model, limits, hardware: this.translator.hardware }),
-        };
-      } catch (error) {
-        if (error instanceof InputError) yield { error };
-        else
-          throw new Error(`${error}, while checking\n${programText(requests[i].program, this.subject)}`, {
-            cause: error,
-          });
-      }
+    const works = this.translator.lower(requests).map((lower, i) => this.attempt(requests[i].program, lower));
+    for (let start = 0; start < works.length; start += together)
+      yield* inLockstep(works.slice(start, start + together));
+  }
+
+  private *attempt(program: Program, lower: () => Lowered): Stages<Attempt> {
+    const { model, limits } = this.subject;
+    try {
+      const lowered = lower();
+      yield;
+      const comparison = yield* checkInStages(program, lowered, { model, limits, hardware: this.translator.hardware });
+      return { lowered, comparison };
+    } catch (error) {
+      if (error instanceof InputError) return { error };
+      throw new Error(`${error}, while checking\n${programText(program, this.subject)}`, { cause: error });
     }
   }
 
   private check(sketches: readonly Sketch[]): Remark[] {
     const remarks: Remark[] = [];
     let index = -1;
-    for (const { comparison, error } of this.attempts(sketches)) {
+    for (const { comparison, error } of this.attempts(sketches, programsInLockstep)) {
       index++;
       if (comparison?.verdict === "preserved") continue;
       const isUndefined = comparison?.source.exploration.problems.some((problem) => problem.isUndefined);

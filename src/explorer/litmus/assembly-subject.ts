@@ -94,7 +94,7 @@ function assignSymbolic(
   return assigned;
 }
 
-const threadEnd: Instruction = { run: (thread) => thread.exit(), text: () => "end of the thread" };
+const threadEnd: Instruction = { run: (thread) => thread.finish(), text: () => "end of the thread" };
 const namedInCode = /[[($#=]\s*([A-Za-z_]\w*)\s*(?:[\]),+]|$)/g;
 
 export function assemblySubject(test: LitmusTest, options: AssemblyOptions): LitmusSubject {

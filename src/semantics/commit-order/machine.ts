@@ -3,7 +3,7 @@
  * allowed only if the history so far satisfies the model's axioms. The IR, POWER and ARMv7 differ only in those.
  */
 import type { Executable } from "../executable.js";
-import { memoryFrom, placeName, valueName } from "../fragments.js";
+import { indexOfExtent, memoryFrom, placeName, valueName } from "../fragments.js";
 import type {
   Budget,
   Communication,
@@ -35,13 +35,16 @@ export function commitOrder(model: CommitOrderModel): MemorySystem {
   };
 }
 
+const firstBroken = (axioms: Axioms, history: History): Rule | undefined => axioms.broken(history);
 const idOf = ({ thread, event }: Part): EventId => ({ thread, index: event.index });
 
 class CommitOrderMachine implements Machine {
   private readonly plan: CommitPlan;
   private readonly steps: CommitSteps;
   /** Built when first needed: many choices of paths have no run that gets as far as the axioms. */
-  private checker: { readonly relations: Relations; readonly axioms: Axioms; readonly isWatchful: boolean } | undefined;
+  private checker:
+    | { readonly relations: Relations; readonly axioms: Axioms; readonly isWatchful: boolean }
+    | undefined = undefined;
 
   constructor(
     private readonly model: CommitOrderModel,
@@ -71,7 +74,7 @@ class CommitOrderMachine implements Machine {
   }
 
   brokenAxiom(state: State): Rule | undefined {
-    return this.withHistory(state, (axioms, history) => axioms.broken(history));
+    return this.withHistory(state, firstBroken);
   }
 
   initial(): State {
@@ -127,13 +130,10 @@ class CommitOrderMachine implements Machine {
   }
 
   memoryAt(state: State, address: number, size: number): bigint {
-    const { steps } = this;
-    return memoryFrom(
-      { address, size },
-      this.plan.locations,
-      (fragment) => steps.values.bitsOf(steps.lastValue(state, fragment)),
-      steps.image,
-    );
+    const { steps, plan } = this;
+    const only = indexOfExtent(plan.locations, address, size);
+    if (only >= 0) return steps.heldIn(state, only);
+    return memoryFrom({ address, size }, plan.locations, steps.heldIn.bind(steps, state), steps.image);
   }
 
   keptOrders(state: State): KeptOrder[] {

@@ -3,6 +3,7 @@ import { type Event, has, isAccess, isWrite, Mark } from "../event.js";
 import { cutIntoFragments, fragmentsOf } from "../fragments.js";
 import type { Extent } from "../image.js";
 import type { Guard, Path } from "../path.js";
+import { empty, plus } from "../short-list.js";
 import { indicesIn } from "../value.js";
 import type { CommitOrderModel, Node } from "./model.js";
 
@@ -17,23 +18,23 @@ export interface Part {
   /** All the parts of its event, itself among them. */
   readonly siblings: Part[];
   /** The parts that must be done first. */
-  readonly waits: number[];
+  readonly waits: readonly number[];
   /** The thread's other parts on the fragment, which bound its place in coherence order. */
-  readonly neighbours: Part[];
+  neighbours: readonly Part[];
   /** The other half of its update or exclusive pair, on this fragment. */
   partner: Part | undefined;
   /** The write of an update, which goes directly after its source and stays there. */
   readonly isUpdate: boolean;
   readonly isUnordered: boolean;
   /** On the last part of a read, the guards that need the read. */
-  readonly guards: Guard[];
+  guards: readonly Guard[];
 }
 
 export interface Location extends Extent {
-  readonly parts: Part[];
-  readonly writes: Part[];
+  parts: readonly Part[];
+  writes: readonly Part[];
   /** The writes of exclusive pairs. */
-  readonly exclusives: Part[];
+  exclusives: readonly Part[];
   /** Where its list of committed writes starts in a state. The word before holds their number. */
   list: number;
 }
@@ -49,79 +50,88 @@ export interface CommitPlan {
 
 export function planOf(paths: readonly Path[], model: CommitOrderModel): CommitPlan {
   const locations = cutIntoFragments(paths).map(
-    ({ address, size }): Location => ({ address, size, parts: [], writes: [], exclusives: [], list: 0 }),
+    ({ address, size }): Location => ({ address, size, parts: empty, writes: empty, exclusives: empty, list: 0 }),
   );
   const parts: Part[] = [];
   const nodes: Node[] = [];
-  const partsOf = paths.map((path, thread) => {
+  const partsOf = paths.map(({ events, guards }, thread) => {
     const base = nodes.length;
-    const own: Part[][] = [];
-    for (const event of path.events) {
-      nodes.push({ id: base + event.index, thread, event });
-      const siblings: Part[] = [];
-      own.push(siblings);
+    const own = new Array<readonly Part[]>(events.length).fill(empty);
+    for (let index = 0; index < events.length; index++) {
+      const event = events[index];
+      nodes.push({ id: base + index, thread, event });
       if (!isAccess(event)) continue;
       const writes = isWrite(event);
       const isUpdate = writes && has(event, Mark.update);
-      for (const fragment of fragmentsOf(event, locations)) {
-        const part: Part = {
+      const fragments = fragmentsOf(event, locations);
+      const siblings = new Array<Part>(fragments.length);
+      for (let i = 0; i < fragments.length; i++) {
+        siblings[i] = {
           id: parts.length,
           thread,
           event,
-          node: base + (isUpdate && model.mergesUpdates ? event.pair : event.index),
-          fragment,
+          node: base + (isUpdate && model.mergesUpdates ? event.pair : index),
+          fragment: fragments[i],
           writes,
           siblings,
-          waits: siblings.length > 0 ? [parts.length - 1] : awaited(event, own, model),
-          neighbours: [],
+          waits: i > 0 ? [parts.length - 1] : awaited(event, own, model),
+          neighbours: empty,
           partner: undefined,
           isUpdate,
           isUnordered: !writes && has(event, Mark.unordered),
-          guards: [],
+          guards: empty,
         };
-        join(part, locations[fragment]);
-        siblings.push(part);
-        parts.push(part);
+        join(siblings[i], locations[fragments[i]]);
+        parts.push(siblings[i]);
+      }
+      own[index] = siblings;
+    }
+    for (const guard of guards) {
+      for (const read of guard.reads) {
+        const last = own[read].at(-1);
+        if (last) last.guards = plus(last.guards, guard);
       }
     }
-    for (const guard of path.guards) for (const read of guard.reads) own[read].at(-1)?.guards.push(guard);
     return own;
   });
   let width = 2 * parts.length;
-  for (const location of locations) {
-    location.list = width + 1;
-    width += 1 + location.writes.length;
+  for (let i = 0; i < locations.length; i++) {
+    locations[i].list = width + 1;
+    width += 1 + locations[i].writes.length;
   }
   return { parts, locations, nodes, partsOf, width };
 }
 
-/** An access waits for its address and for earlier branches; a write for its value too. */
-function awaited(event: Event, own: readonly (readonly Part[])[], model: CommitOrderModel): number[] {
+const andLastOf = (waits: readonly number[], parts: readonly Part[]): readonly number[] =>
+  parts.length > 0 ? plus(waits, parts[parts.length - 1].id) : waits;
+
+/** An access waits for its address and for earlier branches; a write for its value too. The latest is first. */
+function awaited(event: Event, own: readonly (readonly Part[])[], model: CommitOrderModel): readonly number[] {
+  let waits = isWrite(event) && has(event, Mark.update) ? andLastOf(empty, own[event.pair]) : empty;
+  if (model.commitsInProgramOrder) {
+    for (let i = event.index - 1; i >= 0; i--) waits = andLastOf(waits, own[i]);
+    return waits;
+  }
   let mask = event.addressTaint | event.addressPick | event.controlTaint | event.controlPick;
   if (isWrite(event)) mask |= event.dataTaint | event.dataPick | event.value.needs;
-  const earlier = model.commitsInProgramOrder
-    ? own.slice(0, -1)
-    : mask === 0n
-      ? []
-      : indicesIn(mask).map((index) => own[index]);
-  if (isWrite(event) && has(event, Mark.update)) earlier.push(own[event.pair]);
-  const waits: number[] = [];
-  for (const parts of earlier) if (parts.length > 0) waits.push(parts[parts.length - 1].id);
-  return waits.reverse();
+  const earlier = indicesIn(mask);
+  for (let i = earlier.length - 1; i >= 0; i--) waits = andLastOf(waits, own[earlier[i]]);
+  return waits;
 }
 
 function join(part: Part, location: Location): void {
-  for (const other of location.parts) {
-    if (other.thread !== part.thread) continue;
+  // The thread's own parts are the last ones.
+  for (let i = location.parts.length - 1; i >= 0 && location.parts[i].thread === part.thread; i--) {
+    const other = location.parts[i];
     if (!part.isUnordered && !other.isUnordered) {
-      part.neighbours.push(other);
-      other.neighbours.push(part);
+      part.neighbours = plus(part.neighbours, other);
+      other.neighbours = plus(other.neighbours, part);
     }
     if (other.event.pair !== part.event.index) continue;
     other.partner = part;
     part.partner = other;
-    if (!part.isUpdate) location.exclusives.push(part);
+    if (!part.isUpdate) location.exclusives = plus(location.exclusives, part);
   }
-  location.parts.push(part);
-  if (part.writes) location.writes.push(part);
+  location.parts = plus(location.parts, part);
+  if (part.writes) location.writes = plus(location.writes, part);
 }

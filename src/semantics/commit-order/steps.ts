@@ -27,6 +27,8 @@ export class CommitSteps {
   lowest = 0;
   highest = 0;
   private readonly initialValues: number[];
+  /** The number of each part's value, where that is a constant and has been stored. */
+  private readonly constants: (number | undefined)[];
   private state: State = noState;
   private thread = 0;
   private readonly resultOfRead = (event: number): bigint =>
@@ -37,6 +39,7 @@ export class CommitSteps {
     readonly model: CommitOrderModel,
     readonly image: Image,
   ) {
+    this.constants = new Array(plan.parts.length);
     this.initialValues = plan.locations.map(({ address, size }) => this.values.idOf(image.load(address, size)));
   }
 
@@ -65,6 +68,10 @@ export class CommitSteps {
 
   lastValue(state: State, fragment: number): number {
     return this.valueAt(state, fragment, state[this.plan.locations[fragment].list - 1]);
+  }
+
+  heldIn(state: State, fragment: number): bigint {
+    return this.values.bitsOf(this.lastValue(state, fragment));
   }
 
   sourceOf(state: State, read: Part): Part | undefined {
@@ -125,11 +132,7 @@ export class CommitSteps {
       }
       state[list + position] = part.id;
       state[2 * part.id] = position + 1;
-      const { value } = part.event;
-      this.state = state;
-      this.thread = part.thread;
-      const bits = value.bits ?? evaluate(value, this.resultOfRead);
-      state[2 * part.id + 1] = this.values.idOf(partOf(bits, part.event, location, this.image.bigEndian));
+      state[2 * part.id + 1] = this.constants[part.id] ?? this.stored(state, part);
     } else {
       state[2 * part.id] = position === 0 ? initial : firstWrite + state[list + position - 1];
       state[2 * part.id + 1] = this.valueAt(state, part.fragment, position);
@@ -139,6 +142,15 @@ export class CommitSteps {
       if (part.siblings.length > 1 && !this.isSingleCopyAtomic(state, part)) return false;
     }
     return part.guards.length === 0 || this.holdsGuards(state, part);
+  }
+
+  private stored(state: State, { id, thread, event, fragment }: Part): number {
+    this.state = state;
+    this.thread = thread;
+    const bits = evaluate(event.value, this.resultOfRead);
+    const number = this.values.idOf(partOf(bits, event, this.plan.locations[fragment], this.image.bigEndian));
+    if (event.value.bits !== undefined) this.constants[id] = number;
+    return number;
   }
 
   guess(state: State, read: Part, bits: bigint): boolean {
@@ -193,8 +205,9 @@ export class CommitSteps {
     const co = relations.empty();
     const fr = relations.empty();
     const { parts, locations } = this.plan;
-    for (const part of parts) {
-      if (state[2 * part.id] <= undone) continue;
+    for (let id = 0; id < parts.length; id++) {
+      if (state[2 * id] <= undone) continue;
+      const part = parts[id];
       const { list } = locations[part.fragment];
       const source = part.writes ? undefined : this.sourceOf(state, part);
       if (source) relations.add(rf, source.node, part.node);

@@ -1,6 +1,6 @@
 /** The global-order machine behind the common interface. x86, AArch64 and RISC-V differ only in their rules. */
 import { has, Mark } from "../event.js";
-import { memoryFrom, placeName, valueName } from "../fragments.js";
+import { indexOfExtent, memoryFrom, placeName, valueName } from "../fragments.js";
 import type { Image } from "../image.js";
 import type {
   Budget,
@@ -69,13 +69,9 @@ class GlobalOrderMachine implements Machine {
   }
 
   memoryAt(state: State, address: number, size: number): bigint {
-    const { values, memory } = this.steps;
-    return memoryFrom(
-      { address, size },
-      this.plan.fragments,
-      (fragment) => values.bitsOf(state[memory + fragment]),
-      this.image,
-    );
+    const only = indexOfExtent(this.plan.fragments, address, size);
+    if (only >= 0) return this.steps.heldIn(state, only);
+    return memoryFrom({ address, size }, this.plan.fragments, this.steps.heldIn.bind(this.steps, state), this.image);
   }
 
   keptOrders(): KeptOrder[] {

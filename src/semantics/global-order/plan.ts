@@ -1,8 +1,9 @@
 /** Everything about one choice of paths that no step changes, in the form that the steps need. */
-import { type Event, has, isAccess, isWrite, Mark } from "../event.js";
+import { type Event, has, isAccess, isWrite, Mark, overlap } from "../event.js";
 import { cutIntoFragments, fragmentsOf } from "../fragments.js";
 import type { Extent } from "../image.js";
 import { derivedFrom, type Guard, type Path } from "../path.js";
+import { empty, plus } from "../short-list.js";
 import { indicesIn } from "../value.js";
 import type { GlobalOrderModel } from "./rules.js";
 import { waitsOf } from "./waits.js";
@@ -26,18 +27,18 @@ export interface Access {
   readonly writes: boolean;
   readonly fragments: readonly number[];
   /** For each fragment of a read, the slot of the thread's last earlier store to it, or -1. */
-  readonly stores: number[];
-  waits: number[];
+  readonly stores: readonly number[];
+  waits: readonly number[];
   /** The write that takes effect in this read's step. */
   writeHalf: Access | undefined;
-  readonly blockedBy: Pin[];
+  blockedBy: readonly Pin[];
   /** The steps of other threads that do not commute with it. */
-  readonly conflicts: number[];
+  conflicts: readonly number[];
   /** The slots of the reads that a write's value needs. */
   readonly inputs: readonly number[];
-  readonly guards: Guard[];
+  guards: readonly Guard[];
   /** A read's result is needed until these slots are final. */
-  readonly neededBy: number[];
+  neededBy: readonly number[];
   readonly isObserved: boolean;
 }
 
@@ -53,53 +54,76 @@ export interface GlobalPlan {
 }
 
 export function planOf(paths: readonly Path[], model: GlobalOrderModel): GlobalPlan {
-  const fragments = cutIntoFragments(paths);
-  const accesses: (Access | undefined)[] = [];
-  const steps: Access[] = [];
+  const plan: OpenPlan = { fragments: cutIntoFragments(paths), accesses: [], steps: [], reads: [], bases: [] };
   const pins: Pin[] = [];
-  const bases: number[] = [];
-  const reads = paths.map((path, thread) => {
-    const base = accesses.length;
-    const waits = derivedFrom(path, model, () => waitsOf(path, model));
-    bases.push(base);
-    const own: Access[] = [];
-    for (const event of path.events) {
-      const access = isAccess(event) ? accessOf(event, thread, base, path, waits[event.index], fragments) : undefined;
-      accesses.push(access);
-      if (!access) continue;
-      const previous = own.at(-1);
-      if (model.updatesInOneStep && access.writes && has(event, Mark.update) && previous) {
-        previous.writeHalf = access;
-        previous.waits = [...previous.waits, ...access.waits.filter((slot) => slot !== previous.slot)];
-      } else steps.push(access);
-      if (!access.writes) for (const fragment of access.fragments) access.stores.push(lastStoreTo(fragment, own));
-      own.push(access);
-    }
-    for (const { inputs, slot } of own) for (const input of inputs) accesses[input]?.neededBy.push(slot);
-    for (const guard of path.guards) {
-      for (const read of guard.reads) {
-        accesses[base + read]?.guards.push(guard);
-        for (const other of guard.reads) accesses[base + read]?.neededBy.push(base + other);
-      }
-    }
-    const ownReads = own.filter((access) => !access.writes);
-    addPins(ownReads, own, model, pins);
-    return ownReads;
-  });
-  for (const step of steps) {
+  for (let thread = 0; thread < paths.length; thread++) addThread(plan, paths[thread], thread, model, pins);
+  const { steps } = plan;
+  for (let i = 0; i < steps.length; i++) {
+    const step = steps[i];
     const writes = step.writes || step.writeHalf !== undefined;
-    for (const other of steps) {
+    for (let j = 0; j < steps.length; j++) {
+      const other = steps[j];
       const clashes = other.thread !== step.thread && (writes || other.writes || other.writeHalf !== undefined);
-      if (clashes && sharesFragment(step, other)) step.conflicts.push(other.slot);
+      if (clashes && overlap(step.event, other.event)) step.conflicts = plus(step.conflicts, other.slot);
     }
-    for (const pin of pins) {
-      if (writes && pin.thread !== step.thread && step.fragments.includes(pin.fragment)) step.blockedBy.push(pin);
+    for (let j = 0; writes && j < pins.length; j++) {
+      const pin = pins[j];
+      if (pin.thread !== step.thread && step.fragments.includes(pin.fragment))
+        step.blockedBy = plus(step.blockedBy, pin);
     }
   }
-  return { fragments, accesses, steps, reads, bases };
+  return plan;
 }
 
-const nothing: readonly number[] = [];
+interface OpenPlan extends GlobalPlan {
+  readonly accesses: (Access | undefined)[];
+  readonly steps: Access[];
+  readonly reads: Access[][];
+  readonly bases: number[];
+}
+
+function addThread(plan: OpenPlan, path: Path, thread: number, model: GlobalOrderModel, pins: Pin[]): void {
+  const { accesses, steps, fragments } = plan;
+  const { events, guards } = path;
+  const base = accesses.length;
+  const waits = derivedFrom(path, model, waitsOf);
+  const own: Access[] = [];
+  const reads: Access[] = [];
+  for (let i = 0; i < events.length; i++) {
+    const event = events[i];
+    const access = isAccess(event) ? accessOf(event, thread, base, path, waits[i], fragments, own) : undefined;
+    accesses.push(access);
+    if (!access) continue;
+    if (model.updatesInOneStep && access.writes && has(event, Mark.update) && own.length > 0) {
+      const previous = own[own.length - 1];
+      previous.writeHalf = access;
+      for (const slot of access.waits) if (slot !== previous.slot) previous.waits = plus(previous.waits, slot);
+    } else steps.push(access);
+    for (let j = 0; j < access.inputs.length; j++) needs(accesses[access.inputs[j]], access.slot);
+    if (!access.writes) reads.push(access);
+    own.push(access);
+  }
+  for (const guard of guards) {
+    for (const index of guard.reads) {
+      const read = accesses[base + index];
+      if (read) read.guards = plus(read.guards, guard);
+      for (const other of guard.reads) needs(read, base + other);
+    }
+  }
+  addPins(reads, own, model, pins);
+  plan.bases.push(base);
+  plan.reads.push(reads);
+}
+
+function needs(read: Access | undefined, slot: number): void {
+  if (read) read.neededBy = plus(read.neededBy, slot);
+}
+
+function shifted(indices: readonly number[], base: number): readonly number[] {
+  let slots: readonly number[] = empty;
+  for (let i = 0; i < indices.length; i++) slots = plus(slots, base + indices[i]);
+  return slots;
+}
 
 function accessOf(
   event: Event,
@@ -107,33 +131,30 @@ function accessOf(
   base: number,
   path: Path,
   waits: readonly number[],
-  fragments: readonly Extent[],
+  all: readonly Extent[],
+  earlier: readonly Access[],
 ): Access {
   const writes = isWrite(event);
-  const inputs =
-    writes && event.value.needs !== 0n ? indicesIn(event.value.needs).map((index) => base + index) : nothing;
+  const fragments = fragmentsOf(event, all);
+  let stores: readonly number[] = empty;
+  for (let i = 0; !writes && i < fragments.length; i++) stores = plus(stores, lastStoreTo(fragments[i], earlier));
   return {
     slot: base + event.index,
     thread,
     base,
     event,
     writes,
-    fragments: fragmentsOf(event, fragments),
-    stores: [],
-    waits: waits.map((index) => base + index),
+    fragments,
+    stores,
+    waits: shifted(waits, base),
     writeHalf: undefined,
-    blockedBy: [],
-    conflicts: [],
-    inputs,
-    guards: [],
-    neededBy: [],
-    isObserved: path.observedReads.includes(event.index),
+    blockedBy: empty,
+    conflicts: empty,
+    inputs: writes && event.value.bits === undefined ? shifted(indicesIn(event.value.needs), base) : empty,
+    guards: empty,
+    neededBy: empty,
+    isObserved: !writes && path.observedReads.includes(event.index),
   };
-}
-
-function sharesFragment(a: Access, b: Access): boolean {
-  for (const fragment of a.fragments) if (b.fragments.includes(fragment)) return true;
-  return false;
 }
 
 function lastStoreTo(fragment: number, earlier: readonly Access[]): number {
@@ -144,14 +165,15 @@ function lastStoreTo(fragment: number, earlier: readonly Access[]): number {
 }
 
 function addPins(reads: readonly Access[], own: readonly Access[], model: GlobalOrderModel, pins: Pin[]): void {
-  for (const read of reads) {
+  for (let i = 0; i < reads.length; i++) {
+    const read = reads[i];
     const { thread, slot, event } = read;
     for (let part = 0; part < read.fragments.length; part++) {
       const fragment = read.fragments[part];
       const store = read.stores[part];
       // Coherence: two reads may swap only if they see the same write.
-      for (const earlier of reads) {
-        if (earlier === read) break;
+      for (let j = 0; j < i; j++) {
+        const earlier = reads[j];
         const isUnordered =
           earlier.stores[earlier.fragments.indexOf(fragment)] === store && !read.waits.includes(earlier.slot);
         if (isUnordered) pins.push({ thread, fragment, read: slot, store, until: earlier.slot });

@@ -21,6 +21,8 @@ export class GlobalSteps {
   /** The slot of the first fragment. */
   readonly memory: number;
   readonly values = new ValueTable();
+  /** The number of each write's value, where that is a constant in one fragment and has been stored. */
+  private readonly constants: (number | undefined)[];
   private state: State;
   private base = 0;
   private readonly resultOfRead = (event: number): bigint => this.resultAt(this.state, this.base + event);
@@ -31,6 +33,7 @@ export class GlobalSteps {
   ) {
     this.memory = plan.accesses.length;
     this.width = this.memory + plan.fragments.length;
+    this.constants = new Array(this.memory);
     this.state = noState;
   }
 
@@ -46,6 +49,10 @@ export class GlobalSteps {
   resultAt(state: State, slot: number): bigint {
     if (state[slot] < firstResult) throw new Error("the result of a read is used before it is known");
     return this.values.bitsOf(state[slot] - firstResult);
+  }
+
+  heldIn(state: State, fragment: number): bigint {
+    return this.values.bitsOf(state[this.memory + fragment]);
   }
 
   evaluate(state: State, access: Access, value: Value): bigint {
@@ -83,7 +90,9 @@ export class GlobalSteps {
     }
     this.read(state, access);
     if (state[access.slot] > undone && !this.holdsGuards(state, access)) return false;
-    for (const read of this.plan.reads[access.thread]) {
+    const reads = this.plan.reads[access.thread];
+    for (let i = 0; i < reads.length; i++) {
+      const read = reads[i];
       if (state[read.slot] < 0 && this.forward(state, read) && !this.holdsGuards(state, read)) return false;
     }
     if (access.writeHalf) this.write(state, access.writeHalf);
@@ -91,23 +100,33 @@ export class GlobalSteps {
   }
 
   private write(state: State, access: Access): void {
-    const { event, fragments } = access;
-    const bits = this.evaluate(state, access, event.value);
-    for (const fragment of fragments) {
-      const part = partOf(bits, event, this.plan.fragments[fragment], this.image.bigEndian);
-      state[this.memory + fragment] = this.values.idOf(part);
+    const { slot, event, fragments } = access;
+    const known = this.constants[slot];
+    if (known !== undefined) state[this.memory + fragments[0]] = known;
+    else {
+      const bits = this.evaluate(state, access, event.value);
+      for (let i = 0; i < fragments.length; i++) {
+        const part = partOf(bits, event, this.plan.fragments[fragments[i]], this.image.bigEndian);
+        state[this.memory + fragments[i]] = this.values.idOf(part);
+      }
+      if (fragments.length === 1 && event.value.bits !== undefined)
+        this.constants[slot] = state[this.memory + fragments[0]];
     }
-    state[access.slot] = done;
+    state[slot] = done;
   }
 
-  private read(state: State, { slot, event, fragments, stores }: Access): void {
-    if (fragments.length === 1 && (stores[0] < 0 || state[stores[0]] !== undone)) {
-      state[slot] = firstResult + state[this.memory + fragments[0]];
-      return;
-    }
+  private read(state: State, access: Access): void {
+    const { fragments, stores } = access;
+    const isSimple = fragments.length === 1 && (stores[0] < 0 || state[stores[0]] !== undone);
+    if (isSimple) state[access.slot] = firstResult + state[this.memory + fragments[0]];
+    else this.readParts(state, access);
+  }
+
+  private readParts(state: State, { slot, event, fragments, stores }: Access): void {
     let bits = 0n;
     let lacking = 0n;
-    for (const [part, fragment] of fragments.entries()) {
+    for (let part = 0; part < fragments.length; part++) {
+      const fragment = fragments[part];
       if (stores[part] >= 0 && state[stores[part]] === undone) lacking |= 1n << BigInt(part);
       else {
         const held = this.values.bitsOf(state[this.memory + fragment]);
@@ -125,7 +144,8 @@ export class GlobalSteps {
     const { bigEndian } = this.image;
     const held = this.values.bitsOf(~state[slot]);
     let bits = held & maskOf(8 * event.size);
-    for (const [part, fragment] of fragments.entries()) {
+    for (let part = 0; part < fragments.length; part++) {
+      const fragment = fragments[part];
       const store = (held >> BigInt(8 * event.size + part)) & 1n ? this.plan.accesses[stores[part]] : undefined;
       if (!store) continue;
       if (store.inputs.some((input) => state[input] <= undone)) return false;
@@ -138,9 +158,10 @@ export class GlobalSteps {
   }
 
   private holdsGuards(state: State, read: Access): boolean {
-    for (const { condition, reads } of read.guards) {
+    for (let i = 0; i < read.guards.length; i++) {
+      const { condition, reads } = read.guards[i];
       let isKnown = true;
-      for (const other of reads) isKnown &&= state[read.base + other] >= firstResult;
+      for (let j = 0; j < reads.length; j++) isKnown &&= state[read.base + reads[j]] >= firstResult;
       if (isKnown && this.evaluate(state, read, condition) === 0n) return false;
     }
     return true;
@@ -148,10 +169,12 @@ export class GlobalSteps {
 
   /** Drops the results that nothing observes or still needs, so that more states are equal. */
   forgetDeadResults(state: State, thread: number): void {
-    for (const { slot, isObserved, neededBy } of this.plan.reads[thread]) {
+    const reads = this.plan.reads[thread];
+    for (let i = 0; i < reads.length; i++) {
+      const { slot, isObserved, neededBy } = reads[i];
       if (isObserved || state[slot] < firstResult) continue;
       let isDead = true;
-      for (const user of neededBy) isDead &&= state[user] > undone;
+      for (let j = 0; j < neededBy.length; j++) isDead &&= state[neededBy[j]] > undone;
       if (isDead) state[slot] = done;
     }
   }

@@ -2,31 +2,31 @@
 import { type Event, has, isAccess, isRead, isWrite, Mark, overlap } from "../event.js";
 import type { KeptOrder } from "../machine.js";
 import type { Path } from "../path.js";
+import { empty, plus } from "../short-list.js";
 import { bitOf, indicesIn } from "../value.js";
-import type { GlobalOrderModel, PathView, Stage } from "./rules.js";
+import type { GlobalOrderModel, OrderingRule, PathView, Stage } from "./rules.js";
 
-function viewOf({ events }: Path): PathView {
-  const stores: (Event[] | undefined)[] = [];
-  const find = (read: Event): Event[] => {
-    const found: Event[] = [];
+class View implements PathView {
+  private readonly stores: (readonly Event[] | undefined)[] = [];
+
+  constructor(readonly events: readonly Event[]) {}
+
+  lastStores(read: Event): readonly Event[] {
+    const known = this.stores[read.index];
+    if (known) return known;
+    let found: readonly Event[] = empty;
     let uncovered = 2 ** read.size - 1;
     for (let i = read.index - 1; i >= 0 && uncovered !== 0; i--) {
-      const store = events[i];
+      const store = this.events[i];
       if (!isWrite(store) || !overlap(store, read)) continue;
       const low = Math.max(0, store.address - read.address);
       const bytes = 2 ** Math.min(read.size, store.address + store.size - read.address) - 2 ** low;
-      if (uncovered & bytes) found.push(store);
+      if (uncovered & bytes) found = plus(found, store);
       uncovered &= ~bytes;
     }
+    this.stores[read.index] = found;
     return found;
-  };
-  return {
-    events,
-    lastStores: (read) => {
-      stores[read.index] ??= find(read);
-      return stores[read.index] ?? [];
-    },
-  };
+  }
 }
 
 /** For each stage, the events that must be done for a read to have reached it. */
@@ -51,32 +51,45 @@ function stagesOf(read: Event, view: PathView, earlier: readonly (Stages | undef
 }
 
 /** For each event, the indices of those that it waits for, the latest first. */
-export function waitsOf(path: Path, model: GlobalOrderModel): number[][] {
-  const view = viewOf(path);
-  const { events } = path;
+export function waitsOf({ events }: Path, model: GlobalOrderModel): (readonly number[])[] {
+  const view = new View(events);
   const stages: (Stages | undefined)[] = [];
   return events.map((later) => {
-    const waits: number[] = [];
-    if (!isAccess(later)) return waits;
     if (model.hasStages && isRead(later)) stages[later.index] = stagesOf(later, view, stages);
-    let indirect = 0n;
-    for (let i = later.index - 1; i >= 0; i--) {
-      if (!isAccess(events[i])) continue;
-      const staged = stages[i];
-      for (const rule of model.rules) {
-        if (!rule.orders(events[i], later, view)) continue;
-        if (waits.at(-1) !== i) waits.push(i);
-        if (!staged) break;
-        indirect |= staged[isWrite(later) && rule.stage !== "done" ? "settled" : (rule.stage ?? "performed")];
-      }
-    }
-    for (const index of indicesIn(indirect)) if (!waits.includes(index)) waits.push(index);
-    return waits;
+    return isAccess(later) ? awaitedBy(later, model.rules, view, stages) : empty;
   });
 }
 
+function awaitedBy(
+  later: Event,
+  rules: readonly OrderingRule[],
+  view: View,
+  stages: readonly (Stages | undefined)[],
+): readonly number[] {
+  let waits: readonly number[] = empty;
+  let indirect: bigint | undefined;
+  for (let i = later.index - 1; i >= 0; i--) {
+    const earlier = view.events[i];
+    if (!isAccess(earlier)) continue;
+    const staged = i < stages.length ? stages[i] : undefined;
+    let isOrdered = false;
+    for (let j = 0; j < rules.length && (staged || !isOrdered); j++) {
+      const rule = rules[j];
+      if (!rule.orders(earlier, later, view)) continue;
+      isOrdered = true;
+      if (staged)
+        indirect =
+          (indirect ?? 0n) | staged[isWrite(later) && rule.stage !== "done" ? "settled" : (rule.stage ?? "performed")];
+    }
+    if (isOrdered) waits = plus(waits, i);
+  }
+  if (indirect !== undefined)
+    for (const index of indicesIn(indirect)) if (!waits.includes(index)) waits = plus(waits, index);
+  return waits;
+}
+
 export function keptOrdersOf(path: Path, thread: number, model: GlobalOrderModel): KeptOrder[] {
-  const view = viewOf(path);
+  const view = new View(path.events);
   const accesses = path.events.filter(isAccess);
   return accesses.flatMap((later, position) =>
     accesses.slice(0, position).flatMap((earlier) => {

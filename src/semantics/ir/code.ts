@@ -251,7 +251,10 @@ export class IrCode implements Environment {
 
   private leave(value: Value | undefined): undefined {
     const { thread } = this;
-    if (thread.depth === 0) thread.exit(value);
+    if (thread.depth === 0) {
+      thread.finish(value);
+      return undefined;
+    }
     const call = Number(thread.resolve(thread.get(this.slot(callSlot))));
     thread.set(stackPointer, thread.get(this.slot(stackSlot)));
     thread.returnTo(call + 1);

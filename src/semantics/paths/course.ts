@@ -31,16 +31,17 @@ const startOfThread: Instruction = { run: () => {}, text: () => "start of the th
 export class Course {
   readonly executable: Executable;
   protected instruction = startOfThread;
-  protected ending: Ending | undefined;
+  protected isOver = false;
+  protected ending: Ending | undefined = undefined;
   protected readonly events: Event[] = [];
   protected readonly guards = new Guards();
   /** Carries the taints of all earlier branches. */
   protected control = nothing;
-  protected optionalFeature: boolean | undefined;
+  protected optionalFeature: boolean | undefined = undefined;
   protected forks = 0;
   private branchesSinceFrontier = 0;
   protected spuriousFailures = 0;
-  protected guessedCounter: string | undefined;
+  protected guessedCounter: string | undefined = undefined;
 
   constructor(
     protected readonly context: RunContext,
@@ -49,8 +50,15 @@ export class Course {
     this.executable = context.executable;
   }
 
-  protected end(ending: Ending | undefined): never {
+  /** Ends the run after the running instruction. With no ending, no run needs the path. */
+  protected stop(ending: Ending | undefined): void {
     this.ending = ending;
+    this.isOver = true;
+  }
+
+  /** Ends it in mid-instruction. */
+  protected end(ending: Ending | undefined): never {
+    this.stop(ending);
     throw stopped;
   }
 
@@ -58,10 +66,18 @@ export class Course {
     this.end({ kind: "cut", reason });
   }
 
-  protected passFrontier(probe?: Value): bigint {
-    const decision = this.trail.passFrontier() ?? this.end({ kind: "frontier", probe });
+  /** Stops the run, unless another has got this far. */
+  protected reachFrontier(probe?: Value): bigint {
+    const decision = this.trail.passFrontier();
+    if (!decision) this.stop({ kind: "frontier", probe });
     this.branchesSinceFrontier = 0;
-    return decision.resolved ?? 0n;
+    return decision?.resolved ?? 0n;
+  }
+
+  private passFrontier(probe?: Value): bigint {
+    const bits = this.reachFrontier(probe);
+    if (this.isOver) throw stopped;
+    return bits;
   }
 
   branch(condition: Value): boolean {

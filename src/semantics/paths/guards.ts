@@ -12,7 +12,7 @@ export class Guards {
   testedReads = 0n;
   /** The reads whose results a guard fixes. */
   fixedReads = 0n;
-  private results: Map<number, bigint> | undefined;
+  private results: Map<number, bigint> | undefined = undefined;
   private readonly facts: { readonly value: Value; readonly bits: bigint }[] = [];
 
   add(condition: Value, steers: boolean, instruction: Instruction): void {
@@ -44,6 +44,7 @@ export class Guards {
   bitsOf(value: Value, depth = deepestInference): bigint | undefined {
     const { needs, operator, operands } = value;
     if (value.bits !== undefined || value.counter !== undefined) return value.bits;
+    if (this.list.length === 0 && needs !== 0n) return undefined;
     if ((needs & ~this.fixedReads) === 0n) return evaluate(value, (read) => this.results?.get(read) ?? 0n);
     if ((needs & this.testedReads) === 0n) return undefined;
     for (const fact of this.facts) if (fact.value.needs === needs && same(fact.value, value)) return fact.bits;

@@ -5,6 +5,7 @@
  */
 import { intersects } from "../fragments.js";
 import { type Extent, heapSize, type Image, Plan, threadAt, threadBase } from "../image.js";
+import { ByteMap } from "./byte-map.js";
 
 /** Thrown when an assumption is withdrawn. It is no `Error`, since it needs no stack. */
 export const startAgain = Symbol("start again");
@@ -19,24 +20,23 @@ export interface LoopFacts {
 export class Knowledge {
   /** What turned out to matter, and may not be approximated: back-off counters, and the taints of choices. */
   readonly exact = new Set<string>();
-  private readonly escaped = new Set<number>();
+  private escaped: Set<number> | undefined = undefined;
   /** For each result cell its thread, `unclaimed`, or `shared`. */
   private readonly owners: number[];
-  private readonly loops = new Map<number, LoopFacts>();
+  private readonly loops: LoopFacts[] = [];
 
   /** For each byte of a heap or stack that has been written, its one writer or `shared`. */
-  private readonly writers = new Map<number, number>();
+  private readonly writers = new ByteMap<number>();
   /** The bytes whose reads have relied on that. */
-  private readonly reliedOn = new Set<number>();
+  private readonly reliedOn = new ByteMap<boolean>();
 
   constructor(private readonly image: Image) {
     this.owners = image.resultCells.map(() => unclaimed);
   }
 
   loopAt(head: number): LoopFacts {
-    const facts = this.loops.get(head) ?? { live: new Set(), ignored: new Set() };
-    this.loops.set(head, facts);
-    return facts;
+    this.loops[head] ??= { live: new Set(), ignored: new Set() };
+    return this.loops[head];
   }
 
   needExactly(counter: string): never {
@@ -44,9 +44,9 @@ export class Knowledge {
     throw startAgain;
   }
 
-  /** The result cells that are a thread's, or that a path of it which is not built yet may claim. */
-  cellsOf(thread: number): Extent[] {
-    return this.image.resultCells.filter((_, i) => this.owners[i] === thread || this.owners[i] === unclaimed);
+  /** Whether a result cell is a thread's, or a path of it which is not built yet may claim it. */
+  mayOwnCell(thread: number, cell: number): boolean {
+    return this.owners[cell] === thread || this.owners[cell] === unclaimed;
   }
 
   noteWrite(thread: number, { address, size }: Extent): void {
@@ -54,7 +54,7 @@ export class Knowledge {
     for (let byte = address; byte < address + size && address >= Plan.threads; byte++) {
       const isShared = (this.writers.get(byte) ?? thread) !== thread;
       this.writers.set(byte, isShared ? shared : thread);
-      if (isShared && this.reliedOn.delete(byte)) isWithdrawn = true;
+      if (isShared && this.reliedOn.set(byte, false)) isWithdrawn = true;
     }
     if (isWithdrawn) throw startAgain;
   }
@@ -62,7 +62,7 @@ export class Knowledge {
   /** Whether no other thread writes these bytes, so that by coherence the thread reads what it last wrote. */
   isOnlyWriter(thread: number, { address, size }: Extent): boolean {
     for (let byte = address; byte < address + size; byte++) if (this.writers.get(byte) !== thread) return false;
-    for (let byte = address; byte < address + size; byte++) this.reliedOn.add(byte);
+    for (let byte = address; byte < address + size; byte++) this.reliedOn.set(byte, true);
     return true;
   }
 
@@ -77,9 +77,10 @@ export class Knowledge {
     const owner = threadAt(address);
     if (address - threadBase(owner) < heapSize) return false;
     let escaped = 0;
-    for (let i = 0; i < size && this.escaped.size > 0; i++) if (this.escaped.has(address + i)) escaped++;
+    for (let i = 0; i < size && this.escaped; i++) if (this.escaped.has(address + i)) escaped++;
     if (escaped === size) return false;
     if (escaped === 0 && owner === thread && isPlain) return true;
+    this.escaped ??= new Set();
     for (let i = 0; i < size; i++) this.escaped.add(address + i);
     throw startAgain;
   }

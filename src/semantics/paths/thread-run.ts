@@ -6,7 +6,7 @@ import { type Extent, heapSize, Plan, threadBase } from "../image.js";
 import { concat, select } from "../integer.js";
 import { announceExit, threadLibrarySize } from "../library/threads.js";
 import type { Ending, Path } from "../path.js";
-import type { Reservation, Thread } from "../thread.js";
+import type { Deferred, Reservation, Thread } from "../thread.js";
 import { bitOf, constant, indicesIn, picked, resultOfRead, tainted, type Value, withMasks } from "../value.js";
 import { Blur } from "./blur.js";
 import { Course, nothing, type RunContext, stopped } from "./course.js";
@@ -21,6 +21,8 @@ interface HeldReservation extends Reservation {
 
 const mostInstructions = 250_000;
 const deepestCall = 200;
+const exited: Ending = { kind: "exit" };
+const nowhere: Extent = { address: 0, size: 0 };
 
 /** A memory system's own marks order nothing. */
 const isPlain = (marks: number): boolean => (marks & (Mark.own - 1)) === 0;
@@ -34,17 +36,17 @@ export class ThreadRun extends Course implements Thread {
   private reported: Value[] = [];
   private readonly results: (Extent & { value: Value })[] = [];
   private readonly slots: Slots;
-  private turns: Turns | undefined;
+  private turns: Turns | undefined = undefined;
   private readonly spawns: number[] = [];
   private readonly blocks: Extent[] = [];
   private readonly notes: string[] = [];
-  private readonly overwritten = new Map<number, Value>();
-  private backJumps: Map<number, { count: number; decisions: number }> | undefined;
+  private readonly overwritten: (Value | undefined)[] = [];
+  private backJumps: Map<number, { count: number; decisions: number }> | undefined = undefined;
   /** Carries the taints of all earlier addresses. */
   private addresses = nothing;
-  private held: HeldReservation | undefined;
+  private held: HeldReservation | undefined = undefined;
   private storedWhileReserved = false;
-  private blur: Blur | undefined;
+  private blur: Blur | undefined = undefined;
 
   constructor(
     context: RunContext,
@@ -59,11 +61,11 @@ export class ThreadRun extends Course implements Thread {
   run(): Path | undefined {
     try {
       this.context.threads[this.index].start(this);
-      for (;;) this.step();
+      while (!this.isOver) this.step();
     } catch (thrown) {
       if (thrown !== stopped) throw thrown instanceof InputError ? thrown.at(this.instruction.span) : thrown;
     }
-    return this.ending && this.finish(this.ending);
+    return this.ending && this.pathTo(this.ending);
   }
 
   private step(): void {
@@ -73,10 +75,10 @@ export class ThreadRun extends Course implements Thread {
     this.instruction = instruction;
     if (++this.instructions > mostInstructions) this.cut(`a thread runs more than ${mostInstructions} instructions`);
     if (instruction.loopHead && this.executable.litmus === undefined) this.arriveAtLoopHead();
-    instruction.run(this);
+    if (!this.isOver) instruction.run(this);
   }
 
-  private finish(ending: Ending): Path {
+  private pathTo(ending: Ending): Path {
     const { events, reported, results, spawns, blocks, notes, guessedCounter } = this;
     let observed = 0n;
     for (const value of reported) observed |= value.needs;
@@ -125,22 +127,21 @@ export class ThreadRun extends Course implements Thread {
     if (!turn) return;
     const decisions = this.trail.length;
     // A spurious failure makes no hang, so an idle turn with one is merely redundant.
-    if (turn.failedSpuriously && turn.redundant.bits === 1n) this.end(undefined);
-    if (this.fork(turn.idle, false)) {
-      this.end(
+    if (turn.failedSpuriously && turn.redundant.bits === 1n) this.stop(undefined);
+    else if (this.fork(turn.idle, false)) {
+      this.stop(
         turn.failedSpuriously ? undefined : { kind: "wait", from: turn.firstEvent, instruction: this.instruction },
       );
-    }
-    if (this.fork(turn.redundant, false)) this.end(undefined);
-    if (turn.steered > limits.unroll) this.cut(`a loop takes more than ${limits.unroll} turns (--unroll)`);
-    if (turn.steered > 0 || this.trail.length > decisions) this.passFrontier();
+    } else if (this.fork(turn.redundant, false)) this.stop(undefined);
+    else if (turn.steered > limits.unroll) this.cut(`a loop takes more than ${limits.unroll} turns (--unroll)`);
+    else if (turn.steered > 0 || this.trail.length > decisions) this.reachFrontier();
   }
 
   get(register: number): Value {
     return this.slots.get(register);
   }
 
-  set(register: number, value: Value): void {
+  set(register: number, value: Value | Deferred): void {
     this.slots.set(register, value);
   }
 
@@ -169,15 +170,23 @@ export class ThreadRun extends Course implements Thread {
   }
 
   exit(result?: Value): never {
-    if (this.index >= this.executable.threads.length) announceExit(this, result);
-    this.reported = this.context.threads[this.index].report?.(this) ?? [];
-    for (const cell of this.context.knowledge.cellsOf(this.index)) {
-      if (this.slots.hasStored(cell))
-        this.results.push({ address: cell.address, size: cell.size, value: this.slots.load(cell.address, cell.size) });
+    this.finish(result);
+    throw stopped;
+  }
+
+  finish(result?: Value): void {
+    const { slots, index, context } = this;
+    if (index >= this.executable.threads.length) announceExit(this, result);
+    this.reported = context.threads[index].report?.(this) ?? this.reported;
+    const cells = this.executable.image.resultCells;
+    for (let i = 0; i < cells.length; i++) {
+      if (!context.knowledge.mayOwnCell(index, i) || !slots.hasStored(cells[i])) continue;
+      const { address, size } = cells[i];
+      this.results.push({ address, size, value: slots.load(address, size) });
     }
     for (const value of this.reported) this.requireExact(value);
     for (const { value } of this.results) this.requireExact(value);
-    this.end({ kind: "exit" });
+    this.stop(exited);
   }
 
   pick(condition: Value, ifTrue: Value, ifFalse: Value): Value {
@@ -210,7 +219,7 @@ export class ThreadRun extends Course implements Thread {
   }
 
   private locate(address: Value, size: number): Extent {
-    const at = Number(this.resolve(address));
+    const at = Number(address.bits ?? this.resolve(address));
     if (!this.isMemory(at, size)) this.fault(`it accesses 0x${at.toString(16)}, which is not memory`);
     return { address: at, size };
   }
@@ -279,12 +288,16 @@ export class ThreadRun extends Course implements Thread {
       );
     }
     const read = this.emit("read", place, address, resultOfRead(this.events.length, 8 * size), marks, detail);
-    const last =
-      isPlain(marks) && place.address >= Plan.threads
-        ? this.events.findLast((event) => event.kind === "write" && overlap(event, read))
-        : undefined;
+    return isPlain(marks) && place.address >= Plan.threads ? this.forwarded(read) : read.value;
+  }
+
+  /** The result of a read, which is known if no other thread writes there. */
+  private forwarded(read: Event): Value {
+    const last = this.events.findLast((event) => event.kind === "write" && overlap(event, read));
     const isKnown =
-      last?.address === place.address && last.size === size && this.context.knowledge.isOnlyWriter(this.index, place);
+      last?.address === read.address &&
+      last.size === read.size &&
+      this.context.knowledge.isOnlyWriter(this.index, read);
     return isKnown ? tainted(last.value, read.value) : read.value;
   }
 
@@ -310,7 +323,7 @@ export class ThreadRun extends Course implements Thread {
     if (!write) throw new Error("the write of an atomic pair has no mark");
     write.pair = reads[0].index;
     for (const read of reads) read.pair = write.index;
-    this.overwritten.set(write.index, old);
+    this.overwritten[write.index] = old;
   }
 
   writeBack(address: Value, value: Value, marks: number, detail?: unknown): void {
@@ -355,7 +368,7 @@ export class ThreadRun extends Course implements Thread {
     }
     if (this.failsSpuriously()) return false;
     this.pairUp(held.reads, held.value, this.store(address, value, marks | Mark.exclusive));
-    if (held.value.width !== value.width) this.overwritten.delete(this.events.length - 1);
+    if (held.value.width !== value.width) this.overwritten[this.events.length - 1] = undefined;
     return true;
   }
 
@@ -374,7 +387,7 @@ export class ThreadRun extends Course implements Thread {
   }
 
   fence(barrier: Barrier, marks = 0, detail?: unknown): void {
-    this.emit("fence", { address: 0, size: 0 }, nothing, nothing, marks, detail, barrier);
+    this.emit("fence", nowhere, nothing, nothing, marks, detail, barrier);
   }
 
   block(): never {

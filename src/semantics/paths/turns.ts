@@ -53,7 +53,7 @@ export class Turns {
     private readonly knowledge: Knowledge,
     private readonly events: readonly Event[],
     /** What the write of each update or exclusive pair overwrote. */
-    private readonly overwritten: ReadonlyMap<number, Value>,
+    private readonly overwritten: readonly (Value | undefined)[],
     private readonly executable: Executable,
   ) {}
 
@@ -117,7 +117,7 @@ export class Turns {
           ? events.findLast((other) => other.index < event.index && isWrite(other) && overlap(other, event))
           : undefined;
       const old =
-        this.overwritten.get(event.index) ??
+        this.overwritten[event.index] ??
         (previous?.address === event.address && previous.size === event.size ? previous.value : undefined);
       if (!old) return no;
       keeps = and(keeps, eq(event.value, old));

@@ -47,8 +47,10 @@ import {
   Flag,
   type FlaggedResult,
   type Flags,
+  flaggedBy,
   flaggedDifference,
   flaggedSum,
+  flagRegisters,
   setFlags,
 } from "../assembly/condition-flags.js";
 import {
@@ -104,9 +106,7 @@ const unary: Readonly<Record<string, Unary>> = {
   rev32: inLanes(32, reverseBytes),
 };
 
-function logical(result: Value): FlaggedResult {
-  return { result, flags: [signBit(result), isZero(result), constant(1, 0), constant(1, 0)] };
-}
+const logical = (result: Value): FlaggedResult => flaggedBy(result, () => constant(1, 0));
 
 type Flagged = (a: Value, b: Value, thread: Thread) => FlaggedResult;
 
@@ -121,9 +121,9 @@ const flagged: Readonly<Record<string, Flagged>> = {
 
 function withFlags(operation: Flagged, destination: Register | undefined, a: Source, b: Source, setsFlags = true): Run {
   return (thread) => {
-    const { result, flags } = operation(a(thread), b(thread), thread);
+    const { result, flag } = operation(a(thread), b(thread), thread);
     destination?.set(thread, result);
-    if (setsFlags) setFlags(thread, flags);
+    if (setsFlags) setFlags(thread, flag);
   };
 }
 
@@ -285,7 +285,7 @@ export const dataProcessing: readonly Family[] = [
   tabled({ ccmp: flagged.subs, ccmn: flagged.adds }, (line, operation) => {
     const a = general(line.operand(0));
     const b = flexible(line.operand(1), undefined, a.width);
-    return conditionalCompare(line, (thread) => operation(a.get(thread), b(thread), thread).flags);
+    return conditionalCompare(line, (thread) => flagRegisters.map(operation(a.get(thread), b(thread), thread).flag));
   }),
 ];
 

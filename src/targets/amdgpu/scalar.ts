@@ -249,7 +249,7 @@ const control: Family<GpuLine>[] = [
     return (thread) =>
       callTo(thread, addressIn(thread, address(thread)), (_, next) => link(thread, constant(64, next)));
   }),
-  family(/^s_endpgm$/, () => (thread) => thread.exit()),
+  family(/^s_endpgm$/, () => (thread) => thread.finish()),
   family(/^s_trap$/, trapping),
   family(/^s_barrier$/, () => (thread) => fence(thread, "s_barrier", { kind: "barrier" })),
   family(/^s_waitcnt_(vscnt|vmcnt|lgkmcnt)$/, (line, counter) => {

@@ -73,8 +73,8 @@ const logical: Readonly<Record<string, Binary>> = {
 
 function arithmeticStep(operation: Arithmetic, sink: Sink | undefined, a: Source, b: Source, setsFlags: unknown): Run {
   return (thread) => {
-    const { result: value, flags } = operation(a(thread), b(thread), thread);
-    if (setsFlags) setFlags(thread, flags);
+    const { result: value, flag } = operation(a(thread), b(thread), thread);
+    if (setsFlags) setFlags(thread, flag);
     sink?.(thread, value);
   };
 }

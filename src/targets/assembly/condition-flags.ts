@@ -1,7 +1,7 @@
 /** The N, Z, C and V flags and the condition codes that AArch64 and ARMv7 share. */
 import { floatCompare } from "../../semantics/float.js";
-import { addWithCarry, and, eq, isZero, not, signBit, sub, uge, xor } from "../../semantics/integer.js";
-import type { Thread } from "../../semantics/thread.js";
+import { and, carryOf, eq, isZero, not, overflowOf, signBit, sub, sumOf, uge, xor } from "../../semantics/integer.js";
+import type { Deferred, Thread } from "../../semantics/thread.js";
 import { formatOfWidth } from "../../semantics/updates.js";
 import { constant, type Value } from "../../semantics/value.js";
 import { overflowOfSubtraction } from "./arithmetic.js";
@@ -16,21 +16,28 @@ export type Flags = readonly Value[];
 
 export interface FlaggedResult {
   readonly result: Value;
-  readonly flags: Flags;
+  readonly flag: Deferred;
 }
 
-export function setFlags(thread: Thread, flags: Flags): void {
-  for (let i = 0; i < flags.length; i++) thread.set(Flag.n + i, flags[i]);
+export function setFlags(thread: Thread, flags: Flags | Deferred): void {
+  if (typeof flags === "function") for (let flag: number = Flag.n; flag <= Flag.v; flag++) thread.set(flag, flags);
+  else for (let i = 0; i < flags.length; i++) thread.set(Flag.n + i, flags[i]);
 }
 
-export function flaggedSum(a: Value, b: Value, carryIn: Value = constant(1, 0)): FlaggedResult {
-  const { sum, carry, overflow } = addWithCarry(a, b, carryIn);
-  return { result: sum, flags: [signBit(sum), isZero(sum), carry, overflow] };
-}
+/** `others` gives C and V. */
+export const flaggedBy = (result: Value, others: Deferred): FlaggedResult => ({
+  result,
+  flag: (flag) => (flag === Flag.n ? signBit(result) : flag === Flag.z ? isZero(result) : others(flag)),
+});
+
+export const flaggedSum = (a: Value, b: Value, carryIn: Value = constant(1, 0)): FlaggedResult =>
+  flaggedBy(sumOf(a, b, carryIn), (flag) => (flag === Flag.c ? carryOf : overflowOf)(a, b, carryIn));
 
 export function flaggedDifference(a: Value, b: Value): FlaggedResult {
   const result = sub(a, b);
-  return { result, flags: [signBit(result), eq(a, b), uge(a, b), overflowOfSubtraction(a, b)] };
+  const flag: Deferred = (name) =>
+    name === Flag.n ? signBit(result) : (name === Flag.z ? eq : name === Flag.c ? uge : overflowOfSubtraction)(a, b);
+  return { result, flag };
 }
 
 export const floatFlags = (a: Value, b: Value): Flags =>

@@ -42,13 +42,13 @@ function instructionFor(thread: Thread, address: number): number {
 
 /** `result` is the register that holds a function's result. */
 export function returnTo(thread: Thread, address: number, result: number): void {
-  if (address === Plan.exit) thread.exit(thread.get(result));
-  thread.returnTo(instructionFor(thread, address));
+  if (address === Plan.exit) thread.finish(thread.get(result));
+  else thread.returnTo(instructionFor(thread, address));
 }
 
 export function jumpTo(thread: Thread, address: number): void {
-  if (address === Plan.exit) thread.exit();
-  if (!scopeOf(thread)?.callOutside(thread, address, true)) thread.jump(instructionFor(thread, address));
+  if (address === Plan.exit) thread.finish();
+  else if (!scopeOf(thread)?.callOutside(thread, address, true)) thread.jump(instructionFor(thread, address));
 }
 
 /** `link` saves the return address. A call to the next instruction only fetches the program counter. */

@@ -1,6 +1,6 @@
 /** x86's status flags, and the conditions that test them. */
-import { addWithCarry, eq, isZero, not, or, signBit, sub, ult, xor } from "../../semantics/integer.js";
-import type { Thread } from "../../semantics/thread.js";
+import { carryOf, eq, isZero, not, or, overflowOf, signBit, sub, sumOf, ult, xor } from "../../semantics/integer.js";
+import type { Deferred, Thread } from "../../semantics/thread.js";
 import { apply, constant, type Operator, type Value } from "../../semantics/value.js";
 import { overflowOfSubtraction } from "../assembly/arithmetic.js";
 import { entryOf, get, type Source } from "../assembly/decoder.js";
@@ -13,23 +13,37 @@ const evenParity: Operator = {
   compute: (a) => ((a & 0xffn).toString(2).replaceAll("0", "").length % 2 === 0 ? 1n : 0n),
 };
 
+function flagOfResult(flag: number, result: Value): Value {
+  return flag === Flag.zero ? isZero(result) : flag === Flag.sign ? signBit(result) : apply(evenParity, 1, result);
+}
+
 /** A flag that is left out keeps its value. Gives the result. */
-export function setFlags(thread: Thread, result: Value, carry?: Value, overflow?: Value, zero = isZero(result)): Value {
-  thread.set(Flag.zero, zero);
-  thread.set(Flag.sign, signBit(result));
-  thread.set(Flag.parity, apply(evenParity, 1, result));
+export function setFlags(
+  thread: Thread,
+  result: Value,
+  carry?: Value | Deferred,
+  overflow?: Value | Deferred,
+  zero?: Value | Deferred,
+): Value {
+  const ofResult: Deferred = (flag) => flagOfResult(flag, result);
+  thread.set(Flag.zero, zero ?? ofResult);
+  thread.set(Flag.sign, ofResult);
+  thread.set(Flag.parity, ofResult);
   if (carry) thread.set(Flag.carry, carry);
   if (overflow) thread.set(Flag.overflow, overflow);
   return result;
 }
 
 export function flaggedAdd(thread: Thread, a: Value, b: Value, carryIn = clear): Value {
-  const { sum, carry, overflow } = addWithCarry(a, b, carryIn);
-  return setFlags(thread, sum, carry, overflow);
+  const ofSum: Deferred = (flag) => (flag === Flag.carry ? carryOf : overflowOf)(a, b, carryIn);
+  return setFlags(thread, sumOf(a, b, carryIn), ofSum, ofSum);
 }
 
-export const flaggedSubtract = (thread: Thread, a: Value, b: Value): Value =>
-  setFlags(thread, sub(a, b), ult(a, b), overflowOfSubtraction(a, b), eq(a, b));
+export function flaggedSubtract(thread: Thread, a: Value, b: Value): Value {
+  const compared: Deferred = (flag) =>
+    (flag === Flag.zero ? eq : flag === Flag.carry ? ult : overflowOfSubtraction)(a, b);
+  return setFlags(thread, sub(a, b), compared, compared, compared);
+}
 
 export const flaggedLogic = (thread: Thread, result: Value): Value => setFlags(thread, result, clear, clear);
 

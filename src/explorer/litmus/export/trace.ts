@@ -46,6 +46,7 @@ function observe(thread: Thread, run: (thread: Thread) => void, site: Site, call
   const written = new Map<number, bigint | undefined>();
   const read: number[] = [];
   let next = thread.pc + 1;
+  let isLast = false;
   const access = (address: Value, size: number, writes: boolean, isPlain: boolean): void => {
     const at = Number(thread.resolve(address));
     if (thread.executable.image.regionAt(at, size)?.constant && numberIn(address) !== undefined) return;
@@ -72,7 +73,7 @@ function observe(thread: Thread, run: (thread: Thread) => void, site: Site, call
         Math.max(site.reads.get(register) ?? 0, read.filter((other) => other === register).length),
       );
     },
-    set: (register, value) => written.set(register, numberIn(value)),
+    set: (register, value) => written.set(register, numberIn(typeof value === "function" ? value(register) : value)),
     read: (address, size, marks) => access(address, size, false, !marks),
     write: (address, value, marks) => access(address, value.width / 8, true, !marks),
     loadReserved: (address, size) => access(address, size, false, false),
@@ -92,6 +93,10 @@ function observe(thread: Thread, run: (thread: Thread) => void, site: Site, call
       leave(instruction);
     },
     exit: () => site.successors.add("end"),
+    finish: () => {
+      site.successors.add("end");
+      isLast = true;
+    },
   };
   run(
     new Proxy(thread, {
@@ -106,6 +111,7 @@ function observe(thread: Thread, run: (thread: Thread) => void, site: Site, call
       },
     }),
   );
+  if (isLast) return;
   for (const register of new Set([...written.keys(), ...site.writes.keys()])) {
     const isAlways = written.has(register) && (site.executions === 0 || site.writes.has(register));
     const isSame = site.executions === 0 || site.writes.get(register) === written.get(register);

@@ -1,0 +1,37 @@
+const chunkBits = 4;
+const withinChunk = (1 << chunkBits) - 1;
+const blank = Array.from({ length: withinChunk + 1 }, () => undefined);
+
+/** A map from addresses. Neighbouring bytes are used together, so only the first of them costs a look-up. */
+export class ByteMap<Item> {
+  private chunks: Map<number, (Item | undefined)[]> | undefined;
+  private latest = -1;
+  private chunk: (Item | undefined)[] | undefined;
+
+  get(address: number): Item | undefined {
+    if (address >>> chunkBits !== this.latest) {
+      this.latest = address >>> chunkBits;
+      this.chunk = this.chunks?.get(this.latest);
+    }
+    return this.chunk?.[address & withinChunk];
+  }
+
+  /** Gives what was there. */
+  set(address: number, item: Item): Item | undefined {
+    const before = this.get(address);
+    if (!this.chunk) {
+      this.chunk = blank.slice();
+      this.chunks ??= new Map();
+      this.chunks.set(this.latest, this.chunk);
+    }
+    this.chunk[address & withinChunk] = item;
+    return before;
+  }
+
+  some(test: (address: number, item: Item) => boolean): boolean {
+    for (const [number, chunk] of this.chunks ?? []) {
+      if (chunk.some((item, i) => item !== undefined && test(number * chunk.length + i, item))) return true;
+    }
+    return false;
+  }
+}
