@@ -134,7 +134,7 @@ function commandLine(): Command {
       const given: are.Options = command.opts();
       // A search can take hours, so a graph that could not be written is refused before it.
       if (given.graph !== undefined) (await import("../../viz/formats.js")).formatOfFile(given.graph);
-      if (searches) (await import("./tuning.js")).tuneForManyPrograms();
+      if (searches) (await import("./tuning.js")).tuneFor("search");
       process.exitCode = await (await load())(command.args, given);
     });
   }

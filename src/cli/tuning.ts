@@ -11,6 +11,9 @@ const settings = [
   "--max-inlined-bytecode-size-cumulative=100",
 ];
 
-export function tuneForManyPrograms(): void {
-  for (const setting of settings) setFlagsFromString(setting);
+/** A folder of tests is done in seconds, so only its hottest functions earn back the time of optimising them. */
+const forShortWork = "--interrupt-budget=500000";
+
+export function tuneFor(work: "tests" | "search"): void {
+  for (const setting of work === "tests" ? [...settings, forShortWork] : settings) setFlagsFromString(setting);
 }

@@ -87,7 +87,7 @@ export function loadAssembly(
   supplyInitialValues(loaded.valueless ?? [], module, layout, image);
   const observed = placesOf(cells, (name) => image.symbols.get(name)?.address);
   markResultCells(cells, resultGlobalsOf(module), observed, image);
-  return { ...loaded, observed };
+  return { observed, ...loaded };
 }
 
 let latest: { readonly options: SourceOptions; readonly behaviour: Behaviour } | undefined;

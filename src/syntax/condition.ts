@@ -25,9 +25,12 @@ export function holds(proposition: Proposition, equals: (name: string, term: Ter
     case "not":
       return !holds(proposition.operand, equals);
     case "and":
-      return proposition.operands.every((operand) => holds(operand, equals));
-    case "or":
-      return proposition.operands.some((operand) => holds(operand, equals));
+    case "or": {
+      const decisive = proposition.kind === "or";
+      const { operands } = proposition;
+      for (let i = 0; i < operands.length; i++) if (holds(operands[i], equals) === decisive) return decisive;
+      return !decisive;
+    }
     case "implies":
       return !holds(proposition.premise, equals) || holds(proposition.conclusion, equals);
   }

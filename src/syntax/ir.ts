@@ -14,7 +14,8 @@ export type Type =
 
 export const voidType: Type = { kind: "void" };
 export const pointerType: Type = { kind: "pointer", space: 0 };
-export const intType = (bits: number): Type => ({ kind: "int", bits });
+const usualInts = Array.from({ length: 129 }, (_, bits): Type => ({ kind: "int", bits }));
+export const intType = (bits: number): Type => usualInts[bits] ?? { kind: "int", bits };
 
 /** Names carry no sigil and no quotes. */
 export type Operand = { readonly type: Type } & (

@@ -92,19 +92,18 @@ class Realisation {
     for (const link of chain) {
       const { kind, order, writes } = link;
       const current = values[values.length - 1];
-      const common = {
+      let step = stepOf({
         kind,
         place,
         lane,
         order: weakens ? dataOrder : order,
         scope: weakens ? undefined : link.scope,
         isSecond: drawSide(dice, profile),
-      };
-      const result = drawResult(dice, link, type, link.isIdempotent ? 55 : writes ? 40 : 0);
-      let step: Step = { ...common, result };
+        result: drawResult(dice, link, type, link.isIdempotent ? 55 : writes ? 40 : 0),
+      });
       if (kind === "atomicrmw")
-        step = { ...step, ...(link.isIdempotent ? idempotent(dice, type) : this.update(type, values)) };
-      else if (kind !== "load") step = { ...step, value: this.freshValue(type, values) };
+        step = stepOf(step, link.isIdempotent ? idempotent(dice, type) : this.update(type, values));
+      else if (kind !== "load") step = stepOf(step, { value: this.freshValue(type, values) });
       if (kind === "cmpxchg") {
         // The end that the cycle does not take has the weakest order, or the same one, or any.
         const others = legalOrderings[writes ? "failure" : "cmpxchg"];
@@ -115,15 +114,13 @@ class Realisation {
           dice.oneOf(others),
         ]);
         const expected = writes ? current : this.freshValue(type, [...values, step.value ?? 0n]);
-        step = {
-          ...step,
+        step = stepOf(step, {
           expected: writes || dice.percent(70) ? expected : nearMiss(dice, type, current),
           order: writes ? order : other,
           failureOrder: writes ? other : order,
           weak: dice.percent(15) || undefined,
-        };
+        });
       }
-      step = stepOf(step);
       if (step.operator && isLoop(step.operator)) this.loops++;
       if (writes)
         values.push(step.operator ? afterUpdate(step.operator, type, current, step.value ?? 0n) : (step.value ?? 0n));

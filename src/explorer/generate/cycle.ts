@@ -149,8 +149,10 @@ const orderCodes: Readonly<Record<Ordering, number>> = {
 export function brokenBy(cycle: Cycle, model: IrModel): string {
   if (cycle.placement) return judge(cycle, model);
   const codes: number[] = [model.charCodeAt(0)];
-  for (const links of cycle.threads) {
-    for (const link of links) {
+  for (let thread = 0; thread < cycle.threads.length; thread++) {
+    const links = cycle.threads[thread];
+    for (let i = 0; i < links.length; i++) {
+      const link = links[i];
       if (link.order === undefined) continue;
       const place = link.chain < 0 ? 0 : 1 + 8 * link.chain + cycle.chains[link.chain].indexOf(link);
       codes.push(1 + place, 1 + 4 * orderCodes[link.order] + (link.writes ? 2 : 0) + (link.kind === "store" ? 1 : 0));

@@ -37,8 +37,8 @@ function drawStep(
   const offset = !isLds && dice.percent(12) ? dice.oneOf(offsets) : undefined;
   const step: Step = { kind, place, lane, order, isSecond, offset, result: drawResult(dice, { kind }, type, 30) };
   if (kind === "load") return stepOf(step);
-  const written = { ...step, value: boundary(dice, type), opaque: dice.percent(40) || undefined };
-  if (kind === "store") return stepOf(written);
+  const written = stepOf(step, { value: boundary(dice, type), opaque: dice.percent(40) || undefined });
+  if (kind === "store") return written;
   if (kind === "cmpxchg") {
     const expected = dice.percent(65) ? initial[lane] : nearMiss(dice, type, initial[lane]);
     return stepOf(written, {

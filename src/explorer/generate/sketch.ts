@@ -54,28 +54,29 @@ export interface Sketch {
 export const reads = ({ kind }: Pick<Step, "kind">): boolean => kind !== "store" && kind !== "fence";
 export const operationCount = ({ threads }: Sketch): number => threads.reduce((sum, steps) => sum + steps.length, 0);
 
-const blank: Readonly<Record<keyof Step, undefined>> = {
-  kind: undefined,
-  place: undefined,
-  lane: undefined,
-  order: undefined,
-  failureOrder: undefined,
-  weak: undefined,
-  operator: undefined,
-  value: undefined,
-  expected: undefined,
-  result: undefined,
-  opaque: undefined,
-  offset: undefined,
-  dependency: undefined,
-  guard: undefined,
-  scope: undefined,
-  isSecond: undefined,
-};
-
 /** Every step is made here, so that all have one shape in memory. */
 export function stepOf(step: Step, changes?: Partial<Step>): Step {
-  return Object.assign({ ...blank }, step, changes);
+  const { kind, place, lane, order, failureOrder, weak, operator, value, expected, result } = step;
+  const { opaque, offset, dependency, guard, scope, isSecond } = step;
+  const copy = {
+    kind,
+    place,
+    lane,
+    order,
+    failureOrder,
+    weak,
+    operator,
+    value,
+    expected,
+    result,
+    opaque,
+    offset,
+    dependency,
+    guard,
+    scope,
+    isSecond,
+  } satisfies Record<keyof Step, unknown>;
+  return changes ? Object.assign(copy, changes) : copy;
 }
 
 /** The step that a dependency of this one is on. */

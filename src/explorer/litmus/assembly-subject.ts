@@ -2,6 +2,7 @@
 import type { Instruction } from "../../semantics/event.js";
 import type { Executable, ThreadStart } from "../../semantics/executable.js";
 import { type Extent, Image } from "../../semantics/image.js";
+import { empty, plus } from "../../semantics/short-list.js";
 import { constant } from "../../semantics/value.js";
 import { InputError, notModelled, type Span } from "../../syntax/diagnostic.js";
 import { isRegisterName } from "../../syntax/litmus/proposition.js";
@@ -97,6 +98,14 @@ function assignSymbolic(
 const threadEnd: Instruction = { run: (thread) => thread.finish(), text: () => "end of the thread" };
 const namedInCode = /[[($#=]\s*([A-Za-z_]\w*)\s*(?:[\]),+]|$)/g;
 
+function locationsIn(text: string, dialect: LitmusDialect): readonly string[] {
+  let names: readonly string[] = empty;
+  namedInCode.lastIndex = 0;
+  for (let found = namedInCode.exec(text); found; found = namedInCode.exec(text))
+    if (!dialect.register(found[1])) names = plus(names, found[1]);
+  return names;
+}
+
 export function assemblySubject(test: LitmusTest, options: AssemblyOptions): LitmusSubject {
   const dialect = targets.find(({ litmus }) => litmus?.headers.includes(test.architecture))?.litmus;
   if (!dialect) throw notModelled(`the architecture ${test.architecture}`);
@@ -116,11 +125,10 @@ export function assemblySubject(test: LitmusTest, options: AssemblyOptions): Lit
   };
   const initial = test.registers
     .filter(({ name, thread }) => thread !== undefined || symbolic.has(name))
-    .map(({ thread, name, span, type, value }) => ({
-      ...findRegister(thread, name, span),
-      type,
-      bits: value && locations.numberOf(value),
-    }));
+    .map(({ thread: owner, name, span, type, value }) => {
+      const { thread, register } = findRegister(owner, name, span);
+      return { thread, register, type, bits: value && locations.numberOf(value) };
+    });
 
   const names = observedNames(test);
   const wanted = names.filter(isRegisterName).map((written) => {
@@ -166,7 +174,7 @@ export function assemblySubject(test: LitmusTest, options: AssemblyOptions): Lit
       for (const label of before) own.set(label, code.length);
       if (!written) continue;
       const text = symbolic.size > 0 ? replaceSymbolicRegisters(written, symbolicNames) : written;
-      for (const [, name] of text.matchAll(namedInCode)) if (!dialect.register(name)) locations.get(name);
+      for (const name of locationsIn(text, dialect)) locations.get(name);
       try {
         code.push({ run: dialect.decode(text), text: () => written, span });
       } catch (error) {

@@ -15,11 +15,16 @@ export function cSubject(
 ): LitmusSubject {
   const names = observedNames(test);
   const program = programOfLitmus(test, names);
-  const isPartOf = (cell: string, name: string): boolean => cell === name || cell.startsWith(`${name}[`);
-  const cells = cellsOf(program, defaultLayout).filter((cell) => names.some((name) => isPartOf(cell.name, name)));
+  const isPartOf = (cell: string, name: string): boolean => cell.startsWith(name) && (cell[name.length] ?? "[") === "[";
+  const cells = cellsOf(program, defaultLayout).filter(
+    ({ name: cell }) => names.includes(cell) || (cell.endsWith("]") && names.some((name) => isPartOf(cell, name))),
+  );
+  const cellNames = cells.map(({ name }) => name);
   const items = new Map<string, Item>();
   for (const name of names) {
-    const positions = cells.flatMap((cell, position) => (isPartOf(cell.name, name) ? [position] : []));
+    const own = cellNames.indexOf(name);
+    const positions =
+      own >= 0 ? [own] : cellNames.flatMap((cell, position) => (isPartOf(cell, name) ? [position] : []));
     if (positions.length === 0) throw new InputError(test.conditionSpan, `the test has no ${name}`);
     const [thread, local] = isRegisterName(name) ? name.split(":") : [];
     const declared = local
@@ -39,7 +44,7 @@ export function cSubject(
   const memorySystem = irMemorySystem(irModelNamed(options.model), "c");
   const executable = irExecutable(program, cells, { layout: defaultLayout, memorySystem });
   return {
-    executable: { ...executable, litmus: { unroll: unrollOf(test, options.unroll), countsCertainJumps: true } },
+    executable: { litmus: { unroll: unrollOf(test, options.unroll), countsCertainJumps: true }, ...executable },
     items,
   };
 }

@@ -45,26 +45,27 @@ function itemText(item: Item, values: Values, subject: LitmusSubject): string {
   return `{${item.positions.map((position) => textOf(item, values[position] ?? 0n, subject)).join(",")}}`;
 }
 
+function itemNamed(name: string, subject: LitmusSubject): Item {
+  const item = subject.items.get(name);
+  if (item) return item;
+  throw new InputError(undefined, `the test does not observe ${name}`, { help: "add it to the test's locations" });
+}
+
+function termText(term: Term, item: Item, values: Values, subject: LitmusSubject): string {
+  const number = (value: bigint): string => textOf(item, BigInt.asUintN(128, value), subject);
+  if (term.kind === "number") return number(term.value);
+  if (term.kind === "array") return `{${term.elements.map(number).join(",")}}`;
+  return term.kind === "name"
+    ? itemText(itemNamed(term.name, subject), values, subject)
+    : term.name + (term.offset ? `+${term.offset}` : "");
+}
+
 export function satisfies(proposition: Proposition, values: Values, subject: LitmusSubject): boolean {
-  const itemNamed = (name: string): Item => {
-    const item = subject.items.get(name);
-    if (!item)
-      throw new InputError(undefined, `the test does not observe ${name}`, { help: "add it to the test's locations" });
-    return item;
-  };
-  const termText = (term: Term, item: Item): string => {
-    const number = (value: bigint): string => textOf(item, BigInt.asUintN(128, value), subject);
-    if (term.kind === "number") return number(term.value);
-    if (term.kind === "array") return `{${term.elements.map(number).join(",")}}`;
-    return term.kind === "name"
-      ? itemText(itemNamed(term.name), values, subject)
-      : term.name + (term.offset ? `+${term.offset}` : "");
-  };
   return holds(proposition, (name, term) => {
-    const item = itemNamed(name);
+    const item = itemNamed(name, subject);
     const value = values[item.positions[0]] ?? 0n;
     const areSmall = term.kind === "number" && !item.isArray && value < 128n && term.value < 128n && term.value >= 0n;
-    return areSmall ? value === term.value : itemText(item, values, subject) === termText(term, item);
+    return areSmall ? value === term.value : itemText(item, values, subject) === termText(term, item, values, subject);
   });
 }
 

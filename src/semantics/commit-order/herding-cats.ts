@@ -62,8 +62,7 @@ function staticRelations({ relations: r, nodes, paths }: AxiomContext) {
       else if (barrier) strongPairs |= barrier.orders;
       if (barrier?.synchronisesContext) synchronised |= earlier.controlTaint | earlier.controlPick;
       if (!isAccess(earlier)) continue;
-      r.add(internal, from, id);
-      r.add(internal, id, from);
+      r.addBothWays(internal, from, id);
       if (overlap(earlier, later)) r.add(sameLocation, from, id);
       if (isIn(earlier, later.addressTaint | later.addressPick | later.dataTaint | later.dataPick))
         r.add(dependency, from, id);

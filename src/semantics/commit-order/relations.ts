@@ -28,14 +28,22 @@ export class Relations {
     this.top = mark;
   }
 
-  empty(): Relation {
+  /** Room for a relation, with whatever was there. */
+  private unset(): Relation {
     const relation = this.top;
     this.top += this.length;
-    if (this.top > this.cells.length) {
-      const larger = new Int32Array(2 * this.top);
-      larger.set(this.cells);
-      this.cells = larger;
-    }
+    if (this.top > this.cells.length) this.grow();
+    return relation;
+  }
+
+  private grow(): void {
+    const larger = freshCells(2 * this.top);
+    larger.set(this.cells);
+    this.cells = larger;
+  }
+
+  empty(): Relation {
+    const relation = this.unset();
     const { cells, top } = this;
     for (let i = relation; i < top; i++) cells[i] = 0;
     return relation;
@@ -43,6 +51,11 @@ export class Relations {
 
   add(relation: Relation, from: number, to: number): void {
     this.cells[relation + from * this.words + (to >>> 5)] |= 1 << (to & 31);
+  }
+
+  addBothWays(relation: Relation, a: number, b: number): void {
+    this.add(relation, a, b);
+    this.add(relation, b, a);
   }
 
   has(relation: Relation, from: number, to: number): boolean {
@@ -55,21 +68,21 @@ export class Relations {
   }
 
   union(a: Relation, b: Relation, c = b, d = b): Relation {
-    const result = this.empty();
+    const result = this.unset();
     const { cells, length } = this;
     for (let i = 0; i < length; i++) cells[result + i] = cells[a + i] | cells[b + i] | cells[c + i] | cells[d + i];
     return result;
   }
 
   intersection(a: Relation, b: Relation): Relation {
-    const result = this.empty();
+    const result = this.unset();
     const { cells, length } = this;
     for (let i = 0; i < length; i++) cells[result + i] = cells[a + i] & cells[b + i];
     return result;
   }
 
   difference(a: Relation, b: Relation): Relation {
-    const result = this.empty();
+    const result = this.unset();
     const { cells, length } = this;
     for (let i = 0; i < length; i++) cells[result + i] = cells[a + i] & ~cells[b + i];
     return result;

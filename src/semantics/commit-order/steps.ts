@@ -31,8 +31,7 @@ export class CommitSteps {
   private readonly constants: (number | undefined)[];
   private state: State = noState;
   private thread = 0;
-  private readonly resultOfRead = (event: number): bigint =>
-    this.bitsOf(this.state, this.plan.partsOf[this.thread][event]);
+  private readonly resultOfRead = this.resultOfOwn.bind(this);
 
   constructor(
     readonly plan: CommitPlan,
@@ -41,6 +40,10 @@ export class CommitSteps {
   ) {
     this.constants = new Array(plan.parts.length);
     this.initialValues = plan.locations.map(({ address, size }) => this.values.idOf(image.load(address, size)));
+  }
+
+  private resultOfOwn(event: number): bigint {
+    return this.bitsOf(this.state, this.plan.partsOf[this.thread][event]);
   }
 
   /** The value that the parts of one access have read or written. */

@@ -13,7 +13,7 @@ class Search {
   private readonly steps: readonly Access[];
   private readonly seen: StateSet;
   private readonly trail: Step[] = [];
-  private readonly taken = (): Step[] => this.trail.slice(0, this.steps.length);
+  private readonly taken = this.stepsTaken.bind(this);
   /** The steps still to try, of every state on the trail. */
   private readonly agenda: Access[] = [];
   private top = 0;
@@ -37,6 +37,10 @@ class Search {
       const step = steps[i];
       this.stepOf[step.slot] = this.stepOf[(step.writeHalf ?? step).slot] = step;
     }
+  }
+
+  private stepsTaken(): Step[] {
+    return this.trail.slice(0, this.steps.length);
   }
 
   /**

@@ -25,7 +25,7 @@ export class GlobalSteps {
   private readonly constants: (number | undefined)[];
   private state: State;
   private base = 0;
-  private readonly resultOfRead = (event: number): bigint => this.resultAt(this.state, this.base + event);
+  private readonly resultOfRead = this.resultOfOwn.bind(this);
 
   constructor(
     readonly plan: GlobalPlan,
@@ -49,6 +49,10 @@ export class GlobalSteps {
   resultAt(state: State, slot: number): bigint {
     if (state[slot] < firstResult) throw new Error("the result of a read is used before it is known");
     return this.values.bitsOf(state[slot] - firstResult);
+  }
+
+  private resultOfOwn(event: number): bigint {
+    return this.resultAt(this.state, this.base + event);
   }
 
   heldIn(state: State, fragment: number): bigint {

@@ -93,13 +93,15 @@ export function irAxioms(context: AxiomContext, variant: Variant): Axioms {
   const members = nodes.filter(({ event }) => !(isWrite(event) && event.pair >= 0));
   const [sb, sameLocation, updates, unordered] = [r.empty(), r.empty(), r.empty(), r.empty()];
   const inclusive = members.some(scopeOf) ? r.empty() : undefined;
-  for (const a of members) {
+  for (let i = 0; i < members.length; i++) {
+    const a = members[i];
     if (a.event.pair >= 0) r.add(updates, a.id, a.id);
     if (isRead(a.event) && has(a.event, Mark.unordered)) r.add(unordered, a.id, a.id);
-    for (const b of members) {
-      if (a.thread === b.thread && a.id < b.id) r.add(sb, a.id, b.id);
-      if (overlap(a.event, b.event)) r.add(sameLocation, a.id, b.id);
-      if (inclusive !== undefined && areInclusive(a, b, executable.placement)) r.add(inclusive, a.id, b.id);
+    for (let j = i; j < members.length; j++) {
+      const b = members[j];
+      if (a.thread === b.thread && a !== b) r.add(sb, a.id, b.id);
+      if (overlap(a.event, b.event)) r.addBothWays(sameLocation, a.id, b.id);
+      if (inclusive !== undefined && areInclusive(a, b, executable.placement)) r.addBothWays(inclusive, a.id, b.id);
     }
   }
   const sbApart = r.difference(sb, sameLocation);

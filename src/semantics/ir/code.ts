@@ -67,7 +67,8 @@ export class IrCode implements Environment {
     for (const { name } of definition.parameters) registers.set(name, firstLocal + registers.size);
     for (const { label, instructions } of definition.blocks) {
       const phis: Phi[] = [];
-      blocks.set(label, { start: this.sites.length, phis });
+      const start = this.sites.length;
+      blocks.set(label, { start, phis });
       for (const instruction of instructions) {
         if (instruction.result !== undefined) registers.set(instruction.result, firstLocal + registers.size);
         if (instruction.op === "phi") {
@@ -83,13 +84,13 @@ export class IrCode implements Environment {
           loopHead: false,
           origin: instruction,
         };
-        if (!firstOf.has(label)) firstOf.set(label, decoded);
+        if (this.sites.length === start) firstOf.set(label, decoded);
         this.instructions.push(decoded);
         this.sites.push({ body, block: label, instruction });
-        for (const target of successorsOf(instruction)) {
-          const earlier = firstOf.get(target);
-          if (earlier) earlier.loopHead = true;
-        }
+      }
+      for (const target of instructions.length > 0 ? successorsOf(instructions[instructions.length - 1]) : []) {
+        const earlier = firstOf.get(target);
+        if (earlier) earlier.loopHead = true;
       }
     }
     this.frameSize = Math.max(this.frameSize, firstLocal + registers.size);

@@ -59,6 +59,10 @@ export function loadPlain(thread: Thread, address: Value, type: Type, layout: Da
 }
 
 export function storePlain(thread: Thread, address: Value, value: Value, type: Type, layout: DataLayout): void {
+  if (type.kind === "int" || type.kind === "pointer" || type.kind === "float") {
+    thread.write(address, zext(trunc(value, bitsOf(type, layout)), 8 * storeSizeOf(type, layout)));
+    return;
+  }
   for (const scalar of scalarsOf(type, layout)) {
     const part = zext(
       extract(value, 8 * scalar.offset, bitsOf(scalar.type, layout)),

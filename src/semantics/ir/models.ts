@@ -23,8 +23,8 @@ export function irModelNamed(name = "llvm"): IrModel {
 }
 
 export const variantOf = (model: IrModel, language: "ir" | "c"): Variant => ({
-  ...variants[model],
   racesAreUndefined: language === "c",
+  ...variants[model],
 });
 
 export const allowsLoadBuffering = (model: IrModel): boolean => model === "llvm" || model === "c11";

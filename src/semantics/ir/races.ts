@@ -32,9 +32,11 @@ export function raceFinder(
   const { image, placement } = context.executable;
   const accesses = members.filter(({ event }) => isAccess(event));
   const conflicts: Conflict[] = [];
-  for (const a of accesses) {
-    for (const b of accesses) {
-      if (a.id >= b.id || !overlap(a.event, b.event)) continue;
+  for (let i = 0; i < accesses.length; i++) {
+    for (let j = i + 1; j < accesses.length; j++) {
+      const a = accesses[i];
+      const b = accesses[j];
+      if (!overlap(a.event, b.event)) continue;
       const areAtomic = has(a.event, Mark.atomic) && has(b.event, Mark.atomic);
       if (areAtomic && (a.event.address !== b.event.address || a.event.size !== b.event.size)) {
         throw notModelled(

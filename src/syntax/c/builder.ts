@@ -18,6 +18,16 @@ export interface OpenBlock {
   readonly instructions: Instruction[];
 }
 
+function placed(
+  operation: Operation & { result?: string; span?: Span },
+  result: string | undefined,
+  span: Span | undefined,
+): Instruction {
+  operation.result = result;
+  operation.span = span;
+  return operation;
+}
+
 /** Collects the blocks of one function. Its names hold a dot, which no name in C does. */
 export class Builder {
   /** The span of the instructions that follow. */
@@ -35,7 +45,7 @@ export class Builder {
   emit(operation: Operation): Operand {
     const type = resultTypeOf(operation);
     const result = type.kind === "void" ? undefined : this.fresh("v");
-    this.current.instructions.push(Object.assign(operation, { result, span: this.span }));
+    this.current.instructions.push(placed(operation, result, this.span));
     return { kind: "local", type, name: result ?? "" };
   }
 

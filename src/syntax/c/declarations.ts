@@ -3,7 +3,7 @@ import { alignOf } from "../layout.js";
 import { sameType, sameTypes, zeroOf } from "../typing.js";
 import { Builder } from "./builder.js";
 import { readAttributes, readDeclarator, readFunctionType, readSpecifiers, type Specifiers } from "./declarators.js";
-import { readConstant } from "./expressions.js";
+import { readAssignment, readConstant } from "./expressions.js";
 import { standardDeclaration } from "./headers.js";
 import { constantOf, readInitialiser, storeInitialiser } from "./initialisers.js";
 import { readStringBytes } from "./literals.js";
@@ -11,7 +11,7 @@ import { readBlock } from "./statements.js";
 import { type Token, tokensAt } from "./tokens.js";
 import { alignOfC, type CType, cInt, cVoid, type FunctionType, irTypeOf, isComplete, isScalar } from "./types.js";
 import type { Binding, FunctionState, Unit, Value } from "./unit.js";
-import { globalAddress, initialise, temporary } from "./values.js";
+import { convert, globalAddress, initialise, temporary } from "./values.js";
 
 /** A standard name is declared when it is first used. */
 export function lookUp(unit: Unit, name: Token): Binding | undefined {
@@ -162,7 +162,14 @@ function localOf(unit: Unit, name: Token, type: CType, align: number): Value {
 
 function declareLocal(unit: Unit, name: Token, type: CType, align: number): void {
   const early = type.kind === "array" && type.count === undefined ? undefined : localOf(unit, name, type, align);
-  const initialiser = unit.cursor.accept("=") ? readInitialiser(unit, early?.type ?? type) : undefined;
+  const isInitialised = unit.cursor.accept("=");
+  if (isInitialised && early && isScalar(early.type) && !unit.cursor.sees("{")) {
+    const value = convert(unit, readAssignment(unit), early.type);
+    unit.at(name);
+    initialise(unit, early, value);
+    return;
+  }
+  const initialiser = isInitialised ? readInitialiser(unit, early?.type ?? type) : undefined;
   const place = early ?? localOf(unit, name, initialiser?.type ?? type, align);
   unit.at(name);
   if (initialiser) storeInitialiser(unit, place, initialiser);
@@ -200,7 +207,7 @@ export function readDeclaration(unit: Unit): void {
         return;
       }
     } else if (isFileScope || storage.includes("static") || storage.includes("extern"))
-      declareGlobal(unit, name, type, { ...specifiers, align });
+      declareGlobal(unit, name, type, { type: specifiers.type, storage, align });
     else declareLocal(unit, name, type, align);
   } while (cursor.accept(","));
   cursor.expect(";");

@@ -20,6 +20,7 @@ import {
   type Member,
   pointerTo,
   type Qualifiers,
+  qualifiedAs,
 } from "./types.js";
 import type { Unit } from "./unit.js";
 import { intValue, sizeIn } from "./values.js";
@@ -72,6 +73,7 @@ function readAlignment(unit: Unit): number {
 export function readAttributes(unit: Unit): number {
   const { cursor } = unit;
   let align = 1;
+  if (!cursor.sees("__attribute__")) return align;
   const readOne = (): void => {
     const token = cursor.take("word", "an attribute");
     const name = token.text.replace(/^__|__$/g, "");
@@ -184,7 +186,11 @@ function readNamedType(unit: Unit): CType | undefined {
   const { text } = cursor.next();
   if (text === "struct" || text === "union") return readRecord(unit, text);
   if (text === "enum") return readEnum(unit);
-  if (text === "_Atomic") return { ...cursor.parenthesised(() => readTypeName(unit)), atomic: true };
+  if (text === "_Atomic")
+    return qualifiedAs(
+      cursor.parenthesised(() => readTypeName(unit)),
+      { atomic: true },
+    );
   const binding = unit.find(text);
   if (binding?.kind === "type") return binding.type;
   if (!text.includes("typeof")) throw notModelled(`the type ${text}`, cursor.spanOf(token), needsClang);
@@ -216,7 +222,7 @@ export function readSpecifiers(unit: Unit): Specifiers {
   }
   if (!named && words.length === 0) throw cursor.expected("a type");
   const type = named ?? basicType(unit, words);
-  return { type: qualified ? { ...type, ...qualified } : type, storage, align };
+  return { type: qualified ? qualifiedAs(type, qualified) : type, storage, align };
 }
 
 export function readFunctionType(unit: Unit, returns: CType): FunctionType {

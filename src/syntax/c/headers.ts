@@ -75,6 +75,7 @@ const targetMacros = new Map<string, RegExp>(
 );
 
 function limitMacro(name: string, platform: Platform): string | undefined {
+  if (!name.includes("_M")) return undefined;
   const [, unsigned, type, end] =
     /^(U?)(SCHAR|CHAR|SHRT|INT(?:8|16|32|64|PTR)?|L?LONG|SIZE)_(MIN|MAX)$/.exec(name) ?? [];
   if (type === undefined) return undefined;

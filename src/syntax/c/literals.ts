@@ -11,6 +11,7 @@ export const charType = (unit: Unit): CType => integer(8, charIsSigned(unit.plat
 
 /** A literal has the first type that holds it (C11 6.4.4.1). */
 export function numberOf(unit: Unit, token: Token): Value {
+  if (/^(?:0|[1-9]\d{0,8})$/.test(token.text)) return intValue(Number(token.text));
   const [, digits, suffix] =
     /^(0x[\da-f]{1,32}|0b[01]{1,64}|0[0-7]{0,32}|[1-9]\d{0,32})(u?l{0,2}|l{1,2}u)$/.exec(token.text.toLowerCase()) ??
     [];

@@ -90,7 +90,8 @@ export function programOfLitmus(
       }
     },
   };
-  const tokens = test.functions.flatMap(({ start, end }) => tokenise(source.text, spanAt, start, end));
+  const parts = test.functions.map(({ start, end }) => tokenise(source.text, spanAt, start, end));
+  const tokens = parts.length === 1 ? parts[0] : parts.flat();
   const unit = new Unit(new Cursor(tokens, spanAt, limits), platform, dialect);
   const locations = new Locations(unit, test);
   translate(unit);

@@ -30,8 +30,10 @@ class Preprocessor {
     private readonly host: PreprocessorHost,
   ) {}
 
-  run(): Token[] {
+  run(): readonly Token[] {
     const { cursor } = this;
+    if (!cursor.tokens.some((token) => token.text === "#" || (token.kind === "word" && this.macroOf(token))))
+      return cursor.tokens;
     const runs: Token[][] = [];
     const atDirective = (): boolean => cursor.sees("#") && cursor.peek().startsLine === true;
     while (!cursor.atEnd()) {
@@ -194,4 +196,5 @@ class Preprocessor {
 }
 
 /** Obeys the directives among the cursor's tokens, and expands the macros. */
-export const preprocess = (cursor: Cursor, host: PreprocessorHost): Token[] => new Preprocessor(cursor, host).run();
+export const preprocess = (cursor: Cursor, host: PreprocessorHost): readonly Token[] =>
+  new Preprocessor(cursor, host).run();

@@ -38,6 +38,17 @@ export function tokenise(text: string, spanAt: SpanFinder, start = 0, end = text
   let startsLine = true;
   let spaced = false;
   for (let offset = start; offset < end; ) {
+    const first = text[offset];
+    if (first === " ") {
+      spaced = true;
+      offset++;
+      continue;
+    }
+    if (first === "(" || first === ")" || first === "," || first === ";") {
+      tokens.push({ kind: "mark", text: first, start: offset++, length: 1, startsLine, spaced });
+      startsLine = spaced = false;
+      continue;
+    }
     let kind = kindAt(text, offset);
     blank.lastIndex = offset;
     if (kind === "mark" && blank.test(text)) {
@@ -47,7 +58,8 @@ export function tokenise(text: string, spanAt: SpanFinder, start = 0, end = text
       offset = blank.lastIndex;
       continue;
     }
-    if (text.startsWith("/*", offset)) throw new InputError(spanAt(offset, 2), "this comment is never closed");
+    if (first === "/" && text[offset + 1] === "*")
+      throw new InputError(spanAt(offset, 2), "this comment is never closed");
     patterns[kind].lastIndex = offset;
     const matches = patterns[kind].test(text);
     const length = matches ? patterns[kind].lastIndex - offset : 1;
@@ -64,7 +76,7 @@ export class Cursor {
   private depth = 0;
 
   constructor(
-    private tokens: readonly Token[],
+    public tokens: readonly Token[],
     readonly spanAt: SpanFinder,
     readonly limits: Limits,
   ) {}

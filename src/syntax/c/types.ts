@@ -59,8 +59,13 @@ export const isArithmetic = (type: CType): type is CType & { bits: number } =>
   type.kind === "int" || type.kind === "float";
 export const isScalar = (type: CType): boolean => isArithmetic(type) || type.kind === "pointer";
 
-export const unqualified = (type: CType): CType =>
-  type.atomic || type.volatile || type.constant ? { ...type, atomic: false, volatile: false, constant: false } : type;
+export function unqualified(type: CType): CType {
+  if (!(type.atomic || type.volatile || type.constant)) return type;
+  return type.kind === "int" && !type.isBool ? integer(type.bits, type.signed) : qualifiedAs(type, unqualifying);
+}
+
+const unqualifying: Qualifiers = { atomic: false, volatile: false, constant: false };
+export const qualifiedAs = (type: CType, qualifiers: Qualifiers): CType => Object.assign({}, type, qualifiers);
 
 export function isComplete(type: CType): boolean {
   if (type.kind === "array") return type.count !== undefined;

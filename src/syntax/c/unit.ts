@@ -50,7 +50,9 @@ export class Unit {
   ) {}
 
   find(name: string): Binding | undefined {
-    return this.scopes.findLast((scope) => scope.has(name))?.get(name);
+    let binding: Binding | undefined;
+    for (let i = this.scopes.length - 1; i >= 0 && !binding; i--) binding = this.scopes[i].get(name);
+    return binding;
   }
 
   get innermost(): Map<string, Binding> {

@@ -163,4 +163,4 @@ export function assign(unit: Unit, place: Value, given: Value): Value {
 
 /** A store that is not atomic, whatever the place's type. */
 export const initialise = (unit: Unit, place: Value, value: Value): Value =>
-  assign(unit, { ...place, type: unqualified(place.type) }, value);
+  assign(unit, { type: unqualified(place.type), operand: place.operand, isPlace: place.isPlace }, value);

@@ -28,7 +28,7 @@ export class Scanner {
     for (;;) {
       const code = this.text.charCodeAt(this.position);
       if (code === 32 || (code >= 9 && code <= 13) || code === 0xfeff) this.position++;
-      else if (this.text.startsWith("(*", this.position)) this.position = this.commentEnd(this.position);
+      else if (code === 40 && this.text[this.position + 1] === "*") this.position = this.commentEnd(this.position);
       else return this.position;
     }
   }
@@ -48,7 +48,7 @@ export class Scanner {
   }
 
   sees(literal: string): boolean {
-    return this.text.startsWith(literal, this.skip());
+    return literal.length === 1 ? this.text[this.skip()] === literal : this.text.startsWith(literal, this.skip());
   }
 
   accept(literal: string): boolean {

@@ -9,7 +9,6 @@ import {
   countTrailingZeros,
   extract,
   insert,
-  isZero,
   mul,
   neg,
   not,

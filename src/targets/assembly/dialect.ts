@@ -1,8 +1,8 @@
 /** Builds a litmus dialect from a CPU architecture, so that litmus tests run the same instructions as compiled code. */
 import type { MemorySystem } from "../../semantics/machine.js";
-import { constant } from "../../semantics/value.js";
+import { constant, type Value } from "../../semantics/value.js";
 import { unknownName } from "../../syntax/unknown-name.js";
-import type { LitmusDialect } from "../litmus-dialect.js";
+import type { LitmusDialect, LitmusRegister } from "../litmus-dialect.js";
 import type { Architecture } from "./architecture.js";
 import { cachedDecoder, entryOf, type Processor } from "./decoder.js";
 
@@ -24,10 +24,20 @@ export function litmusDialect(architecture: Architecture, description: DialectDe
     litmus: true,
   };
   const names = Object.keys(models);
+  const registers = new Map<string, LitmusRegister>();
+  const zeros: Value[] = [];
   return {
     ...rest,
+    register: (name) => {
+      const register = registers.get(name) ?? rest.register(name);
+      if (register) registers.set(name, register);
+      return register;
+    },
     decode: cachedDecoder((text) => architecture.decode(text.trim(), processor), processor),
-    initialRegister: (register) => constant(architecture.registerBits(register, processor), 0),
+    initialRegister: (register) => {
+      zeros[register] ??= constant(architecture.registerBits(register, processor), 0);
+      return zeros[register];
+    },
     memorySystem: (model = names[0]) => {
       const system = entryOf(models, model);
       if (!system) throw unknownName(`model for ${rest.headers[0]}`, model, names);

@@ -132,23 +132,23 @@ class Loader {
     const isUndefined = ({ name }: { name: string }): boolean =>
       !files.some((file) => file.symbols.get(name)?.definition);
     const externals = request.externals.filter(isUndefined);
-    const key = JSON.stringify(externals);
+    const key = externals.length === 0 ? "" : JSON.stringify(externals);
     if (isSame && latest.linked.externals === key) return latest.linked;
 
     const machine = this.machine(
       hardware,
       files.flatMap((file) => file.machineDirectives.flatMap((text) => architecture.featuresOf?.(text) ?? [])),
     );
-    const variables = new Set(sources.flatMap(({ text }) => libraryVariables.filter((name) => text.includes(name))));
+    const variables = libraryVariables.filter((name) => sources.some(({ text }) => text.includes(name)));
     const outside = new OutsideFunctions();
     const link = new Link(files, new Image(hardware.layout.bigEndian), {
       pointerBytes: hardware.layout.pointerBytes,
       relocations: architecture.relocations,
-      externals: [...[...variables].map((name) => ({ name, size: 8 })).filter(isUndefined), ...externals],
+      externals: [...variables.map((name) => ({ name, size: 8 })).filter(isUndefined), ...externals],
       hasOffsetTable: sources.some(({ text }) => /got|tls|toc|_offset_table_/i.test(text)),
       undefinedSymbol: (name) => outside.symbol(name),
     });
-    const linked = { ...programOf(link, outside, machine), files, machine, externals: key, link };
+    const linked = { files, machine, externals: key, link, ...programOf(link, outside, machine) };
     const length = sources.reduce((sum, { text }) => sum + text.length, 0);
     if (length > leastCachedLength) this.latest.set(sources[0], { request, linked });
     return linked;

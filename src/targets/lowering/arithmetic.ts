@@ -72,7 +72,7 @@ export function resize(b: Builder, value: Scalar, bits: number, extension: Exten
     const filler = extension === "zext" ? b.constant(to, 0) : binary(b, "ashr", top, b.constant(to, to - 1));
     while (parts.length < b.wordsIn(bits)) parts.push(filler);
   }
-  return { ...joined(bits, parts), extended: extension };
+  return { bits, words: joined(bits, parts).words, extended: extension };
 }
 
 /** Adds a constant, which needs no instruction where the linker or the frame gives the value. */
@@ -184,7 +184,11 @@ export const isSet = (b: Builder, left: Scalar): Comparison => ({
 
 export function compare(b: Builder, test: Comparison): Scalar {
   const { predicate, left, right } = onOneWord(b, test);
-  return { ...b.compute("compare", left.bits, { left, right }, 1, ` ${predicate}`), extended: "zext" };
+  return {
+    bits: 1,
+    words: b.compute("compare", left.bits, { left, right }, 1, ` ${predicate}`).words,
+    extended: "zext",
+  };
 }
 
 export function branch(b: Builder, test: Comparison, target: string): void {

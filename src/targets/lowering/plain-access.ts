@@ -22,7 +22,7 @@ export function placeOperands({ address }: Place, value?: Scalar, expected?: Sca
 }
 
 export const placeAt = (b: Builder, { address, space }: Place, offset: number): Place => ({
-  address: displaced(b, address, BigInt(offset)),
+  address: offset === 0 ? address : displaced(b, address, BigInt(offset)),
   space,
 });
 
@@ -36,7 +36,7 @@ function forEachPiece(
   access: (low: number, bits: number, at: Place) => void,
 ): void {
   for (let low = 0; low < total; ) {
-    const bits = Math.min(b.generator.wordBits, 2 ** Math.floor(Math.log2(total - low)));
+    const bits = Math.min(b.generator.wordBits, 1 << (31 - Math.clz32(total - low)));
     access(low, bits, placeAt(b, place, (b.context.hardware.layout.bigEndian ? total - low - bits : low) / 8));
     low += bits;
   }

@@ -82,7 +82,8 @@ export class Values {
   }
 
   scalar(operand: Operand): Scalar {
-    return this.scalars(operand)[0];
+    const part = this.datum(operand)[0];
+    return part && "predicate" in part ? compare(this.builder, part) : part;
   }
 
   condition(operand: Operand): Comparison {
@@ -196,6 +197,6 @@ export class Values {
     displacement = BigInt.asIntN(bits, displacement);
     if (displacement === 0n) return base;
     const wraps = displacement < 0n || !operation.flags?.some((flag) => flag === "inbounds" || flag.startsWith("nu"));
-    return { ...displaced(b, base, displacement), sum: { base, displacement, wraps } };
+    return { bits, words: displaced(b, base, displacement).words, sum: { base, displacement, wraps } };
   }
 }

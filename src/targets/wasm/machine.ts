@@ -96,7 +96,7 @@ class WasmMachine extends ActorMachine implements Machine {
       const observed = final && this.history.resultOf(state, final);
       return (
         observed ??
-        this.history.bitsFrom(state, fragment, [{ ...fragment, write: this.writesOf(state, fragment).at(-1) }]) ??
+        this.history.bitsFrom(state, fragment, [{ write: this.writesOf(state, fragment).at(-1), ...fragment }]) ??
         0n
       );
     };
