@@ -3,7 +3,8 @@ import { type Behaviour, layoutOf, sourceBehaviour } from "../src/explorer/behav
 import { type Assembly, checkLowered, type Lowered, lowerByTable } from "../src/explorer/check.js";
 import type { Comparison } from "../src/explorer/compare.js";
 import { observing } from "../src/explorer/explain/why.js";
-import { type LitmusOptions, type LitmusResult, runLitmus } from "../src/explorer/litmus/run.js";
+import type { LitmusOptions, LitmusResult } from "../src/explorer/litmus/result.js";
+import { runLitmus } from "../src/explorer/litmus/run.js";
 import { irModelNamed } from "../src/semantics/ir/models.js";
 import type { SourceText } from "../src/syntax/diagnostic.js";
 import type { Instruction } from "../src/syntax/ir.js";

@@ -1,6 +1,7 @@
 /** Runs one file for `fenceline run`. Whatever goes wrong with it stays its own result. */
 import { herdReport } from "../explorer/litmus/report.js";
-import { runLitmus } from "../explorer/litmus/run.js";
+import { resultOfLitmus } from "../explorer/litmus/result.js";
+import type { SubjectMaker } from "../explorer/litmus/subject.js";
 import { readSource } from "../explorer/node/files.js";
 import { formatDiagnostic, InputError } from "../syntax/diagnostic.js";
 import { readLitmus } from "../syntax/litmus/read.js";
@@ -16,13 +17,25 @@ export interface FileResult {
 
 export const jsonLine = (value: unknown): string => `${JSON.stringify(value)}\n`;
 
+/** The targets and the C front end are each loaded when a test first needs them. */
+let inC: SubjectMaker | undefined;
+let inAssembly: SubjectMaker | undefined;
+
 async function runLitmusFile(file: string, options: Options): Promise<FileResult> {
-  const start = Date.now();
   const limits = limitsOf(options);
   const { model, unroll, graph, why: question = "" } = options;
   const read = readLitmus(readSource(file, limits), limits);
   const asking = options.why === undefined ? undefined : await import("./why.js");
-  const result = runLitmus(asking?.observing(read, question, limits) ?? read, { model, unroll, limits });
+  const isC = read.architecture === "C";
+  let subjectOf = isC ? inC : inAssembly;
+  if (!subjectOf && isC) subjectOf = inC = (await import("../explorer/litmus/c-subject.js")).cSubject;
+  if (!subjectOf) subjectOf = inAssembly = (await import("../explorer/litmus/assembly-subject.js")).assemblySubject;
+  const start = Date.now();
+  const result = resultOfLitmus(asking?.observing(read, question, limits) ?? read, subjectOf, {
+    model,
+    unroll,
+    limits,
+  });
   const why = asking?.whyReport(asking.sideOfLitmus(result), question, limits);
   if (graph) (await import("./graph.js")).writeGraph(graph, { litmus: result, model, unroll, limits, why: question });
   const { cut, isBounded } = result.exploration;

@@ -5,7 +5,7 @@ import { irModels } from "../../semantics/ir/models.js";
 import type { Problem, RunResult, Values } from "../../semantics/run.js";
 import { namesIn, type Proposition } from "../../syntax/condition.js";
 import { type Behaviour, type Outcome, outcomeOf, satisfiesClaim } from "../behaviour.js";
-import { type LitmusResult, satisfies } from "../litmus/run.js";
+import { type LitmusResult, satisfies } from "../litmus/result.js";
 import { outcomeText } from "../report.js";
 
 export interface Side {

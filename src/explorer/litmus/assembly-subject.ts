@@ -9,14 +9,14 @@ import { isRegisterName } from "../../syntax/litmus/proposition.js";
 import { defaultLitmusType, type InitialValue, type LitmusTest, type LitmusType } from "../../syntax/litmus/test.js";
 import { type LitmusDialect, type LitmusRegister, replaceSymbolicRegisters } from "../../targets/litmus-dialect.js";
 import { targets } from "../../targets/registry.js";
-import { type Item, type LitmusSubject, observedNames, splitElement, unrollOf } from "./subject.js";
-
-export interface AssemblyOptions {
-  readonly model?: string;
-  readonly unroll?: number;
-  /** The size at which the code accesses a location, where that is not the size of its type. */
-  readonly sizes?: ReadonlyMap<string, number>;
-}
+import {
+  type Item,
+  type LitmusSubject,
+  observedNames,
+  type SubjectOptions,
+  splitElement,
+  unrollOf,
+} from "./subject.js";
 
 interface Placed extends Extent {
   readonly type: { readonly bits: number; readonly signed: boolean };
@@ -31,7 +31,7 @@ class Locations {
   constructor(
     private readonly test: LitmusTest,
     private readonly dialect: LitmusDialect,
-    private readonly sizes: AssemblyOptions["sizes"],
+    private readonly sizes: SubjectOptions["sizes"],
   ) {
     this.image = new Image(dialect.bigEndian);
     for (const { name, value } of test.memory) {
@@ -106,7 +106,7 @@ function locationsIn(text: string, dialect: LitmusDialect): readonly string[] {
   return names;
 }
 
-export function assemblySubject(test: LitmusTest, options: AssemblyOptions): LitmusSubject {
+export function assemblySubject(test: LitmusTest, options: SubjectOptions): LitmusSubject {
   const dialect = targets.find(({ litmus }) => litmus?.headers.includes(test.architecture))?.litmus;
   if (!dialect) throw notModelled(`the architecture ${test.architecture}`);
   const locations = new Locations(test, dialect, options.sizes);

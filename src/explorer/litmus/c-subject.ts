@@ -7,12 +7,16 @@ import { InputError } from "../../syntax/diagnostic.js";
 import { defaultLayout } from "../../syntax/layout.js";
 import { isRegisterName } from "../../syntax/litmus/proposition.js";
 import { defaultLitmusType, type LitmusTest } from "../../syntax/litmus/test.js";
-import { type Item, type LitmusSubject, observedNames, splitElement, unrollOf } from "./subject.js";
+import {
+  type Item,
+  type LitmusSubject,
+  observedNames,
+  type SubjectOptions,
+  splitElement,
+  unrollOf,
+} from "./subject.js";
 
-export function cSubject(
-  test: LitmusTest,
-  options: { readonly model?: string; readonly unroll?: number },
-): LitmusSubject {
+export function cSubject(test: LitmusTest, options: SubjectOptions): LitmusSubject {
   const names = observedNames(test);
   const program = programOfLitmus(test, names);
   const isPartOf = (cell: string, name: string): boolean => cell.startsWith(name) && (cell[name.length] ?? "[") === "[";

@@ -1,6 +1,6 @@
 /** herd7's text output. */
 import { printProposition } from "../../syntax/litmus/proposition.js";
-import type { LitmusResult, LitmusState } from "./run.js";
+import type { LitmusResult, LitmusState } from "./result.js";
 
 const kinds = { exists: "Allowed", "~exists": "Forbidden", forall: "Required" } as const;
 

@@ -22,6 +22,15 @@ export interface LitmusSubject {
   readonly items: ReadonlyMap<string, Item>;
 }
 
+export interface SubjectOptions {
+  readonly model?: string;
+  readonly unroll?: number;
+  /** The size at which the code accesses a location, where that is not the size of its type. */
+  readonly sizes?: ReadonlyMap<string, number>;
+}
+
+export type SubjectMaker = (test: LitmusTest, options: SubjectOptions) => LitmusSubject;
+
 export const shownNames = ({ locations, condition }: LitmusTest): Set<string> => namesIn(condition, new Set(locations));
 export const observedNames = (test: LitmusTest): string[] => [
   ...(test.filter ? namesIn(test.filter, shownNames(test)) : shownNames(test)),

@@ -11,6 +11,7 @@ import { notModelled, type SourceText } from "../../syntax/diagnostic.js";
 import { alignUp } from "../../syntax/layout.js";
 import { type CallingConvention, range } from "../assembly/convention.js";
 import { loaderFor } from "../assembly/loader.js";
+import { isWorthKeeping } from "../reloading.js";
 import type { Loaded, LoadRequest } from "../target.js";
 import { privateBuffer } from "./addresses.js";
 import { clearCounters } from "./counters.js";
@@ -85,7 +86,7 @@ function withoutMetadata(source: SourceText): SourceText {
     ...source,
     text: source.text.replace(unreadable, (block) => block.replace(/.+/g, "")).replace(sunFlags, ""),
   };
-  readable.set(source, cleaned);
+  if (isWorthKeeping([source])) readable.set(source, cleaned);
   return cleaned;
 }
 
@@ -124,7 +125,7 @@ const rotated = new WeakMap<readonly Instruction[], readonly Instruction[]>();
  * llc often enters a retry loop with its opening load still outstanding. Each turn passes the waits at the loop's top,
  * so the turns are compared just after those, where the first looks like the rest.
  */
-function withHeadsAfterWaits(original: readonly Instruction[]): readonly Instruction[] {
+function withHeadsAfterWaits(original: readonly Instruction[], isKept: boolean): readonly Instruction[] {
   const known = rotated.get(original);
   if (known) return known;
   const code = [...original];
@@ -137,7 +138,7 @@ function withHeadsAfterWaits(original: readonly Instruction[]): readonly Instruc
     code[head] = { ...code[head], loopHead: false };
     code[after] = { ...code[after], loopHead: true };
   }
-  rotated.set(original, code);
+  if (isKept) rotated.set(original, code);
   return code;
 }
 
@@ -172,7 +173,7 @@ export function loadAmdgpu(request: LoadRequest): Loaded {
   };
   return {
     ...loaded,
-    code: withHeadsAfterWaits(loaded.code),
+    code: withHeadsAfterWaits(loaded.code, isWorthKeeping(sources)),
     threads: loaded.threads.map(({ name }) => ({
       name,
       start: (thread) => enter(thread, loaded.labels.get(name) ?? -1, []),

@@ -41,7 +41,7 @@ function issued(
     if (isLds(start)) detail = inLds;
     for (let offset = 0; offset < size; offset += step) if (access(start + offset, step, detail, piece++)) events++;
   }
-  issue(thread, isScalar ? "scalar" : detail.counter, { ...(isPerformed ? result : nowhere), events });
+  issue(thread, isScalar ? "scalar" : detail.counter, { events, ...(isPerformed ? result : nowhere) });
 }
 
 function load(places: Places, result: Halves, isSigned: boolean): Run {

@@ -139,7 +139,7 @@ export function planOf(paths: readonly Path[], placement: readonly Placement[], 
     const operations: Operation[] = [];
     const readers: Access[] = [];
     for (const event of path.events) {
-      if (event.kind === "fence") operations.push({ ...(event.detail as FenceDetail), thread, event, awaited: [] });
+      if (event.kind === "fence") operations.push({ thread, event, awaited: [], ...(event.detail as FenceDetail) });
       const cell = isAccess(event) && cells.find((each) => contains(each, event));
       const reads = event.kind === "read";
       if (!cell || (!reads && event.pair >= 0)) continue;

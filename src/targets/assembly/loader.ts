@@ -7,6 +7,7 @@ import { isDump, readDump } from "../../syntax/assembly/dump.js";
 import type { ObjectFile } from "../../syntax/assembly/object-file.js";
 import { readStatements } from "../../syntax/assembly/statements.js";
 import type { SourceText } from "../../syntax/diagnostic.js";
+import { isWorthKeeping } from "../reloading.js";
 import type { Hardware, Loaded, LoadRequest } from "../target.js";
 import { threadStarts } from "../thread-starts.js";
 import type { Architecture } from "./architecture.js";
@@ -18,9 +19,6 @@ import { type Machine, OutsideFunctions, type Program, programOf } from "./progr
 
 /** Variables of the C library that compiled code reads. Their contents do not matter. */
 const libraryVariables = ["__stack_chk_guard", "stdout", "stderr"];
-
-/** Less text is seldom loaded twice, and keeping it would only burden the garbage collector. */
-const leastCachedLength = 4096;
 
 interface Linked extends Program {
   readonly files: readonly ObjectFile[];
@@ -42,7 +40,6 @@ function memoised<K, V>(make: (key: K) => V): (key: K) => V {
 class Loader {
   private readonly machines = new Map<string, Machine>();
   private readonly machineOfHardware = new WeakMap<Hardware, Machine>();
-  /** A compiler's output for many programs is loaded once for each of them. */
   private readonly latest = new WeakMap<SourceText, { readonly request: LoadRequest; readonly linked: Linked }>();
   private readonly garbage = memoised(garbage);
 
@@ -149,8 +146,7 @@ class Loader {
       undefinedSymbol: (name) => outside.symbol(name),
     });
     const linked = { files, machine, externals: key, link, ...programOf(link, outside, machine) };
-    const length = sources.reduce((sum, { text }) => sum + text.length, 0);
-    if (length > leastCachedLength) this.latest.set(sources[0], { request, linked });
+    if (isWorthKeeping(sources)) this.latest.set(sources[0], { request, linked });
     return linked;
   }
 }

@@ -11,6 +11,7 @@ import { quoted, readStatements, unquoted } from "../../syntax/assembly/statemen
 import { InputError, type SourceText } from "../../syntax/diagnostic.js";
 import type { Run } from "../assembly/decoder.js";
 import { Link } from "../assembly/link.js";
+import { isWorthKeeping } from "../reloading.js";
 import type { Loaded, LoadRequest } from "../target.js";
 import { threadStarts } from "../thread-starts.js";
 import { decodeFunction, type Receiver, type Surroundings } from "./decoder.js";
@@ -110,7 +111,6 @@ class Module {
   }
 }
 
-/** A compiler's output for many programs is loaded once for each of them. */
 const latest = new WeakMap<SourceText, Module>();
 
 function moduleFor(request: LoadRequest): Module {
@@ -121,7 +121,7 @@ function moduleFor(request: LoadRequest): Module {
     known.request.sources.every((source, i) => source === sources[i]) &&
     JSON.stringify(known.request.externals) === JSON.stringify(externals);
   const module = isSame ? known : new Module(request);
-  latest.set(sources[0], module);
+  if (isWorthKeeping(sources)) latest.set(sources[0], module);
   return module;
 }
 

@@ -1,0 +1,137 @@
+/** Runs a litmus test to herd7's states and verdict. */
+import { isAccess } from "../../semantics/event.js";
+import { type Exploration, exploreExecutable } from "../../semantics/exploration.js";
+import type { Values, Witness } from "../../semantics/run.js";
+import { holds, type Proposition, type Term } from "../../syntax/condition.js";
+import { InputError } from "../../syntax/diagnostic.js";
+import { defaultLimits, type Limits } from "../../syntax/limits.js";
+import type { LitmusTest } from "../../syntax/litmus/test.js";
+import { type Item, type LitmusSubject, type SubjectMaker, shownNames } from "./subject.js";
+
+export interface LitmusOptions {
+  readonly model?: string;
+  readonly unroll?: number;
+  readonly limits?: Limits;
+}
+
+export interface LitmusState {
+  /** One for each of the result's `items`. */
+  readonly values: readonly string[];
+  readonly satisfies: boolean;
+  readonly witness: Witness;
+}
+
+export interface LitmusResult {
+  readonly test: LitmusTest;
+  readonly subject: LitmusSubject;
+  readonly exploration: Exploration;
+  /** What a state shows, in herd7's order. */
+  readonly items: readonly Item[];
+  readonly states: readonly LitmusState[];
+  readonly verdict: "Ok" | "No" | "Undef";
+  readonly observation: "Never" | "Sometimes" | "Always";
+}
+
+function textOf({ bits, signed }: Item, value: bigint, { executable }: LitmusSubject): string {
+  if (value < 128n) return String(Number(value));
+  const cut = signed ? BigInt.asIntN(bits, value) : BigInt.asUintN(bits, value);
+  return (cut > 0xffffn && cut < 0x8000_0000n && executable.image.nameOf(Number(cut))) || cut.toString();
+}
+
+function itemText(item: Item, values: Values, subject: LitmusSubject): string {
+  if (!item.isArray) return textOf(item, values[item.positions[0]] ?? 0n, subject);
+  return `{${item.positions.map((position) => textOf(item, values[position] ?? 0n, subject)).join(",")}}`;
+}
+
+function itemNamed(name: string, subject: LitmusSubject): Item {
+  const item = subject.items.get(name);
+  if (item) return item;
+  throw new InputError(undefined, `the test does not observe ${name}`, { help: "add it to the test's locations" });
+}
+
+function termText(term: Term, item: Item, values: Values, subject: LitmusSubject): string {
+  const number = (value: bigint): string => textOf(item, BigInt.asUintN(128, value), subject);
+  if (term.kind === "number") return number(term.value);
+  if (term.kind === "array") return `{${term.elements.map(number).join(",")}}`;
+  return term.kind === "name"
+    ? itemText(itemNamed(term.name, subject), values, subject)
+    : term.name + (term.offset ? `+${term.offset}` : "");
+}
+
+export function satisfies(proposition: Proposition, values: Values, subject: LitmusSubject): boolean {
+  return holds(proposition, (name, term) => {
+    const item = itemNamed(name, subject);
+    const value = values[item.positions[0]] ?? 0n;
+    const areSmall = term.kind === "number" && !item.isArray && value < 128n && term.value < 128n && term.value >= 0n;
+    return areSmall ? value === term.value : itemText(item, values, subject) === termText(term, item, values, subject);
+  });
+}
+
+function compareItems(a: Item, b: Item): number {
+  const group = ({ rank, name }: Item): number => (rank ? 0 : name.endsWith("]") ? 2 : 1);
+  const byRank = a.rank && b.rank ? a.rank[0] - b.rank[0] || a.rank[1] - b.rank[1] : 0;
+  return group(a) - group(b) || byRank || (a.name < b.name ? -1 : a.name > b.name ? 1 : 0);
+}
+
+/** herd7 takes a location for one cell, whatever its type. With the high byte first, that needs the cell's true size. */
+function accessSizes({ executable: { image } }: LitmusSubject, exploration: Exploration): Map<string, number> {
+  const accesses = exploration.paths().flatMap((paths) => paths.flatMap(({ events }) => events.filter(isAccess)));
+  const sizes = new Map<string, number>();
+  for (const [name, { address, size }] of image.symbols) {
+    const own = accesses.filter((access) => access.address >= address && access.address < address + size);
+    const isUniform =
+      own.length > 0 && own.every((access) => access.address === address && access.size === own[0].size);
+    if (isUniform && own[0].size !== size && size <= 8) sizes.set(name, own[0].size);
+  }
+  return sizes;
+}
+
+export function resultOfLitmus(test: LitmusTest, subjectOf: SubjectMaker, options: LitmusOptions): LitmusResult {
+  const { filter } = test;
+  const explore = (ready: LitmusSubject): Exploration =>
+    exploreExecutable(ready.executable, {
+      limits: options.limits ?? defaultLimits,
+      keeps: filter && ((values) => satisfies(filter, values, ready)),
+    });
+  let subject = subjectOf(test, options);
+  let exploration = explore(subject);
+  const sizes =
+    subject.executable.image.bigEndian && !test.memory.some(({ count }) => count)
+      ? accessSizes(subject, exploration)
+      : undefined;
+  if (sizes?.size) {
+    subject = subjectOf(test, { sizes, ...options });
+    exploration = explore(subject);
+  }
+  const isUndefined = test.architecture === "C" && exploration.problems.some((problem) => problem.isUndefined);
+  const [problem] = exploration.problems;
+  if (problem && !isUndefined)
+    throw new InputError(problem.instruction?.span ?? test.conditionSpan, `in P${problem.thread}, ${problem.cause}`);
+
+  const byName = new Map<string, Item>();
+  for (const name of shownNames(test)) {
+    const item = subject.items.get(name);
+    if (item) byName.set(item.name, item);
+  }
+  const items = [...byName.values()].sort(compareItems);
+  const states = new Map<string, LitmusState>();
+  for (const { values, witness } of exploration.outcomes.values()) {
+    const texts = items.map((item) => itemText(item, values, subject));
+    const key = texts.join(";");
+    if (!states.has(key))
+      states.set(key, { values: texts, satisfies: satisfies(test.condition, values, subject), witness });
+  }
+  const all = [...states.values()];
+  const some = all.some((state) => state.satisfies);
+  const every = all.every((state) => state.satisfies);
+  const isOk = test.quantifier === "forall" ? every : some === (test.quantifier === "exists");
+  return {
+    test,
+    subject,
+    exploration,
+    items,
+    states: all,
+    verdict: isUndefined ? "Undef" : isOk ? "Ok" : "No",
+    observation: !some ? "Never" : every ? "Always" : "Sometimes",
+  };
+}
