@@ -12,7 +12,7 @@ const settings = [
 ];
 
 /** A folder of tests is done in seconds, so only its hottest functions earn back the time of optimising them. */
-const forShortWork = "--interrupt-budget=500000";
+const forShortWork = "--interrupt-budget=1000000";
 
 export function tuneFor(work: "tests" | "search"): void {
   for (const setting of work === "tests" ? [...settings, forShortWork] : settings) setFlagsFromString(setting);

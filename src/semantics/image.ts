@@ -93,7 +93,8 @@ export class Image {
   }
 
   regionAt(address: number, size: number): Region | undefined {
-    for (const region of this.regions) {
+    for (let i = 0; i < this.regions.length; i++) {
+      const region = this.regions[i];
       if (address >= region.start && address + size <= region.start + region.bytes.length) return region;
     }
     return undefined;

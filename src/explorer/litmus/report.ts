@@ -7,9 +7,11 @@ const kinds = { exists: "Allowed", "~exists": "Forbidden", forall: "Required" } 
 /** Ascending, item by item, numbers before addresses. */
 function compareStates(a: LitmusState, b: LitmusState): number {
   for (let i = 0; i < a.values.length; i++) {
-    const [left, right] = [a.values[i], b.values[i]];
+    const left = a.values[i];
+    const right = b.values[i];
     if (left === right) continue;
-    const [x, y] = [Number(left), Number(right)];
+    const x = Number(left);
+    const y = Number(right);
     if (Number.isNaN(x) !== Number.isNaN(y)) return Number.isNaN(x) ? 1 : -1;
     return x - y || (left < right ? -1 : 1);
   }

@@ -37,7 +37,7 @@ export function searchCommitOrder(
 ): void {
   const { parts, locations, partsOf, width } = machine.plan;
   // Writes go first, so that few reads need to defer.
-  const order = [...parts.filter((part) => part.writes), ...parts.filter((part) => !part.writes)];
+  const order = parts.filter((part) => part.writes).concat(parts.filter((part) => !part.writes));
   const observed: number[] = [];
   for (let thread = 0; thread < paths.length; thread++) {
     for (const read of paths[thread].observedReads)
@@ -72,7 +72,8 @@ export function searchCommitOrder(
     candidates[read.id] ??= locations[read.fragment].writes.filter(
       (write) => (write.thread !== read.thread || write.id < read.id) && mayGive(write, read),
     );
-    for (const write of candidates[read.id]) if (state[2 * write.id] === undone) return true;
+    const writes = candidates[read.id];
+    for (let i = 0; i < writes.length; i++) if (state[2 * writes[i].id] === undone) return true;
     return false;
   };
 

@@ -56,13 +56,17 @@ function viewOf(
   variant: Variant,
   lds?: boolean,
 ): View {
-  const [publish, receive, sequential, sequentialFences] = [r.empty(), r.empty(), r.empty(), r.empty()];
+  const publish = r.empty();
+  const receive = r.empty();
+  const sequential = r.empty();
+  const sequentialFences = r.empty();
   const space = lds === undefined ? undefined : r.empty();
   let sequentialCount = 0;
-  for (const node of members) {
+  const isInside = (access: Node): boolean => lds === undefined || isInLds(access) === lds;
+  for (let i = 0; i < members.length; i++) {
+    const node = members[i];
     const { id, event } = node;
     const isOneSpace = scopeOf(node)?.isOneSpace ?? false;
-    const isInside = (access: Node): boolean => lds === undefined || isInLds(access) === lds;
     if (space !== undefined && isAccess(event) && isInside(node)) r.add(space, id, id);
     if (isOneSpace && (lds === undefined || (isAccess(event) && !isInside(node)))) continue;
     const isFence = event.kind === "fence";
@@ -114,6 +118,9 @@ export function irAxioms(context: AxiomContext, variant: Variant): Axioms {
   const scoped = (relation: Relation): Relation =>
     inclusive === undefined ? relation : r.intersection(relation, inclusive);
 
+  const within = ({ space }: View, relation: Relation): Relation =>
+    space === undefined ? relation : r.sequence(space, relation);
+
   const happensBefore = ({ publish, receive }: View, rf: Relation): Relation => {
     if (r.isEmpty(publish) || r.isEmpty(receive)) return sb;
     const link = scoped(rf);
@@ -142,15 +149,18 @@ export function irAxioms(context: AxiomContext, variant: Variant): Axioms {
     // Where each update follows its source directly, as the machine has it, this is already transitive.
     const seenOrder = r.union(ordered, overwritten, r.sequence(overwritten, ordered));
     if (variant.checksAtomicity && !r.acyclic(seenOrder)) return atomicity;
-    for (const view of views) {
+    for (let i = 0; i < views.length; i++) {
+      const view = views[i];
       const hb = happensBefore(view, rf);
-      const within = (relation: Relation): Relation =>
-        view.space === undefined ? relation : r.sequence(view.space, relation);
       if (!r.irreflexive(hb)) return order;
-      if (!r.neverReturns(within(seenOrder), hb)) return coherence;
-      if (hasUnordered && hidesSource(hb, within(r.sequence(rf, unordered)), within(r.sequence(unordered, fr)), co))
+      if (!r.neverReturns(within(view, seenOrder), hb)) return coherence;
+      if (
+        hasUnordered &&
+        hidesSource(hb, within(view, r.sequence(rf, unordered)), within(view, r.sequence(unordered, fr)), co)
+      )
         return coherence;
-      if (view.sequentialCount > 1 && !hasSeqCstOrder(view, hb, within(overwritten), within(seenOrder))) return seqCst;
+      if (view.sequentialCount > 1 && !hasSeqCstOrder(view, hb, within(view, overwritten), within(view, seenOrder)))
+        return seqCst;
     }
     return undefined;
   };

@@ -38,23 +38,34 @@ export function cellsOf(program: Program, layout: DataLayout): Cell[] {
     if (cells.length + sizeOf(global.type, layout) / 16 > mostCells) {
       throw new InputError(global.span, `the globals have more than ${mostCells} elements, too many for an outcome`);
     }
-    const workgroups =
-      global.space === ldsSpace ? new Set([0, ...placementOf(program).map(({ workgroup }) => workgroup)]) : [0];
-    for (const workgroup of workgroups) {
-      for (const { type, offset, path } of scalarsOf(global.type, layout)) {
-        const size = storeSizeOf(type, layout);
-        cells.push({
-          name: global.name + path + (workgroup > 0 ? `@${workgroup}` : ""),
-          global,
-          offset: offset + workgroup * Plan.ldsSize,
-          size,
-          bits: type.kind === "int" ? type.bits : 8 * size,
-          isPointer: type.kind === "pointer",
-        });
-      }
-    }
+    const scalars = scalarsOf(global.type, layout);
+    addCells(cells, global, scalars, 0, layout);
+    if (global.space !== ldsSpace) continue;
+    for (const workgroup of new Set(placementOf(program).map((place) => place.workgroup)))
+      if (workgroup > 0) addCells(cells, global, scalars, workgroup, layout);
   }
   return cells;
+}
+
+function addCells(
+  cells: Cell[],
+  global: GlobalVariable,
+  scalars: ReturnType<typeof scalarsOf>,
+  workgroup: number,
+  layout: DataLayout,
+): void {
+  for (let i = 0; i < scalars.length; i++) {
+    const { type, offset, path } = scalars[i];
+    const size = storeSizeOf(type, layout);
+    cells.push({
+      name: global.name + path + (workgroup > 0 ? `@${workgroup}` : ""),
+      global,
+      offset: offset + workgroup * Plan.ldsSize,
+      size,
+      bits: type.kind === "int" ? type.bits : 8 * size,
+      isPointer: type.kind === "pointer",
+    });
+  }
 }
 
 /** Gives each LDS global that has no `!absolute_symbol` an address after those that have. */
@@ -132,7 +143,7 @@ export function placeGlobals(
   if (threadLocalSize > 0) image.threadLocals = { offset: 0, bytes: new Uint8Array(threadLocalSize) };
   const environment = environmentOf(layout, image);
   for (const { name, initial, space, threadLocal, span } of module.globals) {
-    if (!initial || space === ldsSpace) continue;
+    if (!initial || space === ldsSpace || (initial.kind === "constant" && initial.bits === 0n)) continue;
     const address = image.symbols.get(name)?.address ?? 0;
     const region = image.regionAt(address, 1);
     const bytes = threadLocal ? image.threadLocals?.bytes : region?.bytes;
@@ -189,5 +200,5 @@ export function markResultCells(
   image: Image,
 ): void {
   image.resultCells.length = 0;
-  for (const [i, { global }] of cells.entries()) if (names.has(global.name)) image.resultCells.push(places[i]);
+  for (let i = 0; i < cells.length; i++) if (names.has(cells[i].global.name)) image.resultCells.push(places[i]);
 }

@@ -4,9 +4,9 @@ const blank = Array.from({ length: withinChunk + 1 }, () => undefined);
 
 /** A map from addresses. Neighbouring bytes are used together, so only the first of them costs a look-up. */
 export class ByteMap<Item> {
-  private chunks: Map<number, (Item | undefined)[]> | undefined;
+  private chunks: Map<number, (Item | undefined)[]> | undefined = undefined;
   private latest = -1;
-  private chunk: (Item | undefined)[] | undefined;
+  private chunk: (Item | undefined)[] | undefined = undefined;
 
   get(address: number): Item | undefined {
     if (address >>> chunkBits !== this.latest) {
@@ -26,6 +26,26 @@ export class ByteMap<Item> {
     }
     this.chunk[address & withinChunk] = item;
     return before;
+  }
+
+  /** The number of bytes from this one, and at most `most`, that have the same item. */
+  runAt(address: number, most: number): number {
+    const item = this.get(address);
+    let length = 1;
+    for (let at = (address & withinChunk) + 1; length < most; length++, at++) {
+      if ((at <= withinChunk ? this.chunk?.[at] : this.get(address + length)) !== item) break;
+    }
+    return length;
+  }
+
+  fill(address: number, size: number, item: Item): void {
+    this.set(address, item);
+    const { chunk = [] } = this;
+    const first = address & withinChunk;
+    for (let i = 1; i < size; i++) {
+      if (first + i <= withinChunk) chunk[first + i] = item;
+      else this.set(address + i, item);
+    }
   }
 
   some(test: (address: number, item: Item) => boolean): boolean {

@@ -94,8 +94,7 @@ export class Slots {
     let result: Value | undefined;
     for (let at = address; at < address + size; ) {
       const stored = bytes.get(at);
-      let end = at + 1;
-      while (end < address + size && bytes.get(end) === stored) end++;
+      const end = at + bytes.runAt(at, address + size - at);
       const piece = this.contents(stored, at, end - at);
       result = !result ? piece : this.executable.image.bigEndian ? concat(result, piece) : concat(piece, result);
       at = end;
@@ -107,16 +106,14 @@ export class Slots {
   store(address: number, value: Value): void {
     const { bytes, journal } = this;
     const stored = { address, size: value.width / 8, value };
-    for (let slot = address; slot < address + stored.size; slot++) {
-      const held = bytes.set(slot, stored);
-      journal?.noteWrite(slot, held);
-    }
+    for (let slot = address; journal && slot < address + stored.size; slot++) journal.noteWrite(slot, bytes.get(slot));
+    if (stored.size > 0) bytes.fill(address, stored.size, stored);
   }
 
   /** Whether the thread has stored to any of these bytes. If not, that too is a fact that it goes on to use. */
   hasStored({ address, size }: Extent): boolean {
     const { bytes, journal } = this;
-    for (let i = 0; i < size; i++) if (bytes.get(address + i)) return true;
+    if (bytes.get(address) || bytes.runAt(address, size) < size) return true;
     for (let i = 0; journal && i < size; i++) journal.noteRead(address + i);
     return false;
   }

@@ -13,16 +13,21 @@ import { alignOfC, type CType, cInt, cVoid, type FunctionType, irTypeOf, isCompl
 import type { Binding, FunctionState, Unit, Value } from "./unit.js";
 import { convert, globalAddress, initialise, temporary } from "./values.js";
 
+/** The standard names that nearly every file uses, and whose meaning depends on no file or platform. */
+const everyUnit = new Map<string, Binding>();
+
 /** A standard name is declared when it is first used. */
 export function lookUp(unit: Unit, name: Token): Binding | undefined {
-  const known = unit.find(name.text);
+  const known = unit.find(name.text) ?? everyUnit.get(name.text);
   const text = known ? undefined : standardDeclaration(name.text);
   if (text === undefined) return known;
   const { cursor, scopes } = unit;
   unit.scopes = [scopes[0]];
   cursor.within(tokensAt(text, name, cursor.spanAt), () => readDeclaration(unit));
   unit.scopes = scopes;
-  return unit.find(name.text);
+  const declared = unit.find(name.text);
+  if (declared && /^atomic_u?int$/.test(name.text)) everyUnit.set(name.text, declared);
+  return declared;
 }
 
 function bind(unit: Unit, name: string, value: Value): void {

@@ -40,6 +40,7 @@ const basicWords = wordsOf("void _Bool char short int long signed unsigned float
 const otherWords = wordsOf(
   "struct union enum typeof __typeof__ __typeof _Alignas __attribute__ _Complex _Float16 __bf16 _BitInt",
 );
+const specifierWords = new Set([...basicWords, ...qualifiers.keys(), ...storageWords, ...otherWords]);
 const harmlessAttributes = wordsOf(
   "unused used noinline always_inline noreturn may_alias cold hot nonnull warn_unused_result visibility noipa noclone fallthrough",
 );
@@ -50,13 +51,7 @@ const mostDimensions = 64;
 export function startsType(unit: Unit, token: Token): boolean {
   const { kind, text } = token;
   if (kind !== "word") return false;
-  return (
-    basicWords.has(text) ||
-    qualifiers.has(text) ||
-    storageWords.has(text) ||
-    otherWords.has(text) ||
-    lookUp(unit, token)?.kind === "type"
-  );
+  return specifierWords.has(text) || lookUp(unit, token)?.kind === "type";
 }
 
 function readAlignment(unit: Unit): number {
@@ -191,7 +186,7 @@ function readNamedType(unit: Unit): CType | undefined {
       cursor.parenthesised(() => readTypeName(unit)),
       { atomic: true },
     );
-  const binding = unit.find(text);
+  const binding = lookUp(unit, token);
   if (binding?.kind === "type") return binding.type;
   if (!text.includes("typeof")) throw notModelled(`the type ${text}`, cursor.spanOf(token), needsClang);
   return cursor.parenthesised(() =>
@@ -208,6 +203,7 @@ export function readSpecifiers(unit: Unit): Specifiers {
   let align = 1;
   for (;;) {
     const { text } = cursor.peek();
+    if (!specifierWords.has(text) && (named || words.length > 0)) break;
     if (basicWords.has(text)) words.push(cursor.next().text);
     else if (storageWords.has(text)) storage.push(cursor.next().text);
     else if (text === "__attribute__") align = Math.max(align, readAttributes(unit));

@@ -102,10 +102,11 @@ export function readFunctionRanges(scanner: Scanner): TextRange[] {
       if (opens) depth++;
       else if (text === "}" || text === ")") depth--;
     }
-    const code = scanner.text
-      .slice(start, end)
-      .replace(/\/\/.*|\/\*[\s\S]*?(?:\*\/|$)/g, (text) => " ".repeat(text.length));
-    const hint = kernelHint.exec(code);
+    const text = scanner.text.slice(start, end);
+    const code = text.includes("/")
+      ? text.replace(/\/\/.*|\/\*[\s\S]*?(?:\*\/|$)/g, (found) => " ".repeat(found.length))
+      : text;
+    const hint = /_ONCE|smp_|rcu_|spinlock_t/.test(code) ? kernelHint.exec(code) : null;
     if (hint) checkNotKernel(hint[0], scanner.spanAt(start + hint.index, hint[0].length));
     ranges.push({ start, end });
     scanner.position = end;

@@ -99,15 +99,16 @@ function readCondition(scanner: Scanner): { quantifier: Quantifier; condition: P
 
 function checkRegisterNames(test: LitmusTest): void {
   const checkThread = (thread: number, name: string, span: Span): void => {
-    if (test.architecture === "C" || thread < test.threads.length) return;
+    if (thread < test.threads.length) return;
     throw new InputError(span, `${thread}:${name} names a thread that the test does not have`);
   };
   for (const { thread, name, span } of test.registers) checkThread(thread ?? 0, name, span);
-  for (const name of [...test.locations, ...namesIn(test.condition), ...(test.filter ? namesIn(test.filter) : [])]) {
-    const [thread, register] = name.split(":");
-    if (register === undefined) continue;
-    checkThread(Number(thread), register, test.conditionSpan);
-    checkRegister(test.architecture, register, test.conditionSpan);
+  const names = namesIn(test.condition, new Set(test.locations));
+  for (const name of test.filter ? namesIn(test.filter, names) : names) {
+    const colon = name.indexOf(":");
+    if (colon < 0) continue;
+    checkThread(Number(name.slice(0, colon)), name.slice(colon + 1), test.conditionSpan);
+    checkRegister(test.architecture, name.slice(colon + 1), test.conditionSpan);
   }
 }
 
@@ -142,6 +143,6 @@ export function readLitmus(source: SourceText, limits: Limits = defaultLimits): 
     condition,
     conditionSpan,
   };
-  checkRegisterNames(test);
+  if (architecture !== "C") checkRegisterNames(test);
   return test;
 }
