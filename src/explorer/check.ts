@@ -106,8 +106,27 @@ export function knownSource(program: Program, options: SourceOptions): Behaviour
   return latest.behaviour;
 }
 
-/** `checkLowered`, with a pause after each stage. */
-export function* checkInStages(program: Program, lowered: Lowered, given: SourceOptions = {}): Stages<Comparison> {
+/** A lowering that tears can have thousands of outcomes too many. A search needs only one, so it first tries these. */
+const surplusOutcomes = 8;
+
+/** The comparison, if the first outcomes of the target are all that it has or already hold a violation. */
+function hurriedComparison(source: Behaviour, executable: Executable, options: SourceOptions): Comparison | undefined {
+  let room = source.outcomes.size + surplusOutcomes;
+  const target = behaviourOf(source.program, source.cells, executable, {
+    limits: options.limits,
+    stopsAt: () => --room === 0,
+  });
+  const comparison = compare(source, target, options);
+  return room > 0 || comparison.verdict === "violated" ? comparison : undefined;
+}
+
+/** `checkLowered`, with a pause after each stage. With `isHurried`, a violated target's outcomes may be incomplete. */
+export function* checkInStages(
+  program: Program,
+  lowered: Lowered,
+  given: SourceOptions = {},
+  isHurried = false,
+): Stages<Comparison> {
   requireThreads(program);
   const options =
     lowered.kind === "assembly" ? { model: given.model, limits: given.limits, hardware: lowered.hardware } : given;
@@ -120,7 +139,8 @@ export function* checkInStages(program: Program, lowered: Lowered, given: Source
   const executable = executableOf(program, lowered, cells, options);
   yield;
   const source = shared ?? sourceAtAddressesOf(executable, program, cells, options);
-  return compare(source, behaviourOf(program, cells, executable, options), options);
+  const hurried = isHurried ? hurriedComparison(source, executable, options) : undefined;
+  return hurried ?? compare(source, behaviourOf(program, cells, executable, options), options);
 }
 
 export const checkLowered = (program: Program, lowered: Lowered, options?: SourceOptions): Comparison =>

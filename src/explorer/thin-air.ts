@@ -42,10 +42,11 @@ export function withoutThinAirRule(
   limits: Limits | undefined,
 ): Behaviour {
   if (!allowsLoadBuffering(model)) return source;
-  const seen = witnesses.flatMap((witness) => valuesSeen(witness, source));
+  let seen: ReturnType<typeof valuesSeen> | undefined;
   const { program, cells, executable } = source;
   const known = new Map<number, bigint[]>();
   const guesses = (address: number, size: number): bigint[] => {
+    seen ??= witnesses.flatMap((witness) => valuesSeen(witness, source));
     const place = { address, size };
     const key = 64 * address + size;
     const values = known.get(key) ?? [

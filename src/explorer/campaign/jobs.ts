@@ -63,7 +63,12 @@ export class Checker {
     try {
       const lowered = lower();
       yield;
-      const comparison = yield* checkInStages(program, lowered, { model, limits, hardware: this.translator.hardware });
+      const comparison = yield* checkInStages(
+        program,
+        lowered,
+        { model, limits, hardware: this.translator.hardware },
+        true,
+      );
       return { lowered, comparison };
     } catch (error) {
       if (error instanceof InputError) return { error };
