@@ -56,13 +56,17 @@ function viewOf(
   variant: Variant,
   lds?: boolean,
 ): View {
-  const [publish, receive, sequential, sequentialFences] = [r.empty(), r.empty(), r.empty(), r.empty()];
+  const publish = r.empty();
+  const receive = r.empty();
+  const sequential = r.empty();
+  const sequentialFences = r.empty();
   const space = lds === undefined ? undefined : r.empty();
   let sequentialCount = 0;
-  for (const node of members) {
+  const isInside = (access: Node): boolean => lds === undefined || isInLds(access) === lds;
+  for (let i = 0; i < members.length; i++) {
+    const node = members[i];
     const { id, event } = node;
     const isOneSpace = scopeOf(node)?.isOneSpace ?? false;
-    const isInside = (access: Node): boolean => lds === undefined || isInLds(access) === lds;
     if (space !== undefined && isAccess(event) && isInside(node)) r.add(space, id, id);
     if (isOneSpace && (lds === undefined || (isAccess(event) && !isInside(node)))) continue;
     const isFence = event.kind === "fence";
@@ -93,13 +97,15 @@ export function irAxioms(context: AxiomContext, variant: Variant): Axioms {
   const members = nodes.filter(({ event }) => !(isWrite(event) && event.pair >= 0));
   const [sb, sameLocation, updates, unordered] = [r.empty(), r.empty(), r.empty(), r.empty()];
   const inclusive = members.some(scopeOf) ? r.empty() : undefined;
-  for (const a of members) {
+  for (let i = 0; i < members.length; i++) {
+    const a = members[i];
     if (a.event.pair >= 0) r.add(updates, a.id, a.id);
     if (isRead(a.event) && has(a.event, Mark.unordered)) r.add(unordered, a.id, a.id);
-    for (const b of members) {
-      if (a.thread === b.thread && a.id < b.id) r.add(sb, a.id, b.id);
-      if (overlap(a.event, b.event)) r.add(sameLocation, a.id, b.id);
-      if (inclusive !== undefined && areInclusive(a, b, executable.placement)) r.add(inclusive, a.id, b.id);
+    for (let j = i; j < members.length; j++) {
+      const b = members[j];
+      if (a.thread === b.thread && a !== b) r.add(sb, a.id, b.id);
+      if (overlap(a.event, b.event)) r.addBothWays(sameLocation, a.id, b.id);
+      if (inclusive !== undefined && areInclusive(a, b, executable.placement)) r.addBothWays(inclusive, a.id, b.id);
     }
   }
   const sbApart = r.difference(sb, sameLocation);
@@ -111,6 +117,9 @@ export function irAxioms(context: AxiomContext, variant: Variant): Axioms {
   );
   const scoped = (relation: Relation): Relation =>
     inclusive === undefined ? relation : r.intersection(relation, inclusive);
+
+  const within = ({ space }: View, relation: Relation): Relation =>
+    space === undefined ? relation : r.sequence(space, relation);
 
   const happensBefore = ({ publish, receive }: View, rf: Relation): Relation => {
     if (r.isEmpty(publish) || r.isEmpty(receive)) return sb;
@@ -140,15 +149,18 @@ export function irAxioms(context: AxiomContext, variant: Variant): Axioms {
     // Where each update follows its source directly, as the machine has it, this is already transitive.
     const seenOrder = r.union(ordered, overwritten, r.sequence(overwritten, ordered));
     if (variant.checksAtomicity && !r.acyclic(seenOrder)) return atomicity;
-    for (const view of views) {
+    for (let i = 0; i < views.length; i++) {
+      const view = views[i];
       const hb = happensBefore(view, rf);
-      const within = (relation: Relation): Relation =>
-        view.space === undefined ? relation : r.sequence(view.space, relation);
       if (!r.irreflexive(hb)) return order;
-      if (!r.neverReturns(within(seenOrder), hb)) return coherence;
-      if (hasUnordered && hidesSource(hb, within(r.sequence(rf, unordered)), within(r.sequence(unordered, fr)), co))
+      if (!r.neverReturns(within(view, seenOrder), hb)) return coherence;
+      if (
+        hasUnordered &&
+        hidesSource(hb, within(view, r.sequence(rf, unordered)), within(view, r.sequence(unordered, fr)), co)
+      )
         return coherence;
-      if (view.sequentialCount > 1 && !hasSeqCstOrder(view, hb, within(overwritten), within(seenOrder))) return seqCst;
+      if (view.sequentialCount > 1 && !hasSeqCstOrder(view, hb, within(view, overwritten), within(view, seenOrder)))
+        return seqCst;
     }
     return undefined;
   };

@@ -20,6 +20,7 @@ import {
   type Member,
   pointerTo,
   type Qualifiers,
+  qualifiedAs,
 } from "./types.js";
 import type { Unit } from "./unit.js";
 import { intValue, sizeIn } from "./values.js";
@@ -39,6 +40,7 @@ const basicWords = wordsOf("void _Bool char short int long signed unsigned float
 const otherWords = wordsOf(
   "struct union enum typeof __typeof__ __typeof _Alignas __attribute__ _Complex _Float16 __bf16 _BitInt",
 );
+const specifierWords = new Set([...basicWords, ...qualifiers.keys(), ...storageWords, ...otherWords]);
 const harmlessAttributes = wordsOf(
   "unused used noinline always_inline noreturn may_alias cold hot nonnull warn_unused_result visibility noipa noclone fallthrough",
 );
@@ -49,13 +51,7 @@ const mostDimensions = 64;
 export function startsType(unit: Unit, token: Token): boolean {
   const { kind, text } = token;
   if (kind !== "word") return false;
-  return (
-    basicWords.has(text) ||
-    qualifiers.has(text) ||
-    storageWords.has(text) ||
-    otherWords.has(text) ||
-    lookUp(unit, token)?.kind === "type"
-  );
+  return specifierWords.has(text) || lookUp(unit, token)?.kind === "type";
 }
 
 function readAlignment(unit: Unit): number {
@@ -72,6 +68,7 @@ function readAlignment(unit: Unit): number {
 export function readAttributes(unit: Unit): number {
   const { cursor } = unit;
   let align = 1;
+  if (!cursor.sees("__attribute__")) return align;
   const readOne = (): void => {
     const token = cursor.take("word", "an attribute");
     const name = token.text.replace(/^__|__$/g, "");
@@ -184,8 +181,12 @@ function readNamedType(unit: Unit): CType | undefined {
   const { text } = cursor.next();
   if (text === "struct" || text === "union") return readRecord(unit, text);
   if (text === "enum") return readEnum(unit);
-  if (text === "_Atomic") return { ...cursor.parenthesised(() => readTypeName(unit)), atomic: true };
-  const binding = unit.find(text);
+  if (text === "_Atomic")
+    return qualifiedAs(
+      cursor.parenthesised(() => readTypeName(unit)),
+      { atomic: true },
+    );
+  const binding = lookUp(unit, token);
   if (binding?.kind === "type") return binding.type;
   if (!text.includes("typeof")) throw notModelled(`the type ${text}`, cursor.spanOf(token), needsClang);
   return cursor.parenthesised(() =>
@@ -202,6 +203,7 @@ export function readSpecifiers(unit: Unit): Specifiers {
   let align = 1;
   for (;;) {
     const { text } = cursor.peek();
+    if (!specifierWords.has(text) && (named || words.length > 0)) break;
     if (basicWords.has(text)) words.push(cursor.next().text);
     else if (storageWords.has(text)) storage.push(cursor.next().text);
     else if (text === "__attribute__") align = Math.max(align, readAttributes(unit));
@@ -216,7 +218,7 @@ export function readSpecifiers(unit: Unit): Specifiers {
   }
   if (!named && words.length === 0) throw cursor.expected("a type");
   const type = named ?? basicType(unit, words);
-  return { type: qualified ? { ...type, ...qualified } : type, storage, align };
+  return { type: qualified ? qualifiedAs(type, qualified) : type, storage, align };
 }
 
 export function readFunctionType(unit: Unit, returns: CType): FunctionType {

@@ -7,6 +7,7 @@ import { isDump, readDump } from "../../syntax/assembly/dump.js";
 import type { ObjectFile } from "../../syntax/assembly/object-file.js";
 import { readStatements } from "../../syntax/assembly/statements.js";
 import type { SourceText } from "../../syntax/diagnostic.js";
+import { isWorthKeeping } from "../reloading.js";
 import type { Hardware, Loaded, LoadRequest } from "../target.js";
 import { threadStarts } from "../thread-starts.js";
 import type { Architecture } from "./architecture.js";
@@ -18,9 +19,6 @@ import { type Machine, OutsideFunctions, type Program, programOf } from "./progr
 
 /** Variables of the C library that compiled code reads. Their contents do not matter. */
 const libraryVariables = ["__stack_chk_guard", "stdout", "stderr"];
-
-/** Less text is seldom loaded twice, and keeping it would only burden the garbage collector. */
-const leastCachedLength = 4096;
 
 interface Linked extends Program {
   readonly files: readonly ObjectFile[];
@@ -42,7 +40,6 @@ function memoised<K, V>(make: (key: K) => V): (key: K) => V {
 class Loader {
   private readonly machines = new Map<string, Machine>();
   private readonly machineOfHardware = new WeakMap<Hardware, Machine>();
-  /** A compiler's output for many programs is loaded once for each of them. */
   private readonly latest = new WeakMap<SourceText, { readonly request: LoadRequest; readonly linked: Linked }>();
   private readonly garbage = memoised(garbage);
 
@@ -132,25 +129,24 @@ class Loader {
     const isUndefined = ({ name }: { name: string }): boolean =>
       !files.some((file) => file.symbols.get(name)?.definition);
     const externals = request.externals.filter(isUndefined);
-    const key = JSON.stringify(externals);
+    const key = externals.length === 0 ? "" : JSON.stringify(externals);
     if (isSame && latest.linked.externals === key) return latest.linked;
 
     const machine = this.machine(
       hardware,
       files.flatMap((file) => file.machineDirectives.flatMap((text) => architecture.featuresOf?.(text) ?? [])),
     );
-    const variables = new Set(sources.flatMap(({ text }) => libraryVariables.filter((name) => text.includes(name))));
+    const variables = libraryVariables.filter((name) => sources.some(({ text }) => text.includes(name)));
     const outside = new OutsideFunctions();
     const link = new Link(files, new Image(hardware.layout.bigEndian), {
       pointerBytes: hardware.layout.pointerBytes,
       relocations: architecture.relocations,
-      externals: [...[...variables].map((name) => ({ name, size: 8 })).filter(isUndefined), ...externals],
+      externals: [...variables.map((name) => ({ name, size: 8 })).filter(isUndefined), ...externals],
       hasOffsetTable: sources.some(({ text }) => /got|tls|toc|_offset_table_/i.test(text)),
       undefinedSymbol: (name) => outside.symbol(name),
     });
-    const linked = { ...programOf(link, outside, machine), files, machine, externals: key, link };
-    const length = sources.reduce((sum, { text }) => sum + text.length, 0);
-    if (length > leastCachedLength) this.latest.set(sources[0], { request, linked });
+    const linked = { files, machine, externals: key, link, ...programOf(link, outside, machine) };
+    if (isWorthKeeping(sources)) this.latest.set(sources[0], { request, linked });
     return linked;
   }
 }
