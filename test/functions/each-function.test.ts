@@ -162,13 +162,14 @@ describeWith(["riscv64-linux-gnu-gcc"], "a file of C functions", () => {
 
 describe("a harness passes only addresses that the function may be given", () => {
   const loading = (name, parameter, address, type = "i32, ptr %q acquire, align 4") =>
-    `define void @${name}(${parameter}) {\n${address}\n%v = load atomic ${type}\nret void\n}\n`;
+    `define i32 @${name}(${parameter}) {\n${address}\n%v = load atomic ${type}\nret i32 %v\n}\n`;
   const file = save(
     "claims.ll",
     loading("far", "ptr %p", "%q = getelementptr i8, ptr %p, i64 700000000000") +
       loading("skewed", "ptr %p", "store i8 1, ptr %p\n%q = getelementptr i8, ptr %p, i64 3") +
       loading("clashing", "ptr %p", "store i32 1, ptr %p, align 4\n%q = getelementptr i8, ptr %p, i64 6") +
       loading("masked", "i64 %p", "%m = and i64 %p, -256\n%q = inttoptr i64 %m to ptr") +
+      loading("scaled", "i64 %p", "%m = shl i64 %p, 2\n%q = inttoptr i64 %m to ptr") +
       loading("fixed", "", "%q = inttoptr i64 4098 to ptr"),
   );
 
@@ -177,9 +178,12 @@ describe("a harness passes only addresses that the function may be given", () =>
       far: "preserved",
       skewed: "preserved",
       clashing: expect.stringContaining("all the alignments"),
-      masked: expect.stringContaining("not a parameter plus an offset"),
+      masked: "preserved",
+      scaled: expect.stringContaining("not a parameter plus an offset"),
       fixed: expect.stringContaining("0x1002"),
     });
+    const weakened = changed(file, "aarch64", "masked", /ldar/, "ldr");
+    expect(verdicts(each(file, "--target", "aarch64", "--asm", weakened)).masked).toBe("violated");
     expect(verdicts(each(file, "--target", "wasm32")).fixed).toContain("lacks the alignment");
   });
 

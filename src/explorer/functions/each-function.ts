@@ -182,10 +182,11 @@ class Batch {
     );
     for (const [key, { name }] of added) this.entries.set(key, name);
     // Harnesses give one name different types, so its memory is as large as the largest.
-    for (const { name, type, space = 0 } of harnesses.flatMap(({ harness }) => harness.globals)) {
+    for (const { name, type, space = 0, align = 1 } of harnesses.flatMap(({ harness }) => harness.globals)) {
       const count = Math.max(...[type, this.globals.get(name)?.type ?? type].map((found) => sizeOf(found, layout)));
       const bytes = { kind: "array", count, element: intType(8) } as const;
-      if (space !== ldsSpace) this.globals.set(name, { ...zeroed(name, bytes, space), align: 64 });
+      const strictest = Math.max(64, align, this.globals.get(name)?.align ?? 1);
+      if (space !== ldsSpace) this.globals.set(name, { ...zeroed(name, bytes, space), align: strictest });
     }
     return { subject, unreached: unreachedBy(probes), harnesses };
   }

@@ -34,6 +34,8 @@ export interface Access {
 
 export interface Probe {
   readonly roles: readonly Role[];
+  /** The alignment that a base needs for its addresses to lie at fixed offsets from it. */
+  readonly baseAlign: number;
   /** What an `index` parameter holds in every call. */
   readonly indexValue: bigint;
   /** What a `guard` holds in every call, if the function needs that to reach an atomic. */
@@ -56,6 +58,7 @@ const trialBase = (parameter: number): number => (parameter + 2) * spacing;
 /** A second run moves each base by a distance of its own, which changes every low bit that `align` leaves free. */
 const shiftOf = (parameter: number, align: number): number => (spacing - 1 - parameter * 0x1_0000) & -align;
 const mostParameters = 12;
+const mostAlign = 4096;
 
 /** An address that lacks this alignment makes the access undefined. */
 export const claimedAlign = ({ operation, size }: Pick<Access, "operation" | "size">): number =>
@@ -121,25 +124,43 @@ export function probesOf(module: Module, subject: IrFunction, layout: DataLayout
       return run(module, subject, values, layout, limits);
     };
     const first = runWith(trialBase);
-    const align = Math.max(
-      1,
-      ...first.touches.map((touch) => Math.max(claimedAlign(touch), touch.size & -touch.size)),
-      ...subject.parameters.map((parameter) => parameter.align ?? 1),
-    );
-    const moved = roles.includes("base") ? runWith((i) => trialBase(i) + shiftOf(i, align)) : first;
+    /** For each access the parameter that it moves with, -1 if it stays, or nothing if it does neither. */
+    const moversAt = (align: number): (number | undefined)[] => {
+      const moved = roles.includes("base") ? runWith((i) => trialBase(i) + shiftOf(i, align)) : first;
+      return first.touches.map(({ operation, address }, i) => {
+        const other: Touch | undefined = moved.touches[i];
+        const shift = other?.operation === operation ? other.address - address : undefined;
+        const index = roles.findIndex((role, parameter) => role === "base" && shiftOf(parameter, align) === shift);
+        return shift === 0 || index >= 0 ? index : undefined;
+      });
+    };
+    // A mask does nothing to a base that is aligned enough.
+    let align = 1;
+    let movers = moversAt(align);
+    while (movers.includes(undefined) && align < mostAlign) {
+      align *= 2;
+      movers = moversAt(align);
+    }
     const accesses = first.touches.map(({ address, inGlobal, ...touch }, i): Access => {
-      const other: Touch | undefined = moved.touches[i];
-      const shift = other?.operation === touch.operation ? other.address - address : undefined;
-      if (shift === 0) return { ...touch, ...(inGlobal ?? { origin: { kind: "absolute" }, offset: address }) };
-      const index = roles.findIndex((role, parameter) => role === "base" && shiftOf(parameter, align) === shift);
-      if (index >= 0) return { ...touch, origin: { kind: "parameter", index }, offset: address - trialBase(index) };
+      const index = movers[i];
+      if (index === -1) return { ...touch, ...(inGlobal ?? { origin: { kind: "absolute" }, offset: address }) };
+      if (index !== undefined)
+        return { ...touch, origin: { kind: "parameter", index }, offset: address - trialBase(index) };
       throw notModelled(
         "an address that is not a parameter plus an offset, in a function that is checked alone,",
         touch.operation.span,
       );
     });
     const unreached = atomics.filter((atomic) => !first.reached.has(atomic));
-    return { roles, indexValue, guardValue, unreached, accesses, fences: first.fences };
+    return {
+      roles,
+      baseAlign: align,
+      indexValue,
+      guardValue,
+      unreached,
+      accesses,
+      fences: first.fences,
+    };
   };
   const fits = ({ accesses }: Probe): boolean =>
     accesses.every(({ origin, offset, size }) => origin.kind !== "absolute" && offset % size === 0);

@@ -104,7 +104,7 @@ export function stageOf({ subject, probe, layout, nameFor }: Setting, lane: numb
     const end = Math.max(start + size, ...own.map((access) => access.offset + access.size));
     const claims = [
       ...own.map((access) => ({ offset: access.offset, align: claimedAlign(access) })),
-      { offset: 0, align: promised },
+      { offset: 0, align: Math.max(promised, probe.baseAlign) },
     ];
     const strictest = claims.reduce((most, claim) => (claim.align > most.align ? claim : most));
     if (claims.some(({ offset, align }) => (offset - strictest.offset) % align !== 0))
@@ -122,6 +122,7 @@ export function stageOf({ subject, probe, layout, nameFor }: Setting, lane: numb
     const element = intType(8 * size);
     const global = {
       ...zeroed(nameFor(wish), { kind: "array", count: total / size, element }, space),
+      ...(strictest.align > 16 && { align: strictest.align }),
       ...(space === ldsSpace && { initial: undefined, pinnedAt: ldsTop - mostInLds * (index + 1) }),
     };
     globals.push(global);
