@@ -1,4 +1,5 @@
 /** Refinement: a lowering is right for a program when every outcome of the target is an outcome of the source. */
+import { failedDivision } from "../semantics/ir/computations.js";
 import type { IrModel } from "../semantics/ir/models.js";
 import type { Problem, Values, Witness } from "../semantics/run.js";
 import { defaultLimits, type Limits } from "../syntax/limits.js";
@@ -81,6 +82,8 @@ export function compare(
     alarms = violationsOf(source, target);
   }
   if (undefinedBy()) return inconclusive(`the source is undefined: ${undefinedBy()}`);
+  if (source.exploration.notes.includes(failedDivision) && alarms.some(({ problem }) => problem?.kind === "trap"))
+    return inconclusive(`the target traps, and in the source ${failedDivision}`);
   if (source.exploration.cut) return inconclusive(`in the source, ${source.exploration.cut}`);
   if (alarms.length > 0) {
     const lenient = withoutThinAirRule(

@@ -81,6 +81,8 @@ export interface Thread {
 
   /** Ends the run as an outcome of its own. */
   trap(cause: string, kind?: "trap" | "assertion"): never;
+  /** Ends the run with undefined behaviour. */
+  fault(cause: string): never;
   /** Waits for ever, unless the result of the latest read is overwritten: a join or a mutex. */
   block(): never;
   /** Starts a thread at a function's first instruction, and gives its index. */

@@ -70,6 +70,24 @@ describe("a verdict", () => {
     });
   });
 
+  it.each([
+    ["udiv i32 7, %a", "aarch64", "preserved"],
+    ["udiv i32 7, %a", "x86_64", "inconclusive"],
+    ["srem i32 -2147483648, %m", "x86_64", "inconclusive"],
+    ["sdiv i32 7, %m", "x86_64", "preserved"],
+  ])("on `%s` of 0 and -1 for %s is %s", (division, target, verdict) => {
+    const program = threads(`${load("a", "x", "monotonic")}; %m = sub i32 %a, 1; %q = ${division}; ${report("q")}`);
+    expect(checkLowering(program, { target }).verdict).toBe(verdict);
+  });
+
+  it("does not blame the target for an atomic that lacks its alignment", () => {
+    const program = threads("%a = atomicrmw add ptr getelementptr (i8, ptr @x, i32 1), i16 1 monotonic, align 2");
+    expect(checkLowering(program, { target: "aarch64" })).toMatchObject({
+      verdict: "inconclusive",
+      reason: expect.stringContaining("alignment"),
+    });
+  });
+
   it("does not mind that the two sides put other things after a global", () => {
     const program =
       irProgram(`@x = global i32 0\n@y = global i32 0\n@end = global ptr getelementptr (i8, ptr @x, i32 4)\n@copy = global ptr null

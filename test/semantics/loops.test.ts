@@ -39,6 +39,31 @@ describe("loops", () => {
     expect(finals).toEqual(["11", "19", "35"]);
   });
 
+  const push = (i) =>
+    `int old = atomic_load(&head); do next[${i}] = old; while (!atomic_compare_exchange_weak(&head, &old, ${i}));`;
+
+  it("retry a weak compare-and-swap that stores an atomic in each turn", () => {
+    const program = c("atomic_int head, next[3];", push(1), push(2));
+    expect(outcomes(program)).toEqual({
+      outcomes: [
+        { head: "1", "next[0]": "0", "next[1]": "2", "next[2]": "0" },
+        { head: "2", "next[0]": "0", "next[1]": "0", "next[2]": "1" },
+      ],
+      problems: [],
+      cut: undefined,
+    });
+    expect(program).toPreserveSemantics({ target: "aarch64" });
+  });
+
+  it("keep the turns whose store another thread overwrites", () => {
+    const spoil =
+      "a = atomic_exchange(&next[1], 7); b = atomic_exchange(&next[1], 7); d = atomic_exchange(&next[1], 7);";
+    const program = c("atomic_int head, next[2] = {7, 7}; int a, b, d;", push(1), spoil);
+    expect(outcomes(program, { limits: { unroll: 4 } }).outcomes).toContainEqual(
+      expect.objectContaining({ a: "0", b: "0", d: "0" }),
+    );
+  });
+
   it("keep a retry whose count is observed", () => {
     const counted =
       "int old = atomic_load(&x), n = 0; while (!atomic_compare_exchange_strong(&x, &old, 9)) n++; retries = n;";

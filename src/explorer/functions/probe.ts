@@ -192,7 +192,18 @@ interface Run extends Pick<Probe, "fences"> {
 }
 
 function run(module: Module, subject: IrFunction, values: readonly Value[], layout: DataLayout, limits: Limits): Run {
-  const executable = irExecutable({ module, threads: [], language: "ir" }, [], {
+  // A trial base need not have the alignment that an access claims.
+  const originals = new Map<Instruction | undefined, Instruction>();
+  const loosened = (instruction: Instruction): Instruction => {
+    const copy = "address" in instruction ? { ...instruction, align: 1 } : instruction;
+    originals.set(copy, instruction);
+    return copy;
+  };
+  const functions = module.functions.map((found) => ({
+    ...found,
+    blocks: found.blocks.map((block) => ({ ...block, instructions: block.instructions.map(loosened) })),
+  }));
+  const executable = irExecutable({ module: { ...module, functions }, threads: [], language: "ir" }, [], {
     layout,
     memorySystem: irMemorySystem("sc", "ir"),
     memory: { open: Number.MAX_SAFE_INTEGER },
@@ -216,7 +227,7 @@ function run(module: Module, subject: IrFunction, values: readonly Value[], layo
   const fences = new Set<MemoryOperation & { op: "fence" }>();
   const events = paths.flatMap((path) => path.events);
   for (const event of events) {
-    const operation = event.instruction.origin;
+    const operation = originals.get(event.instruction.origin);
     if (operation?.op === "fence") fences.add(operation);
     if (!operation || !isAccess(event) || threadAt(event.address) === 0) continue;
     if (!("address" in operation))
@@ -232,6 +243,6 @@ function run(module: Module, subject: IrFunction, values: readonly Value[], layo
       writes: isWrite(event) || (touches.get(key)?.writes ?? false),
     });
   }
-  const reached = new Set(events.map(({ instruction }) => instruction.origin));
+  const reached = new Set(events.map(({ instruction }) => originals.get(instruction.origin)));
   return { touches: [...touches.values()], fences: [...fences], reached };
 }

@@ -12,7 +12,7 @@ import { bitsOfScalar } from "../library/routine.js";
 import { findRoutine } from "../library/routines.js";
 import type { Thread } from "../thread.js";
 import { constant, undefinedValue, type Value } from "../value.js";
-import { compute, type Environment, operandValue } from "./computations.js";
+import { compute, type Environment, failedDivision, failsToDivide, isDivision, operandValue } from "./computations.js";
 import { findInlineAssembly, findIntrinsic, type Intrinsic } from "./intrinsics.js";
 import { perform } from "./memory-operations.js";
 
@@ -187,6 +187,12 @@ export class IrCode implements Environment {
       }
       case "ret":
         return this.leave(instruction.value && operandValue(instruction.value, this));
+      case "binary":
+        if (isDivision(instruction.operator)) {
+          const [a, b] = [operandValue(instruction.left, this), operandValue(instruction.right, this)];
+          if (thread.decide(failsToDivide(instruction.operator, a, b))) thread.note(failedDivision);
+        }
+        return compute(instruction, this);
       case "unreachable":
         // To get here is undefined, exactly as a branch on undef is.
         thread.branch(undefinedValue(1));

@@ -144,16 +144,23 @@ export function overflows(
   return int.ne(operation(extend(a, wide), extend(b, wide)), extend(operation(a, b), wide));
 }
 
+export const isDivision = (operator: BinaryOperator): boolean =>
+  operator === "udiv" || operator === "sdiv" || operator === "urem" || operator === "srem";
+
+/** One bit: whether the divisor is zero or the quotient overflows. */
+export const failsToDivide = (operator: BinaryOperator, a: Value, b: Value): Value =>
+  operator[0] === "s" ? int.or(int.isZero(b), overflows(int.sdiv, int.sext, a, b)) : int.isZero(b);
+
+/** The result of such a division matches any value, and a target may trap on it. */
+export const failedDivision = "a division by zero, or one that overflows, is undefined";
+
 function binary({ operator, flags, left }: Computation & { op: "binary" }, a: Value, b: Value): Value {
   if (operator === "fadd" || operator === "fsub" || operator === "fmul" || operator === "fdiv") {
     return floatResult(operator, formatOf(left.type), a, b);
   }
   const operation = operations[operator];
   let result = operation(a, b);
-  if (operator.endsWith("div") || operator.endsWith("rem")) {
-    result = poisonIf(result, int.isZero(b));
-    if (operator.startsWith("s")) result = poisonIf(result, overflows(int.sdiv, int.sext, a, b));
-  }
+  if (isDivision(operator)) result = poisonIf(result, failsToDivide(operator, a, b));
   if (operator.includes("sh")) result = poisonIf(result, int.uge(b, constant(b.width, b.width)));
   for (const flag of flags ?? []) {
     if (flag === "nsw") result = poisonIf(result, overflows(operation, int.sext, a, b));

@@ -83,6 +83,11 @@ export function perform(thread: Thread, operation: MemoryOperation, environment:
   if (space === 2 || space > 5) throw notModelled(`address space ${space}`);
   const pointer = operandValue(operation.address, environment);
   const address = space === ldsSpace ? add(pointer, constant(pointer.width, environment.ldsBase())) : pointer;
+  if (operation.order) {
+    const size = storeSizeOf(operation.op === "load" ? operation.type : operation.value.type, layout);
+    if (Number(thread.resolve(address)) % Math.min(operation.align ?? size, size) !== 0)
+      thread.fault("an atomic access lacks the alignment that it claims");
+  }
   if (operation.op === "load") {
     const { order, type } = operation;
     return order

@@ -163,7 +163,7 @@ export class Course {
     this.end({ kind, cause, instruction: this.instruction });
   }
 
-  protected fault(cause: string): never {
+  fault(cause: string): never {
     this.end({ kind: "trap", cause, instruction: this.instruction, isUndefined: true });
   }
 }

@@ -25,8 +25,10 @@ export class Knowledge {
   private readonly owners: number[];
   private readonly loops: LoopFacts[] = [];
 
-  /** For each byte of a heap or stack that has been written, its one writer or `shared`. */
+  /** For each byte from `firstTracked` up that has been written, its one writer or `shared`. */
   private readonly writers = new ByteMap<number>();
+  /** Few programs need to know who writes their globals. */
+  private firstTracked: number = Plan.threads;
   /** The bytes whose reads have relied on that. */
   private readonly reliedOn = new ByteMap<boolean>();
 
@@ -51,7 +53,7 @@ export class Knowledge {
 
   noteWrite(thread: number, { address, size }: Extent): void {
     let isWithdrawn = false;
-    for (let byte = address; byte < address + size && address >= Plan.threads; byte++) {
+    for (let byte = address; byte < address + size && address >= this.firstTracked; byte++) {
       const isShared = (this.writers.get(byte) ?? thread) !== thread;
       this.writers.set(byte, isShared ? shared : thread);
       if (isShared && this.reliedOn.set(byte, false)) isWithdrawn = true;
@@ -61,6 +63,10 @@ export class Knowledge {
 
   /** Whether no other thread writes these bytes, so that by coherence the thread reads what it last wrote. */
   isOnlyWriter(thread: number, { address, size }: Extent): boolean {
+    if (address < this.firstTracked) {
+      this.firstTracked = 0;
+      throw startAgain;
+    }
     for (let byte = address; byte < address + size; byte++) if (this.writers.get(byte) !== thread) return false;
     for (let byte = address; byte < address + size; byte++) this.reliedOn.set(byte, true);
     return true;

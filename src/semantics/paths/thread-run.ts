@@ -115,7 +115,7 @@ export class ThreadRun extends Course implements Thread {
 
   private arriveAtLoopHead(): void {
     const { knowledge, limits } = this.context;
-    this.turns ??= new Turns(this.slots, knowledge, this.events, this.overwritten, this.executable);
+    this.turns ??= new Turns(this.index, this.slots, knowledge, this.events, this.overwritten, this.executable);
     const turn = this.turns.arriveAt(this.pc, this.depth, {
       events: this.events.length,
       forks: this.forks,

@@ -49,6 +49,7 @@ export class Turns {
   private readonly visits: Visit[] = [];
 
   constructor(
+    private readonly thread: number,
     private readonly slots: Slots,
     private readonly knowledge: Knowledge,
     private readonly events: readonly Event[],
@@ -111,18 +112,26 @@ export class Turns {
       if (this.executable.racesCount && steeredTurns === 1 && isAccess(event) && !has(event, Mark.atomic)) return no;
       if (event.kind === "free") return no;
       if (event.kind !== "write") continue;
-      // Short of a race, which the first turn shows, a plain write that repeats the thread's last one changes nothing.
-      const previous =
-        event.marks === Mark.plain && steeredTurns >= 2
-          ? events.findLast((other) => other.index < event.index && isWrite(other) && overlap(other, event))
-          : undefined;
-      const old =
-        this.overwritten[event.index] ??
-        (previous?.address === event.address && previous.size === event.size ? previous.value : undefined);
+      const old = this.overwritten[event.index] ?? (steeredTurns >= 2 ? this.repeated(event) : undefined);
       if (!old) return no;
       keeps = and(keeps, eq(event.value, old));
     }
     return keeps;
+  }
+
+  /**
+   * The value of the thread's last write to the same place, if to write that again changes nothing. That is so where
+   * no other thread writes there, and for a plain write short of a race, which the first turn shows.
+   */
+  private repeated(write: Event): Value | undefined {
+    const last = this.events.findLast((other) => other.index < write.index && isWrite(other) && overlap(other, write));
+    if (last?.address !== write.address || last.size !== write.size) return undefined;
+    const isRepeat =
+      write.marks === Mark.plain ||
+      (last.instruction === write.instruction &&
+        last.marks === write.marks &&
+        this.knowledge.isOnlyWriter(this.thread, write));
+    return isRepeat ? last.value : undefined;
   }
 
   /**
