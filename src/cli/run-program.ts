@@ -7,10 +7,10 @@ import { InputError } from "../syntax/diagnostic.js";
 import type { Claim } from "../syntax/program.js";
 import { hardwareOf } from "../targets/hardware.js";
 import { Exit } from "./exit.js";
+import { type FileResult, jsonLine } from "./file-result.js";
 import { readInput } from "./input.js";
 import { limitsOf, type Options } from "./options.js";
 import { count } from "./output.js";
-import { type FileResult, jsonLine } from "./run-file.js";
 
 interface JudgedClaim extends Pick<Claim, "kind" | "text"> {
   /** Absent where the search was cut short before it could tell. */

@@ -1,15 +1,10 @@
 /** The entry of a worker thread of `fenceline run --jobs`. */
+import type { FileResult } from "./file-result.js";
 import type { Options } from "./options.js";
-import { type FileResult, runFile } from "./run-file.js";
+import { runFiles } from "./run-files.js";
 
-export default async function runFiles({
-  files,
-  options,
-}: {
-  files: string[];
-  options: Options;
-}): Promise<FileResult[]> {
+export default async function run({ files, options }: { files: string[]; options: Options }): Promise<FileResult[]> {
   const results: FileResult[] = [];
-  for (const file of files) results.push(await runFile(file, options));
+  await runFiles(files, options, (result) => void results.push(result));
   return results;
 }

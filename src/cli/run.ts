@@ -2,9 +2,10 @@
 import { inputsAt } from "../explorer/node/files.js";
 import { InputError } from "../syntax/diagnostic.js";
 import { Exit, worstOf } from "./exit.js";
+import type { FileResult } from "./file-result.js";
 import type { Options } from "./options.js";
 import { warn, write } from "./output.js";
-import { type FileResult, runFile } from "./run-file.js";
+import { runFiles } from "./run-files.js";
 
 /** Output is gathered up to this size, since a write for each small test would cost more than the test. */
 const bufferSize = 1 << 16;
@@ -21,23 +22,25 @@ export async function run(paths: string[], options: Options): Promise<Exit> {
   let exit: Exit = Exit.ok;
   let buffer = "";
   let lastWrite = Date.now();
-  const flush = async (): Promise<void> => {
+  const flush = async (messages: readonly string[] = []): Promise<void> => {
     write(buffer);
+    for (const message of messages) warn(message);
     buffer = "";
     lastWrite = Date.now();
     // This lets a closed pipe be noticed.
     await new Promise(setImmediate);
   };
-  const show = async ({ output, messages, code }: FileResult): Promise<void> => {
+  const show = ({ output, messages, code }: FileResult): Promise<void> | undefined => {
     buffer += output;
     exit = worstOf(exit, code);
-    if (messages.length > 0 || buffer.length > bufferSize || Date.now() - lastWrite > 100) await flush();
-    for (const message of messages) warn(message);
+    return messages.length > 0 || buffer.length > bufferSize || Date.now() - lastWrite > 100
+      ? flush(messages)
+      : undefined;
   };
   if ((options.jobs ?? 1) > 1 && files.length > 1) {
     const { runInParallel } = await import("./run-parallel.js");
     for await (const result of runInParallel(files, options)) await show(result);
-  } else for (const file of files) await show(await runFile(file, options));
+  } else await runFiles(files, options, show);
   await flush();
   return exit;
 }

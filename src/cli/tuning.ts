@@ -11,9 +11,13 @@ const settings = [
   "--max-inlined-bytecode-size-cumulative=100",
 ];
 
-/** A folder of tests is done in seconds, so only its hottest functions earn back the time of optimising them. */
-const forShortWork = "--interrupt-budget=1000000";
+const byWork = {
+  // A folder of tests is done in seconds, so only its hottest functions earn back the time of optimising them.
+  tests: "--interrupt-budget=1000000",
+  // Left alone, the heap now and then grows to four times what is alive, so a longer search would have a higher peak.
+  search: "--heap-growing-percent=50",
+};
 
-export function tuneFor(work: "tests" | "search"): void {
-  for (const setting of work === "tests" ? [...settings, forShortWork] : settings) setFlagsFromString(setting);
+export function tuneFor(work: keyof typeof byWork): void {
+  for (const setting of [...settings, byWork[work]]) setFlagsFromString(setting);
 }

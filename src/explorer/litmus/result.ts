@@ -86,14 +86,19 @@ function accessSizes({ executable: { image } }: LitmusSubject, exploration: Expl
   return sizes;
 }
 
-export function resultOfLitmus(test: LitmusTest, subjectOf: SubjectMaker, options: LitmusOptions): LitmusResult {
+export function resultOfLitmus(
+  test: LitmusTest,
+  subjectOf: SubjectMaker,
+  options: LitmusOptions,
+  first = subjectOf(test, options),
+): LitmusResult {
   const { filter } = test;
   const explore = (ready: LitmusSubject): Exploration =>
     exploreExecutable(ready.executable, {
       limits: options.limits ?? defaultLimits,
       keeps: filter && ((values) => satisfies(filter, values, ready)),
     });
-  let subject = subjectOf(test, options);
+  let subject = first;
   let exploration = explore(subject);
   const sizes =
     subject.executable.image.bigEndian && !test.memory.some(({ count }) => count)
