@@ -29,6 +29,10 @@ export function write(text: string): void {
   process.stdout.write(text);
 }
 
+/** Waits until the reader has taken all that was written, which also lets a closed pipe be noticed. */
+export const drained = (): Promise<unknown> =>
+  new Promise((resolve) => process.stdout.write("", () => setImmediate(resolve)));
+
 export const print = (line = ""): void => write(`${line}\n`);
 export const printJson = (value: unknown): void => print(JSON.stringify(value));
 

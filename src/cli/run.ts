@@ -4,7 +4,7 @@ import { InputError } from "../syntax/diagnostic.js";
 import { Exit, worstOf } from "./exit.js";
 import type { FileResult } from "./file-result.js";
 import type { Options } from "./options.js";
-import { warn, write } from "./output.js";
+import { drained, warn, write } from "./output.js";
 import { runFiles } from "./run-files.js";
 
 /** Output is gathered up to this size, since a write for each small test would cost more than the test. */
@@ -24,11 +24,10 @@ export async function run(paths: string[], options: Options): Promise<Exit> {
   let lastWrite = Date.now();
   const flush = async (messages: readonly string[] = []): Promise<void> => {
     write(buffer);
-    for (const message of messages) warn(message);
     buffer = "";
+    await drained();
+    for (const message of messages) warn(message);
     lastWrite = Date.now();
-    // This lets a closed pipe be noticed.
-    await new Promise(setImmediate);
   };
   const show = ({ output, messages, code }: FileResult): Promise<void> | undefined => {
     buffer += output;

@@ -160,7 +160,9 @@ function localOf(unit: Unit, name: Token, type: CType, align: number): Value {
   if (earlier?.kind === "value" && unit.litmus) return earlier.value;
   if (earlier) throw unit.cursor.error(`${name.text} is defined twice`, name);
   if (!isComplete(type)) throw unit.cursor.error(`the size of ${name.text} is not known`, name);
-  const value = temporary(unit, unit.litmus && type.kind === "int" && type.bits < 32 ? cInt : type, name.text, align);
+  const value =
+    unit.litmus?.localOf(name.text, type.kind === "int" && type.bits < 32 ? cInt : type, align) ??
+    temporary(unit, type, name.text, align);
   scope.set(name.text, { kind: "value", value });
   return value;
 }

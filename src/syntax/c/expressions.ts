@@ -62,7 +62,7 @@ export function readAssignment(unit: Unit): Value {
   const { cursor } = unit;
   const first = cursor.peek();
   if (unit.litmus && unit.function && first.kind === "word" && cursor.peek(1).text === "=" && !unit.find(first.text)) {
-    unit.scopes[1].set(first.text, { kind: "value", value: temporary(unit, cInt, first.text) });
+    unit.scopes[1].set(first.text, { kind: "value", value: unit.litmus.localOf(first.text, cInt) });
   }
   const place = readConditional(unit);
   if (!assignments.has(cursor.peek().text)) return place;

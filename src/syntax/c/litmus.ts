@@ -11,7 +11,7 @@ import type { Program } from "../program.js";
 import { zeroOf } from "../typing.js";
 import { translate } from "./read.js";
 import { Cursor, tokenise } from "./tokens.js";
-import { type CType, cInt, integer, irTypeOf, pointerTo } from "./types.js";
+import { type CType, cInt, integer, irTypeOf, isScalar, pointerTo } from "./types.js";
 import { type LitmusDialect, Unit, type Value } from "./unit.js";
 import { convert, globalAddress, initialise, intValue, placeAt, temporary } from "./values.js";
 
@@ -60,7 +60,7 @@ class Locations {
 
 /**
  * `observed` holds the names that a final state needs. A register such as `0:r0` becomes a global of that name,
- * which its thread stores once, at its end.
+ * which only its thread touches.
  */
 export function programOfLitmus(
   test: LitmusTest,
@@ -75,10 +75,15 @@ export function programOfLitmus(
       const { type, operand } = locations.place(name);
       return { type: pointerTo(type), operand };
     },
+    localOf: (name, type, align) => {
+      const register = `${unit.function?.name.slice(1)}:${name}`;
+      const isResult = unit.function?.exit && isScalar(type) && registers.includes(register);
+      return isResult ? locations.place(register, type) : temporary(unit, type, name, align);
+    },
     declareRegisters: (thread) => {
       for (const register of test.registers.filter((found) => String(found.thread) === thread)) {
         const type = typeOf(register.type);
-        const value = temporary(unit, type, register.name);
+        const value = dialect.localOf(register.name, type);
         if (register.value) initialise(unit, value, { type, operand: locations.constantOf(register.value, type) });
         unit.innermost.set(register.name, { kind: "value", value });
       }
@@ -86,7 +91,8 @@ export function programOfLitmus(
     reportRegisters: (thread) => {
       for (const name of registers.filter((register) => register.startsWith(`${thread}:`))) {
         const local = unit.innermost.get(name.slice(thread.length + 1));
-        if (local?.kind === "value") initialise(unit, locations.place(name, local.value.type), local.value);
+        if (local?.kind === "value" && !unit.globals.has(name))
+          initialise(unit, locations.place(name, local.value.type), local.value);
       }
     },
   };

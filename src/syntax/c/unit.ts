@@ -26,6 +26,8 @@ export interface FunctionState {
 /** herd7's C, in which parameters name locations and locals are registers. */
 export interface LitmusDialect {
   readonly locationOf: (name: string) => Value;
+  /** The place of a local of the function that is being read. */
+  readonly localOf: (name: string, type: CType, align?: number) => Value;
   /** Called at the start of each thread, for the locals that the initial state lists. */
   readonly declareRegisters: (thread: string) => void;
   /** Called at the end of each thread, with its locals in scope. */
