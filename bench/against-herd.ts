@@ -8,6 +8,8 @@ export interface References {
   readonly folder: string;
   /** With none, the times that `perf/README.md` records are used. */
   readonly herd?: string;
+  /** Matches the litmus sets to run. */
+  readonly only: RegExp;
 }
 
 const testsIn = (folder: string): string[] =>
@@ -40,6 +42,7 @@ export function litmusSets(references: References): void {
     "times as fast",
   ]);
   for (const set of ["aarch64", "aarch64-mixed", "riscv", "power", "arm", "c", "x86"]) {
+    if (!references.only.test(set)) continue;
     const top = join(folder, "litmus", set);
     const ours = median(3, () => fenceline(["run", top]));
     const theirs = herd

@@ -21,9 +21,9 @@ const command = new Command("npm run bench --")
     "the folder with litmus/ and perf/",
     fileURLToPath(new URL("../../shared", import.meta.url)),
   )
-  .option("--seconds <n>", "the length of each search", "20")
+  .option("--seconds <n>", "the length of each search", "30")
   .option("--seeds <n>", "seeds for each planted fault", "5")
-  .option("--only <pattern>", "only the planted faults and look-alikes whose names match", "")
+  .option("--only <pattern>", "only the litmus sets, planted faults and look-alikes whose names match", "")
   .parse();
 const [parts]: string[][] = command.processedArgs;
 const { herd, llc, references: folder, seconds, seeds, only } = command.opts();
@@ -34,7 +34,7 @@ for (const [part, measure] of [
   ["scaling", scalingSet],
 ] as const) {
   if (!parts.includes(part)) continue;
-  if (existsSync(join(folder, "perf"))) measure({ folder, herd });
+  if (existsSync(join(folder, "perf"))) measure({ folder, herd, only: new RegExp(only) });
   else console.log(`\nskipped: ${part} (needs the reference tests; give --references)`);
 }
 if (parts.includes("search")) searchRates(Number(seconds), llc);
