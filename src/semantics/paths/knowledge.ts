@@ -3,7 +3,7 @@
  * never escapes, that a register is dead at a loop's head. When one proves wrong it is withdrawn here, and the
  * exploration starts again.
  */
-import { intersects } from "../fragments.js";
+import { indexOfExtent, intersects } from "../fragments.js";
 import { type Extent, heapSize, type Image, Plan, threadAt, threadBase } from "../image.js";
 import { ByteMap } from "./byte-map.js";
 
@@ -94,6 +94,8 @@ export class Knowledge {
   private isOwnCell(thread: number, access: Extent, isPlain: boolean): boolean {
     const cells = this.image.resultCells;
     const { owners } = this;
+    const only = indexOfExtent(cells, access.address, access.size);
+    if (only >= 0 && owners[only] === thread && isPlain) return true;
     let ownBytes = 0;
     let touchesCell = false;
     for (let i = 0; i < cells.length; i++) {

@@ -85,10 +85,7 @@ export class Builder {
 
   finish(terminator: Terminator): readonly Block[] {
     this.emit(terminator);
-    const [entry, ...rest] = this.blocks;
-    return withoutDeadBlocks([
-      { label: entry.label, instructions: [...this.prologue, ...entry.instructions] },
-      ...rest,
-    ]);
+    const { label, instructions } = this.blocks[0];
+    return withoutDeadBlocks(this.blocks.with(0, { label, instructions: this.prologue.concat(instructions) }));
   }
 }

@@ -87,7 +87,8 @@ function defineFunction(unit: Unit, name: Token, type: FunctionType, declared: I
   unit.function = state;
   unit.at(name);
   unit.scoped(() => {
-    for (const [index, parameter] of type.parameters.entries()) {
+    for (let index = 0; index < type.parameters.length; index++) {
+      const parameter = type.parameters[index];
       if (parameter.name === undefined) continue;
       const value = dialect?.locationOf(parameter.name) ?? temporary(unit, parameter.type, parameter.name);
       bind(unit, parameter.name, value);

@@ -47,6 +47,7 @@ const precedence = new Map(
     level.split(" ").map((operator): [string, number] => [operator, rank]),
   ),
 );
+const measures = new Set(["sizeof", "_Alignof", "__alignof__"]);
 const assignments = new Set("= += -= *= /= %= &= |= ^= <<= >>=".split(" "));
 
 export function readExpression(unit: Unit): Value {
@@ -64,6 +65,12 @@ export function readAssignment(unit: Unit): Value {
   if (unit.litmus && unit.function && first.kind === "word" && cursor.peek(1).text === "=" && !unit.find(first.text)) {
     unit.scopes[1].set(first.text, { kind: "value", value: unit.litmus.localOf(first.text, cInt) });
   }
+  // Most arguments and initial values are one name or number.
+  const after = cursor.peek(1).text;
+  const isAlone =
+    (after === "," || after === ")" || after === ";") &&
+    (first.kind === "number" || (first.kind === "word" && !measures.has(first.text)));
+  if (isAlone) return readPrimary(unit);
   const place = readConditional(unit);
   if (!assignments.has(cursor.peek().text)) return place;
   const operator = cursor.next();
@@ -216,7 +223,7 @@ function readUnary(unit: Unit): Value {
       cursor.nested(() => readUnary(unit)),
     );
   }
-  if (text === "sizeof" || text === "_Alignof" || text === "__alignof__") return readMeasure(unit);
+  if (measures.has(text)) return readMeasure(unit);
   if (!seesParenthesisedType(unit)) return readPostfix(unit, readPrimary(unit));
   const type = cursor.parenthesised(() => readTypeName(unit));
   if (cursor.sees("{")) return readPostfix(unit, readCompoundLiteral(unit, type));
@@ -311,8 +318,8 @@ function readName(unit: Unit, name: Token): Value {
   const { cursor } = unit;
   const order = memoryOrders.get(name.text);
   if (order !== undefined && !unit.find(name.text)) return intValue(order);
-  const isDefined = (unit.functions.get(name.text)?.blocks.length ?? 0) > 0;
-  const builtin = cursor.sees("(") && !isDefined ? findBuiltin(name.text) : undefined;
+  const isUndefinedCall = cursor.sees("(") && !unit.functions.get(name.text)?.blocks.length;
+  const builtin = isUndefinedCall ? findBuiltin(name.text) : undefined;
   if (builtin) {
     const values = readArguments(unit);
     unit.at(name);

@@ -102,6 +102,7 @@ export function irTypeOf(type: CType): Type {
 
 /** As in GNU C, void and functions have size 1. */
 export function sizeOfC(type: CType, layout: DataLayout): number {
+  if (type.kind === "int") return type.bits / 8;
   if (type.kind === "array") return (type.count ?? 0) * sizeOfC(type.element, layout);
   if (type.kind === "record") return type.record.body?.size ?? 0;
   return isScalar(type) ? sizeOf(irTypeOf(type), layout) : 1;

@@ -62,9 +62,12 @@ export function rvalue(unit: Unit, value: Value): Value {
   if (type.kind === "array") return { type: pointerTo(type.element), operand };
   if (type.kind === "function") return { type: pointerTo(type), operand };
   if (type.kind === "void") return noValue;
-  const access = accessOf(unit, value);
+  const { address, order, volatile } = accessOf(unit, value);
   if (type.kind === "record") return value;
-  return { type: unqualified(type), operand: unit.builder.emit({ op: "load", type: irTypeOf(type), ...access }) };
+  return {
+    type: unqualified(type),
+    operand: unit.builder.emit({ op: "load", type: irTypeOf(type), address, order, volatile }),
+  };
 }
 
 export function scalar(unit: Unit, value: Value): Value {
@@ -100,6 +103,8 @@ export const fromTruth = (unit: Unit, truth: Operand, type: CType = cInt): Value
 export function convert(unit: Unit, given: Value, target: CType): Value {
   const type = unqualified(target);
   const value = rvalue(unit, given);
+  const isSame = value.type.kind === "int" && type.kind === "int" && value.type.bits === type.bits && !type.isBool;
+  if (isSame && value.operand.type === irTypeOf(type)) return { type, operand: value.operand };
   if (type.kind === "void") return noValue;
   if (type.kind === "record" && value.type.kind === "record" && type.record === value.type.record) return value;
   if (!isScalar(type) || !isScalar(value.type))
@@ -154,10 +159,10 @@ export function assign(unit: Unit, place: Value, given: Value): Value {
   if (!place.isPlace || place.type.constant || !(isScalar(place.type) || place.type.kind === "record")) {
     throw unit.cursor.error("the left side of this assignment cannot be changed");
   }
-  const access = accessOf(unit, place);
+  const { address, order, volatile } = accessOf(unit, place);
   const value = convert(unit, given, place.type);
   if (place.type.kind === "record") fillObject(unit, place, value.operand);
-  else unit.builder.emit({ op: "store", value: value.operand, ...access });
+  else unit.builder.emit({ op: "store", value: value.operand, address, order, volatile });
   return value;
 }
 

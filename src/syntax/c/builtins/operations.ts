@@ -96,14 +96,21 @@ function withOrder<T extends Operand | undefined>(unit: Unit, given: Order, use:
 }
 
 export function load(unit: Unit, object: AtomicObject, given: Order): Value {
+  const { address, volatile, scope } = object.access;
   const emit = (order: Ordering): Operand =>
-    unit.builder.emit({ op: "load", type: object.bits, order, ...object.access });
+    unit.builder.emit({ op: "load", type: object.bits, order, address, volatile, scope });
   return fromBits(unit, object, withOrder(unit, given, "load", emit));
 }
 
 export function store(unit: Unit, object: AtomicObject, stored: Value, given: Order): Value {
   const value = toBits(unit, object, stored);
-  withOrder(unit, given, "store", (order) => void unit.builder.emit({ op: "store", value, order, ...object.access }));
+  const { address, volatile, scope } = object.access;
+  withOrder(
+    unit,
+    given,
+    "store",
+    (order) => void unit.builder.emit({ op: "store", value, order, address, volatile, scope }),
+  );
   return noValue;
 }
 
