@@ -34,6 +34,7 @@ export function callRoutine(b: Builder, name: string, values: readonly [Type, Sc
   const signature = {
     parameters: values.map(([type]) => passed(type)),
     results: result ? [{ type: result }] : [],
+    isLibrary: true,
   };
   const scalars = values.map(([, value]) => value);
   return b.generator.call(b, symbolAddress(b, name), signature, scalars)[0];

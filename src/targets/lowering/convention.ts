@@ -12,7 +12,10 @@ export interface Convention {
    * For one list of arguments or results, gives each in turn the registers that the allocator does not manage, such as
    * a floating-point one, or nothing. The primitives `toForeign` and `fromForeign` move values there and back.
    */
-  readonly foreign: (isResult: boolean) => (isFloat: boolean, bits: number) => readonly string[] | undefined;
+  readonly foreign: (
+    isResult: boolean,
+    isLibrary?: boolean,
+  ) => (isFloat: boolean, bits: number) => readonly string[] | undefined;
   /** A value of two words starts in an even register. */
   readonly alignsPairs?: boolean;
   /** On the stack it is aligned to just one word. */
@@ -42,10 +45,16 @@ export function floatRegisters(
 /** Foreign registers, or a register or a stack offset for each word. */
 type Location = { readonly foreign: readonly string[] } | { readonly words: readonly (string | number)[] };
 
-function locate(b: Builder, convention: Convention, list: readonly Passed[], isResult: boolean): [Location[], number] {
+function locate(
+  b: Builder,
+  convention: Convention,
+  list: readonly Passed[],
+  isResult: boolean,
+  isLibrary = false,
+): [Location[], number] {
   const wordSize = b.generator.wordBits / 8;
   const registers = isResult ? convention.results : convention.arguments;
-  const foreignFor = convention.foreign(isResult);
+  const foreignFor = convention.foreign(isResult, isLibrary);
   const linkage = convention.linkage ?? 0;
   let next = 0;
   let stack = linkage + (convention.shadows ? registers.length * wordSize : 0);
@@ -170,14 +179,17 @@ export function call(
   signature: Signature,
   values: readonly Scalar[],
 ): Scalar[] {
-  const [locations, stackSize] = locate(b, convention, signature.parameters, false);
+  const [locations, stackSize] = locate(b, convention, signature.parameters, false, signature.isLibrary);
   const [word] = callee.words;
   const symbol = word.kind === "symbol" ? addressText(word) : undefined;
   b.outgoingSize = Math.max(b.outgoingSize, stackSize);
   b.callees.set(symbol ?? "", signature);
   const reads = send(b, convention, signature.parameters, locations, values);
   const operands = { symbol, address: callee, frame: { kind: "frame", area: "size", offset: 0 } } as const;
-  return receive(b, signature.results, locate(b, convention, signature.results, true)[0], (writes) =>
-    b.perform(symbol ? "call" : "callIndirect", callee.bits, operands, "", { reads, writes, clobbers }),
+  return receive(
+    b,
+    signature.results,
+    locate(b, convention, signature.results, true, signature.isLibrary)[0],
+    (writes) => b.perform(symbol ? "call" : "callIndirect", callee.bits, operands, "", { reads, writes, clobbers }),
   );
 }

@@ -88,6 +88,8 @@ export interface Signature {
   readonly results: readonly Passed[];
   /** For a call of a variadic function, how many of the parameters it declares. */
   readonly declared?: number;
+  /** Whether the callee is a routine of the modelled library. */
+  readonly isLibrary?: boolean;
 }
 
 export class Listing {

@@ -25,12 +25,13 @@ const linkPair = "v[30:31]";
 const conventionOf = ({ generation }: Chip): Convention => ({
   arguments: [],
   results: [],
-  foreign() {
+  foreign(_, isLibrary) {
     let next = 0;
     return (isFloat, bits) => {
       if (bits > 64 || next > 28) throw notModelled("an argument list that needs the stack, in a built-in lowering");
       // llc widens it to a float there.
-      if (isFloat && bits === 16 && generation < 8) throw notModelled("passing a 16-bit float on GFX6 and GFX7");
+      if (isFloat && bits === 16 && generation < 8 && !isLibrary)
+        throw notModelled("passing a 16-bit float on GFX6 and GFX7");
       return bits > 32 ? [`v${next++}`, `v${next++}`] : [`v${next++}`];
     };
   },
