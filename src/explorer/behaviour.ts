@@ -144,6 +144,15 @@ export function behaviourOf(
   };
 }
 
+/** Runs what a source was lowered to. Only the source can tell which of its repeated stores are not atomics. */
+export function targetBehaviour(source: Behaviour, executable: Executable, options: ExplorationOptions): Behaviour {
+  const { program, cells, exploration } = source;
+  if (exploration.repeatedBytes.size === 0) return behaviourOf(program, cells, executable, options);
+  const places = new Set([...exploration.repeatedBytes].flatMap((byte) => addressText(byte, source) ?? []));
+  const isRaceFree = (address: number): boolean => places.has(addressText(address, { program, executable }) ?? "");
+  return behaviourOf(program, cells, { ...executable, isRaceFree }, options);
+}
+
 export function requireThreads(program: Program): void {
   if (program.threads.length > 0) return;
   throw new InputError(program.source && spanAt(program.source, 0), "the program has no threads", {

@@ -21,11 +21,11 @@ import type { Lowering } from "../targets/lowering/lowering.js";
 import type { Hardware } from "../targets/target.js";
 import {
   type Behaviour,
-  behaviourOf,
   layoutOf,
   requireThreads,
   type SourceOptions,
   sourceBehaviour,
+  targetBehaviour,
   usesAddresses,
 } from "./behaviour.js";
 import { type Comparison, compare } from "./compare.js";
@@ -112,7 +112,7 @@ const surplusOutcomes = 8;
 /** The comparison, if the first outcomes of the target are all that it has or already hold a violation. */
 function hurriedComparison(source: Behaviour, executable: Executable, options: SourceOptions): Comparison | undefined {
   let room = source.outcomes.size + surplusOutcomes;
-  const target = behaviourOf(source.program, source.cells, executable, {
+  const target = targetBehaviour(source, executable, {
     limits: options.limits,
     stopsAt: () => --room === 0,
   });
@@ -140,7 +140,7 @@ export function* checkInStages(
   yield;
   const source = shared ?? sourceAtAddressesOf(executable, program, cells, options);
   const hurried = isHurried ? hurriedComparison(source, executable, options) : undefined;
-  return hurried ?? compare(source, behaviourOf(program, cells, executable, options), options);
+  return hurried ?? compare(source, targetBehaviour(source, executable, options), options);
 }
 
 export const checkLowered = (program: Program, lowered: Lowered, options?: SourceOptions): Comparison =>

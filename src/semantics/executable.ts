@@ -50,6 +50,8 @@ export interface Executable {
   readonly litmus?: { readonly unroll: number; readonly countsCertainJumps: boolean };
   /** Whether races and the lives of heap blocks are judged, as they are in the IR. */
   readonly racesCount?: boolean;
+  /** Where races do not count, a plain store may stand for an atomic one. This says where it is known not to. */
+  readonly isRaceFree?: (address: number) => boolean;
   /** What a stack slot holds before it is written, if not garbage. */
   readonly uninitialised?: (width: number) => Value;
   readonly placement?: readonly Placement[];

@@ -22,6 +22,8 @@ export interface Exploration {
   readonly isBounded: boolean;
   readonly notes: readonly string[];
   readonly states: number;
+  /** The bytes to which a loop repeats a non-atomic store. */
+  readonly repeatedBytes: ReadonlySet<number>;
   /** The names of the threads, with those that were spawned. */
   readonly threads: readonly string[];
   /** Each thread's paths that do not end at a frontier. */
@@ -146,6 +148,7 @@ class Attempt implements RunContext {
       isBounded: overrun === undefined,
       notes: [...this.notes],
       states: limits.states - budget.states,
+      repeatedBytes: this.knowledge.repeatedBytes,
       threads: this.threads.map(({ name }) => name),
       paths: () =>
         trees.map(({ leaves }) => leaves.map(({ path }) => path).filter((path) => path.ending.kind !== "frontier")),

@@ -64,6 +64,37 @@ describe("loops", () => {
     );
   });
 
+  it("keep the turns of an atomic store that a lowering sinks into a spin", () => {
+    const take = (result) => `${result} = atomic_exchange(&x, 0);`;
+    const program = c(
+      "atomic_int x, f; int a, b, d;",
+      `${"atomic_store_explicit(&x, 1, memory_order_relaxed); ".repeat(2)}while (!f) {}`,
+      `${take("a")} ${take("b")} ${take("d")} f = 1;`,
+    );
+    const asm = [
+      "P0: movl $1, x(%rip); cmpl $0, f(%rip); je P0; ret",
+      "P1:",
+      ...["a", "b", "d"].map((result) => `xorl %eax, %eax; xchgl %eax, x(%rip); movl %eax, ${result}(%rip)`),
+      "movl $1, f(%rip); ret",
+      ...["x", "f", "a", "b", "d"].map((name) => `.comm ${name}, 4, 4`),
+    ].join("\n");
+    expect(checkLowering(program, { target: "x86_64", asm, limits: { unroll: 4 } }).violations).toContainEqual(
+      expect.objectContaining({ outcome: expect.objectContaining({ a: "1", b: "1", d: "1" }) }),
+    );
+  });
+
+  it.each(["aarch64", "riscv64", "ppc64le", "armv7"])(
+    "retry round a non-atomic store to what another thread has handed over, on %s",
+    (target) => {
+      const program = c(
+        "atomic_int head, ready; int next[2];",
+        "next[1] = 5; ready = 1; head = 7;",
+        `while (!ready) {} ${push(1)}`,
+      );
+      expect(program).toPreserveSemantics({ target });
+    },
+  );
+
   it("keep a retry whose count is observed", () => {
     const counted =
       "int old = atomic_load(&x), n = 0; while (!atomic_compare_exchange_strong(&x, &old, 9)) n++; retries = n;";

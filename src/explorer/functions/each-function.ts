@@ -15,7 +15,7 @@ import type { Program } from "../../syntax/program.js";
 import { lowerProgram } from "../../targets/lowering/lower.js";
 import type { Lowering } from "../../targets/lowering/lowering.js";
 import type { Hardware } from "../../targets/target.js";
-import { behaviourOf, sourceBehaviour } from "../behaviour.js";
+import { sourceBehaviour, targetBehaviour } from "../behaviour.js";
 import { type Assembly, loadAssembly, pinned } from "../check.js";
 import { type Comparison, compare } from "../compare.js";
 import { type Harness, harnessOf } from "./harness.js";
@@ -243,7 +243,7 @@ class Batch {
     }
     const executable = adapt?.({ ...loaded, threads }) ?? { ...loaded, threads };
     const source = sourceBehaviour(program, options, cells, (name) => image.symbols.get(name)?.address);
-    return compare(source, behaviourOf(program, cells, executable, options), options);
+    return compare(source, targetBehaviour(source, executable, options), options);
   }
 }
 

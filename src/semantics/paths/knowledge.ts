@@ -20,6 +20,8 @@ export interface LoopFacts {
 export class Knowledge {
   /** What turned out to matter, and may not be approximated: back-off counters, and the taints of choices. */
   readonly exact = new Set<string>();
+  /** The bytes to which a loop repeats a non-atomic store, where races count. */
+  readonly repeatedBytes = new Set<number>();
   private escaped: Set<number> | undefined = undefined;
   /** For each result cell its thread, `unclaimed`, or `shared`. */
   private readonly owners: number[];

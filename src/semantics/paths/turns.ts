@@ -119,19 +119,21 @@ export class Turns {
     return keeps;
   }
 
-  /**
-   * The value of the thread's last write to the same place, if to write that again changes nothing. That is so where
-   * no other thread writes there, and for a plain write short of a race, which the first turn shows.
-   */
+  /** The value of the thread's last write to the same place, if no other thread's write can come between the two. */
   private repeated(write: Event): Value | undefined {
     const last = this.events.findLast((other) => other.index < write.index && isWrite(other) && overlap(other, write));
     if (last?.address !== write.address || last.size !== write.size) return undefined;
-    const isRepeat =
-      write.marks === Mark.plain ||
-      (last.instruction === write.instruction &&
-        last.marks === write.marks &&
-        this.knowledge.isOnlyWriter(this.thread, write));
-    return isRepeat ? last.value : undefined;
+    const isPlain = write.marks === Mark.plain;
+    if (isPlain && this.isRaceFree(write)) return last.value;
+    const ordersNoMore = isPlain || (last.instruction === write.instruction && last.marks === write.marks);
+    return ordersNoMore && this.knowledge.isOnlyWriter(this.thread, write) ? last.value : undefined;
+  }
+
+  /** Where races count, a write between two plain ones is a race, which the first turn shows. */
+  private isRaceFree({ address, size }: Event): boolean {
+    if (!this.executable.racesCount) return this.executable.isRaceFree?.(address) ?? false;
+    for (let byte = address; byte < address + size; byte++) this.knowledge.repeatedBytes.add(byte);
+    return true;
   }
 
   /**
