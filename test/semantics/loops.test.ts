@@ -83,13 +83,13 @@ describe("loops", () => {
     );
   });
 
-  it.each(["aarch64", "riscv64", "ppc64le", "armv7"])(
-    "retry round a non-atomic store to what another thread has handed over, on %s",
+  it.each(["x86_64", "aarch64", "riscv64", "ppc64le", "armv7"])(
+    "end a spin round a non-atomic store to what another thread has handed over, on %s",
     (target) => {
       const program = c(
-        "atomic_int head, ready; int next[2];",
-        "next[1] = 5; ready = 1; head = 7;",
-        `while (!ready) {} ${push(1)}`,
+        "atomic_int ready, done; int data;",
+        "data = 5; ready = 1; done = 1;",
+        "while (!ready) {} while (!done) data = 1;",
       );
       expect(program).toPreserveSemantics({ target });
     },
