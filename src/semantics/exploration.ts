@@ -1,4 +1,5 @@
 /** Finds every outcome of an executable: it searches each choice of one path for each thread on the machine. */
+
 import { defaultLimits, type Limits } from "../syntax/limits.js";
 import { isWrite } from "./event.js";
 import type { Executable, ThreadStart } from "./executable.js";
@@ -6,11 +7,11 @@ import { spawnedThread } from "./library/threads.js";
 import type { Budget } from "./machine.js";
 import type { Path } from "./path.js";
 import { mayAgree } from "./paths/agreement.js";
+import { contradicts } from "./paths/contradiction.js";
 import type { RunContext } from "./paths/course.js";
 import { Knowledge, startAgain } from "./paths/knowledge.js";
 import { isSpent, type Leaf, PathTree } from "./paths/path-tree.js";
 import { type Problem, RunReader, type RunResult, type Values, valueIn, type Witness } from "./run.js";
-import { same } from "./value.js";
 
 export interface Exploration {
   /** By `keyOf` their values. */
@@ -297,13 +298,9 @@ class Attempt implements RunContext {
     return paths.every(
       (path, thread) =>
         path.guessedCounter === undefined ||
-        this.trees[thread].leaves.every((leaf) => {
-          const { guards, ending } = leaf.path;
-          const agrees = guards.every(
-            (guard, i) => i >= path.guards.length || same(guard.condition, path.guards[i].condition),
-          );
-          return !agrees || ending.kind === "wait" || isSpent(leaf);
-        }),
+        this.trees[thread].leaves.every(
+          (leaf) => leaf.path.ending.kind === "wait" || isSpent(leaf) || contradicts(leaf.path, path),
+        ),
     );
   }
 }

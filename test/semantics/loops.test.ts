@@ -136,6 +136,20 @@ describe("loops", () => {
     expect(result).toMatchObject({ outcomes: [{ flag: "0", gave_up: "1" }], problems: [], cut: undefined });
   });
 
+  it("make no hang of a spin that gives up, where giving up shows in no outcome", () => {
+    const spin = "int n = 0, last = 0, v; while ((v = flag) != 1 && n < 5) { n++; last = v; }";
+    const program = c(
+      "atomic_int flag, other; int seen;",
+      `${spin} if (other + last == 9) seen = 1;`,
+      "flag = 1; flag = 2; other = 1;",
+    );
+    expect(outcomes(program)).toEqual({
+      outcomes: [{ flag: "2", other: "1", seen: "0" }],
+      problems: [],
+      cut: undefined,
+    });
+  });
+
   it("find a race that only an idle turn has", () => {
     const relaxed = "memory_order_relaxed";
     const program = c(
