@@ -144,12 +144,19 @@ export function behaviourOf(
   };
 }
 
+/** A byte's name on both sides. They share one allocator, but each lays out its own stack frames. */
+function commonName(address: number, side: Pick<Behaviour, "program" | "executable">): string | undefined {
+  const text = addressText(address, side);
+  if (text === "stack") return undefined;
+  return text === "heap" ? `heap ${address}` : text;
+}
+
 /** Runs what a source was lowered to. Only the source can tell which of its repeated stores are not atomics. */
 export function targetBehaviour(source: Behaviour, executable: Executable, options: ExplorationOptions): Behaviour {
   const { program, cells, exploration } = source;
   if (exploration.repeatedBytes.size === 0) return behaviourOf(program, cells, executable, options);
-  const places = new Set([...exploration.repeatedBytes].flatMap((byte) => addressText(byte, source) ?? []));
-  const isRaceFree = (address: number): boolean => places.has(addressText(address, { program, executable }) ?? "");
+  const places = new Set([...exploration.repeatedBytes].flatMap((byte) => commonName(byte, source) ?? []));
+  const isRaceFree = (address: number): boolean => places.has(commonName(address, { program, executable }) ?? "");
   return behaviourOf(program, cells, { ...executable, isRaceFree }, options);
 }
 

@@ -83,6 +83,31 @@ describe("loops", () => {
     );
   });
 
+  it("tell a sunk atomic store on the heap from a non-atomic one beside it", () => {
+    const results = ["a", "b", "d"];
+    const program = c(
+      "#include <stdlib.h>\natomic_int f, go; _Atomic(atomic_int *) p; int a, b, d;",
+      `atomic_int *x = malloc(8); int *n = (int *)x + 1; *x = 0; *n = 0; p = x; while (!go) *n = 1;
+       ${"atomic_store_explicit(x, 1, memory_order_relaxed); ".repeat(2)}while (!f) {}`,
+      `atomic_int *x; while (!(x = p)) {} ${results.map((r) => `${r} = atomic_exchange(x, 0);`).join(" ")} f = 1;`,
+      "go = 1;",
+    );
+    const asm = [
+      "P0: pushq %rbx; movl $8, %edi; call malloc; movl $0, (%rax); movl $0, 4(%rax); movq %rax, p(%rip); mfence",
+      "1: cmpl $0, go(%rip); jne 2f; movl $1, 4(%rax); jmp 1b",
+      "2: movl $1, (%rax); cmpl $0, f(%rip); je 2b; popq %rbx; ret",
+      "P1: movq p(%rip), %rcx; testq %rcx, %rcx; je P1",
+      ...results.map((r) => `xorl %eax, %eax; xchgl %eax, (%rcx); movl %eax, ${r}(%rip)`),
+      "movl $1, f(%rip); ret",
+      "P2: movl $1, go(%rip); ret",
+      ".comm p, 8, 8",
+      ...["f", "go", ...results].map((name) => `.comm ${name}, 4, 4`),
+    ].join("\n");
+    expect(checkLowering(program, { target: "x86_64", asm, limits: { unroll: 4 } }).violations).toContainEqual(
+      expect.objectContaining({ outcome: expect.objectContaining({ a: "1", b: "1", d: "1" }) }),
+    );
+  });
+
   it.each(["x86_64", "aarch64", "riscv64", "ppc64le", "armv7"])(
     "end a spin round a non-atomic store to what another thread has handed over, on %s",
     (target) => {
