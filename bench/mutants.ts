@@ -1,7 +1,8 @@
 /** Small changes to the built-in lowerings: faults that the search must find, and look-alikes that it must not report. */
+
+import { extend, findLowering, type Lowering, type Rows } from "../src/targets/codegen/lowering.js";
+import { always, spelled } from "../src/targets/codegen/rows.js";
 import { hardwareOf } from "../src/targets/hardware.js";
-import { extend, findLowering, type Lowering, type Rows } from "../src/targets/lowering/lowering.js";
-import { always, spelled } from "../src/targets/lowering/rows.js";
 
 export interface Mutant {
   readonly name: string;

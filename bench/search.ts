@@ -4,13 +4,13 @@ import type { Finding } from "../src/explorer/campaign/finding.js";
 import { inlineExecutor } from "../src/explorer/campaign/inline.js";
 import { type Ledger, newLedger } from "../src/explorer/campaign/ledger.js";
 import { runCampaign } from "../src/explorer/campaign/life-cycle.js";
+import type { Subject } from "../src/explorer/check/route.js";
 import { drawingFor } from "../src/explorer/node/drawing.js";
 import { translatorOf } from "../src/explorer/node/translator.js";
-import type { Subject } from "../src/explorer/route.js";
 import { irModelNamed } from "../src/semantics/ir/models.js";
 import { defaultLimits } from "../src/syntax/limits.js";
+import type { Lowering } from "../src/targets/codegen/lowering.js";
 import { machineOfLowering } from "../src/targets/hardware.js";
-import type { Lowering } from "../src/targets/lowering/lowering.js";
 
 export function subjectOf([first, second]: readonly Lowering[], model?: string): Subject {
   const table = (lowering: Lowering) => ({ kind: "table", lowering }) as const;

@@ -1,8 +1,8 @@
 /** The library. All that is exported here keeps working in every later release. */
-export type { Outcome } from "./explorer/behaviour.js";
-export type { Verdict } from "./explorer/compare.js";
-export type { InterleavingStep } from "./explorer/interleaving.js";
-export type { CheckReport, ProblemReport, ViolationReport } from "./explorer/report.js";
+export type { Outcome } from "./explorer/check/behaviour.js";
+export type { Verdict } from "./explorer/check/compare.js";
+export type { InterleavingStep } from "./explorer/check/interleaving.js";
+export type { CheckReport, ProblemReport, ViolationReport } from "./explorer/check/report.js";
 export {
   type ArbitraryOptions,
   cyclePrograms,
@@ -22,5 +22,5 @@ export {
   type ProgramOptions,
 } from "./library/program.js";
 export { InputError } from "./syntax/diagnostic.js";
-export type { Lowering } from "./targets/lowering/lowering.js";
-export { defineLowering, type LoweringDefinition } from "./targets/lowering/user-lowering.js";
+export type { Lowering } from "./targets/codegen/lowering.js";
+export { defineLowering, type LoweringDefinition } from "./targets/codegen/user-lowering.js";

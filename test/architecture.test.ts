@@ -41,7 +41,7 @@ describe("imports", () => {
   });
 
   it("reach a target's folder only from that folder and the registry", () => {
-    const targetOf = (file) => /^src\/targets\/(?!assembly|lowering)(\w+)\//.exec(file)?.[1];
+    const targetOf = (file) => /^src\/targets\/(?!loader|codegen|contract)(\w+)\//.exec(file)?.[1];
     expect(
       offenders(
         ({ file, name }) => targetOf(name) && targetOf(name) !== targetOf(file) && file !== "src/targets/registry.ts",

@@ -2,7 +2,7 @@
 import { groups } from "d3";
 import { type Coverage, coverageOf } from "../src/explorer/campaign/coverage.js";
 import type { Ledger } from "../src/explorer/campaign/ledger.js";
-import { nameOfRoute } from "../src/explorer/route.js";
+import { nameOfRoute } from "../src/explorer/check/route.js";
 import { hardwareOf, nameOfHardware } from "../src/targets/hardware.js";
 import { htmlDocument } from "./document.js";
 import { digraph } from "./dot.js";

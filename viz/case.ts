@@ -1,7 +1,7 @@
 /** What a graph is about, as explored and as the plain data from which the page explores it again. */
-import { type Behaviour, layoutOf, sourceBehaviour } from "../src/explorer/behaviour.js";
-import { type Assembly, checkLowered, type Lowered, lowerByTable } from "../src/explorer/check.js";
-import type { Comparison } from "../src/explorer/compare.js";
+import { type Behaviour, layoutOf, sourceBehaviour } from "../src/explorer/check/behaviour.js";
+import type { Comparison } from "../src/explorer/check/compare.js";
+import { type Assembly, checkLowered, type Lowered, lowerByTable } from "../src/explorer/check/lowered.js";
 import { observing } from "../src/explorer/explain/why.js";
 import type { LitmusOptions, LitmusResult } from "../src/explorer/litmus/result.js";
 import { runLitmus } from "../src/explorer/litmus/run.js";
@@ -14,9 +14,9 @@ import { expandNaclIntrinsics } from "../src/syntax/llvm/nacl.js";
 import { printProgram } from "../src/syntax/llvm/print.js";
 import { readIr } from "../src/syntax/llvm/read.js";
 import type { Program } from "../src/syntax/program.js";
+import { findLowering } from "../src/targets/codegen/lowering.js";
+import type { Hardware } from "../src/targets/contract/target.js";
 import { hardwareOf, type MachineChoice } from "../src/targets/hardware.js";
-import { findLowering } from "../src/targets/lowering/lowering.js";
-import type { Hardware } from "../src/targets/target.js";
 
 export interface ExploredCheck {
   readonly comparison: Comparison;

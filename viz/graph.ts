@@ -1,16 +1,16 @@
 /** The three views as plain data. It is what the JSON export holds, and all that the drawings see. */
-import type { Outcome } from "../src/explorer/behaviour.js";
+import type { Outcome } from "../src/explorer/check/behaviour.js";
+import { placeOf, textOf } from "../src/explorer/check/interleaving.js";
 import { distinct, type Edge, keptBetween, keyOfEdge, readsInitialValue } from "../src/explorer/explain/execution.js";
 import type { Explanation } from "../src/explorer/explain/explanation.js";
 import type { Side } from "../src/explorer/explain/side.js";
 import { type StateSpace, stateSpaceOf } from "../src/explorer/explain/state-space.js";
 import { inTurns } from "../src/explorer/explain/turns.js";
 import { Walk } from "../src/explorer/explain/walk.js";
-import { placeOf, textOf } from "../src/explorer/interleaving.js";
-import { type Event, type Instruction, isAccess } from "../src/semantics/event.js";
-import { placeName } from "../src/semantics/fragments.js";
-import type { Rule, StepDescription, Store } from "../src/semantics/machine.js";
-import type { Witness } from "../src/semantics/run.js";
+import { type Event, type Instruction, isAccess } from "../src/semantics/program/event.js";
+import { placeName } from "../src/semantics/program/fragments.js";
+import type { Rule, StepDescription, Store } from "../src/semantics/program/machine.js";
+import type { Witness } from "../src/semantics/search/run.js";
 import type { SourceText } from "../src/syntax/diagnostic.js";
 import type { Instruction as IrInstruction } from "../src/syntax/ir.js";
 import type { Row, Study } from "./study.js";

@@ -1,5 +1,6 @@
 /** A check, a program or a litmus test in one shape: a table of outcomes, each with its runs, and the code behind them. */
-import type { Outcome } from "../src/explorer/behaviour.js";
+import type { Outcome } from "../src/explorer/check/behaviour.js";
+import { outcomeText } from "../src/explorer/check/report.js";
 import { shortestCycle } from "../src/explorer/explain/cycle.js";
 import { executionOf, resultOf } from "../src/explorer/explain/execution.js";
 import { type Explanation, explainAllowed, explainProblem } from "../src/explorer/explain/explanation.js";
@@ -7,9 +8,8 @@ import { type Origins, originsOf } from "../src/explorer/explain/origins.js";
 import { problemLabel, type Side, sideOfBehaviour, sideOfLitmus } from "../src/explorer/explain/side.js";
 import { explainViolation } from "../src/explorer/explain/violation.js";
 import { type Answer, readQuestion, why } from "../src/explorer/explain/why.js";
-import { outcomeText } from "../src/explorer/report.js";
 
-import type { Values, Witness } from "../src/semantics/run.js";
+import type { Values, Witness } from "../src/semantics/search/run.js";
 import type { Proposition } from "../src/syntax/condition.js";
 import type { SourceText } from "../src/syntax/diagnostic.js";
 import { printProposition } from "../src/syntax/litmus/proposition.js";

@@ -1,8 +1,8 @@
 /** `fenceline audit` */
 import { audit } from "../explorer/campaign/audit.js";
 import type { Finding } from "../explorer/campaign/finding.js";
+import { indented, outcomeText } from "../explorer/check/report.js";
 import { drawingFor } from "../explorer/node/drawing.js";
-import { indented, outcomeText } from "../explorer/report.js";
 import { Exit } from "./exit.js";
 import { seedOf } from "./explore.js";
 import type { Options } from "./options.js";

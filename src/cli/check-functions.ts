@@ -1,9 +1,10 @@
 /** `fenceline check --each-function` */
-import { loweringOfAbi, signatureInC } from "../explorer/functions/abi.js";
-import { checkFunctions, definitionsOf, type FunctionsRequest } from "../explorer/functions/each-function.js";
+
+import { nameOfRoute } from "../explorer/check/route.js";
+import { loweringOfAbi, signatureInC } from "../explorer/harness/abi.js";
+import { checkFunctions, definitionsOf, type FunctionsRequest } from "../explorer/harness/each-function.js";
 import { readSource } from "../explorer/node/files.js";
 import { translatorOf } from "../explorer/node/translator.js";
-import { nameOfRoute } from "../explorer/route.js";
 import { InputError } from "../syntax/diagnostic.js";
 import { readDefaults } from "../syntax/header.js";
 import type { IrFunction } from "../syntax/ir.js";

@@ -1,17 +1,17 @@
 /** Gets the lowering that `fenceline check` is asked about, and compares it with its source. */
-import type { SourceOptions } from "../explorer/behaviour.js";
-import { checkLowered, type Lowered } from "../explorer/check.js";
-import type { Comparison } from "../explorer/compare.js";
+import type { SourceOptions } from "../explorer/check/behaviour.js";
+import type { Comparison } from "../explorer/check/compare.js";
+import { checkLowered, type Lowered } from "../explorer/check/lowered.js";
+import { nameOfRoute, type Request, type Route } from "../explorer/check/route.js";
 import { readSource } from "../explorer/node/files.js";
 import { translatorOf } from "../explorer/node/translator.js";
-import { isAtomic } from "../explorer/outlining.js";
-import { nameOfRoute, type Request, type Route } from "../explorer/route.js";
+import { isAtomic } from "../explorer/toolchain/outlining.js";
 import { irModelNamed } from "../semantics/ir/models.js";
 import { InputError } from "../syntax/diagnostic.js";
 import type { Instruction } from "../syntax/ir.js";
 import type { Program } from "../syntax/program.js";
+import type { Hardware } from "../targets/contract/target.js";
 import { hardwareOf } from "../targets/hardware.js";
-import type { Hardware } from "../targets/target.js";
 import { type Input, readByClang, readByFrontEnd, readInput } from "./input.js";
 import { limitsOf, type Options } from "./options.js";
 import { subjectOf } from "./subject.js";

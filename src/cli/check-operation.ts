@@ -1,12 +1,12 @@
 /** `fenceline check --op` */
-import { loweringOfAbi } from "../explorer/functions/abi.js";
-import { checkFunctions } from "../explorer/functions/each-function.js";
-import { readOperation, readRoles, sequenceName, sequencesOf, targetOfRoles } from "../explorer/functions/operation.js";
+import { loweringOfAbi } from "../explorer/harness/abi.js";
+import { checkFunctions } from "../explorer/harness/each-function.js";
+import { readOperation, readRoles, sequenceName, sequencesOf, targetOfRoles } from "../explorer/harness/operation.js";
 import { readSource } from "../explorer/node/files.js";
 import { irModelNamed } from "../semantics/ir/models.js";
 import { InputError } from "../syntax/diagnostic.js";
-import { asFunction, withSequence } from "../targets/assembly/sequence.js";
 import { hardwareOf, machineOfLowering, nameOfHardware } from "../targets/hardware.js";
+import { asFunction, withSequence } from "../targets/loader/sequence.js";
 import type { Exit } from "./exit.js";
 import { FunctionVerdicts } from "./function-verdicts.js";
 import { machineOfOptions } from "./input.js";

@@ -1,6 +1,6 @@
 /** `fenceline check` */
-import { checkReport, indented, outcomeText, problemText, violationText } from "../explorer/report.js";
-import { warningsOf } from "../explorer/warnings.js";
+import { checkReport, indented, outcomeText, problemText, violationText } from "../explorer/check/report.js";
+import { warningsOf } from "../explorer/check/warnings.js";
 import { InputError } from "../syntax/diagnostic.js";
 import { nameOfHardware } from "../targets/hardware.js";
 import { checkInput } from "./check-input.js";

@@ -1,9 +1,9 @@
 /** `fenceline explore` */
 import { randomInt } from "node:crypto";
 import { newLedger } from "../explorer/campaign/ledger.js";
+import { nameOfRoute } from "../explorer/check/route.js";
 import { readLedger } from "../explorer/node/campaign-folder.js";
 import { drawingFor } from "../explorer/node/drawing.js";
-import { nameOfRoute } from "../explorer/route.js";
 import { InputError } from "../syntax/diagnostic.js";
 import type { Exit } from "./exit.js";
 import type { Options } from "./options.js";

@@ -1,8 +1,9 @@
 /** Prints a line for each function that was checked alone, and gathers the exit code. */
-import type { FunctionResult, FunctionVerdict } from "../explorer/functions/each-function.js";
+
+import { type CheckReport, checkReport, indented, violationText } from "../explorer/check/report.js";
+import { warningsOf } from "../explorer/check/warnings.js";
+import type { FunctionResult, FunctionVerdict } from "../explorer/harness/each-function.js";
 import type { Baseline } from "../explorer/node/baseline.js";
-import { type CheckReport, checkReport, indented, violationText } from "../explorer/report.js";
-import { warningsOf } from "../explorer/warnings.js";
 import { formatDiagnostic, type InputError } from "../syntax/diagnostic.js";
 import { printModule } from "../syntax/llvm/print.js";
 import { nameOfHardware } from "../targets/hardware.js";

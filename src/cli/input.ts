@@ -1,8 +1,8 @@
 /** Reads a program, and works out the machine from the options and the file's own defaults. */
 import { basename, extname } from "node:path";
-import { machineOfCFlags, readLlcFlags } from "../explorer/flags.js";
 import { clangIr, tripleOfCompiler } from "../explorer/node/compilers.js";
 import { readSource } from "../explorer/node/files.js";
+import { machineOfCFlags, readLlcFlags } from "../explorer/toolchain/flags.js";
 import { readC } from "../syntax/c/read.js";
 import { InputError, type SourceText, spanAt } from "../syntax/diagnostic.js";
 import { programOf, type ReadOptions, readDefaults } from "../syntax/header.js";
@@ -11,8 +11,8 @@ import { defaultLayout } from "../syntax/layout.js";
 import { expandNaclIntrinsics } from "../syntax/llvm/nacl.js";
 import { readIr, readModule } from "../syntax/llvm/read.js";
 import type { Defaults, Program } from "../syntax/program.js";
+import type { Hardware } from "../targets/contract/target.js";
 import { hardwareOf, joinFeatures, type MachineChoice, overriding } from "../targets/hardware.js";
-import type { Hardware } from "../targets/target.js";
 import { limitsOf, type Options } from "./options.js";
 import { wordsOf } from "./words.js";
 

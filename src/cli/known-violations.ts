@@ -1,6 +1,7 @@
 /** `check --baseline`: a violation that is recorded does not fail. */
+
+import { type CheckReport, outcomeText } from "../explorer/check/report.js";
 import { Baseline } from "../explorer/node/baseline.js";
-import { type CheckReport, outcomeText } from "../explorer/report.js";
 import { Exit, exitOfVerdict } from "./exit.js";
 import type { Options } from "./options.js";
 import { print } from "./output.js";

@@ -2,8 +2,8 @@
 import { resolve } from "node:path";
 import { readSource } from "../explorer/node/files.js";
 import { InputError, spanAt } from "../syntax/diagnostic.js";
-import type { Lowering } from "../targets/lowering/lowering.js";
-import { defineLowering, readLowering } from "../targets/lowering/user-lowering.js";
+import type { Lowering } from "../targets/codegen/lowering.js";
+import { defineLowering, readLowering } from "../targets/codegen/user-lowering.js";
 
 export async function readLoweringFile(file: string): Promise<Lowering> {
   const source = readSource(file);

@@ -1,7 +1,7 @@
 /** The llc commands in the `RUN:` lines of a lit test, as options. */
 import { basename } from "node:path";
 import { parse, quote } from "shell-quote";
-import { readLlcFlags } from "../explorer/flags.js";
+import { readLlcFlags } from "../explorer/toolchain/flags.js";
 import { joinFeatures } from "../targets/hardware.js";
 import type { Options } from "./options.js";
 import { warn } from "./output.js";

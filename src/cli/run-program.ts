@@ -1,7 +1,7 @@
 /** `fenceline run` on a `.ll` or `.c` file: its outcomes, its problems and its claims. */
-import { type Behaviour, outcomeOf, outcomesOf, satisfiesClaim, sourceBehaviour } from "../explorer/behaviour.js";
-import { interleavingOf } from "../explorer/interleaving.js";
-import { indented, interleavingText, outcomeText, problemsOf, problemText } from "../explorer/report.js";
+import { type Behaviour, outcomeOf, outcomesOf, satisfiesClaim, sourceBehaviour } from "../explorer/check/behaviour.js";
+import { interleavingOf } from "../explorer/check/interleaving.js";
+import { indented, interleavingText, outcomeText, problemsOf, problemText } from "../explorer/check/report.js";
 import { irModelNamed } from "../semantics/ir/models.js";
 import { InputError } from "../syntax/diagnostic.js";
 import type { Claim } from "../syntax/program.js";

@@ -1,13 +1,13 @@
 /** From the options to what is being checked. */
 import { existsSync } from "node:fs";
 import { basename } from "node:path";
-import { machineOfCFlags, readLlcFlags } from "../explorer/flags.js";
-import type { Compiler, Route, SingleRoute, Subject } from "../explorer/route.js";
+import type { Compiler, Route, SingleRoute, Subject } from "../explorer/check/route.js";
+import { machineOfCFlags, readLlcFlags } from "../explorer/toolchain/flags.js";
 import { irModelNamed } from "../semantics/ir/models.js";
 import { InputError } from "../syntax/diagnostic.js";
 import { unknownName } from "../syntax/unknown-name.js";
+import { findLowering, type Lowering, standardLowering } from "../targets/codegen/lowering.js";
 import { hardwareOf, joinFeatures, type MachineChoice, machineOfLowering } from "../targets/hardware.js";
-import { findLowering, type Lowering, standardLowering } from "../targets/lowering/lowering.js";
 import { targets } from "../targets/registry.js";
 import { type Input, machineOfOptions, withCompilersTarget } from "./input.js";
 import { readLoweringFile } from "./lowering-file.js";

@@ -2,11 +2,11 @@
 import { causeOfText, isWithin } from "../explorer/campaign/cause.js";
 import { type Coverage, coverageOf } from "../explorer/campaign/coverage.js";
 import { countOf, type Ledger } from "../explorer/campaign/ledger.js";
-import type { Verdict } from "../explorer/compare.js";
+import type { Verdict } from "../explorer/check/compare.js";
+import { nameOfRoute } from "../explorer/check/route.js";
 import { exhaustiveScope } from "../explorer/generate/exhaustive.js";
 import { Baseline } from "../explorer/node/baseline.js";
 import { findingFolder, tallyFile } from "../explorer/node/campaign-folder.js";
-import { nameOfRoute } from "../explorer/route.js";
 import { hardwareOf, nameOfHardware } from "../targets/hardware.js";
 import { Exit } from "./exit.js";
 import type { Options } from "./options.js";

@@ -7,7 +7,7 @@ import type { AddressInfo } from "node:net";
 import { basename, dirname, extname, join, sep } from "node:path";
 import type { Explored } from "../../viz/case.js";
 import { renderExplored } from "../../viz/node/render.js";
-import { sourceBehaviour } from "../explorer/behaviour.js";
+import { sourceBehaviour } from "../explorer/check/behaviour.js";
 import { runLitmus } from "../explorer/litmus/run.js";
 import { readFinding, readLedger } from "../explorer/node/campaign-folder.js";
 import { onFile, readSource } from "../explorer/node/files.js";

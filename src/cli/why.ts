@@ -1,8 +1,9 @@
 /** `fenceline run --why OUTCOME` */
+
+import { interleavingOf, placeOf, textOf } from "../explorer/check/interleaving.js";
+import { interleavingText, outcomeText } from "../explorer/check/report.js";
 import type { Side } from "../explorer/explain/side.js";
 import { readQuestion, why } from "../explorer/explain/why.js";
-import { interleavingOf, placeOf, textOf } from "../explorer/interleaving.js";
-import { interleavingText, outcomeText } from "../explorer/report.js";
 
 import type { Limits } from "../syntax/limits.js";
 

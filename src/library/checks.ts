@@ -1,17 +1,17 @@
 /** The library's questions: what a program can do, and whether a lowering keeps to that. */
-import { type Behaviour, type Outcome, outcomesOf, sourceBehaviour } from "../explorer/behaviour.js";
-import { checkLowered, type Lowered } from "../explorer/check.js";
-import type { Comparison } from "../explorer/compare.js";
-import { machineOfCFlags, readLlcFlags } from "../explorer/flags.js";
+import { type Behaviour, type Outcome, outcomesOf, sourceBehaviour } from "../explorer/check/behaviour.js";
+import type { Comparison } from "../explorer/check/compare.js";
+import { checkLowered, type Lowered } from "../explorer/check/lowered.js";
+import { type CheckReport, checkReport, type ProblemReport, problemsOf } from "../explorer/check/report.js";
+import { nameOfRoute, type SingleRoute } from "../explorer/check/route.js";
 import { translatorOf } from "../explorer/node/translator.js";
-import { type CheckReport, checkReport, type ProblemReport, problemsOf } from "../explorer/report.js";
-import { nameOfRoute, type SingleRoute } from "../explorer/route.js";
+import { machineOfCFlags, readLlcFlags } from "../explorer/toolchain/flags.js";
 import { type IrModel, irModelNamed } from "../semantics/ir/models.js";
 import { InputError } from "../syntax/diagnostic.js";
 import { readDefaults } from "../syntax/header.js";
 import { defaultLimits, type Limits } from "../syntax/limits.js";
+import { findLowering, type Lowering, standardLowering } from "../targets/codegen/lowering.js";
 import { hardwareOf, type MachineChoice, machineOfLowering, overriding } from "../targets/hardware.js";
-import { findLowering, type Lowering, standardLowering } from "../targets/lowering/lowering.js";
 import { type Program, readProgram } from "./program.js";
 
 export interface MachineOptions {

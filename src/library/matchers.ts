@@ -1,6 +1,6 @@
 /** What the matchers decide, and what their failures print. An inconclusive search fails with or without `.not`. */
-import { outcomeOf, outcomesOf, satisfiesClaim } from "../explorer/behaviour.js";
-import { interleavingOf } from "../explorer/interleaving.js";
+import { outcomeOf, outcomesOf, satisfiesClaim } from "../explorer/check/behaviour.js";
+import { interleavingOf } from "../explorer/check/interleaving.js";
 import {
   checkReport,
   indented,
@@ -9,7 +9,7 @@ import {
   problemsOf,
   problemText,
   violationText,
-} from "../explorer/report.js";
+} from "../explorer/check/report.js";
 import type { Proposition } from "../syntax/condition.js";
 import { formatDiagnostic, InputError } from "../syntax/diagnostic.js";
 import { defaultLimits } from "../syntax/limits.js";

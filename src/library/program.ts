@@ -6,7 +6,7 @@ import type { Limits } from "../syntax/limits.js";
 import { expandNaclIntrinsics } from "../syntax/llvm/nacl.js";
 import { readIr } from "../syntax/llvm/read.js";
 import type { Program as ReadProgram } from "../syntax/program.js";
-import type { Hardware } from "../targets/target.js";
+import type { Hardware } from "../targets/contract/target.js";
 
 /** A concurrent program. Its threads are the functions `P0`, `P1` and so on, or `main`. */
 export interface Program {

@@ -1,8 +1,8 @@
 /** From names and flags to the machine that a verdict is about. */
 import { InputError } from "../syntax/diagnostic.js";
-import type { Lowering } from "./lowering/lowering.js";
+import type { Lowering } from "./codegen/lowering.js";
+import type { Hardware } from "./contract/target.js";
 import { findTarget, targetOfTriple } from "./registry.js";
-import type { Hardware } from "./target.js";
 
 /** A machine as a user names it. It is plain data, so that it can be saved and sent to a worker. */
 export interface MachineChoice {

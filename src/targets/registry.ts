@@ -3,9 +3,9 @@ import { unknownName } from "../syntax/unknown-name.js";
 import { aarch64 } from "./aarch64/target.js";
 import { amdgcn } from "./amdgpu/target.js";
 import { armv7 } from "./arm/target.js";
+import type { Target } from "./contract/target.js";
 import { ppc64, ppc64le } from "./power/target.js";
 import { riscv32, riscv64 } from "./riscv/target.js";
-import type { Target } from "./target.js";
 import { wasm32 } from "./wasm/target.js";
 import { i686, x86_64 } from "./x86/target.js";
 

@@ -1,7 +1,7 @@
-import type { Platform, ThreadStart } from "../semantics/executable.js";
+import type { Platform, ThreadStart } from "../semantics/program/executable.js";
 import { quoted } from "../syntax/assembly/statements.js";
 import { InputError, spanAt } from "../syntax/diagnostic.js";
-import type { LoadRequest } from "./target.js";
+import type { LoadRequest } from "./contract/target.js";
 
 /** The requested threads, each entering its function with no arguments. `help` says how the target writes a function. */
 export function threadStarts(

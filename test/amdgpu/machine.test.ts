@@ -1,11 +1,11 @@
 import { describe, expect, it } from "vitest";
-import { outcomesOf } from "../../src/explorer/behaviour.js";
-import { interleavingOf } from "../../src/explorer/interleaving.js";
-import { exploreExecutable } from "../../src/semantics/exploration.js";
-import { Plan } from "../../src/semantics/image.js";
-import { constant } from "../../src/semantics/value.js";
+import { outcomesOf } from "../../src/explorer/check/behaviour.js";
+import { interleavingOf } from "../../src/explorer/check/interleaving.js";
+import { Plan } from "../../src/semantics/program/image.js";
+import { exploreExecutable } from "../../src/semantics/search/exploration.js";
+import { constant } from "../../src/semantics/values/value.js";
+import { extend, standardLowering } from "../../src/targets/codegen/lowering.js";
 import { hardwareOf } from "../../src/targets/hardware.js";
-import { extend, standardLowering } from "../../src/targets/lowering/lowering.js";
 import {
   byAssembly,
   byTable,

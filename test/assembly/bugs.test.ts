@@ -1,7 +1,7 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, it } from "vitest";
-import { checkLowered } from "../../src/explorer/check.js";
+import { checkLowered } from "../../src/explorer/check/lowered.js";
 import { readIr } from "../../src/syntax/llvm/read.js";
 import { hardwareOf } from "../../src/targets/hardware.js";
 import { describeWith, shared } from "../support/needs.js";

@@ -3,7 +3,7 @@ import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { afterAll, describe, expect, it } from "vitest";
-import { exploreExecutable } from "../../src/semantics/exploration.js";
+import { exploreExecutable } from "../../src/semantics/search/exploration.js";
 import { describeWith } from "../support/needs.js";
 import { load, refusal, run } from "./machine.js";
 

@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, it } from "vitest";
-import { exploreExecutable } from "../../src/semantics/exploration.js";
+import { exploreExecutable } from "../../src/semantics/search/exploration.js";
 import { InputError } from "../../src/syntax/diagnostic.js";
 import { defaultLimits } from "../../src/syntax/limits.js";
 import { load } from "./machine.js";

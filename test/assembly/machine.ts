@@ -1,4 +1,4 @@
-import { exploreExecutable } from "../../src/semantics/exploration.js";
+import { exploreExecutable } from "../../src/semantics/search/exploration.js";
 import { formatDiagnostic, InputError } from "../../src/syntax/diagnostic.js";
 import { hardwareOf } from "../../src/targets/hardware.js";
 

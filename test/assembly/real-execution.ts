@@ -3,7 +3,7 @@ import { execFileSync } from "node:child_process";
 import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { exploreExecutable } from "../../src/semantics/exploration.js";
+import { exploreExecutable } from "../../src/semantics/search/exploration.js";
 import { formatDiagnostic, InputError } from "../../src/syntax/diagnostic.js";
 import { hardwareOf } from "../../src/targets/hardware.js";
 import { bytesPerFunction, generateC } from "./generated-c.js";

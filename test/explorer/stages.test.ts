@@ -1,10 +1,10 @@
 import { describe, expect, it } from "vitest";
 import { mutants } from "../../bench/mutants.js";
-import { checkInStages, checkLowered, lowerByTable } from "../../src/explorer/check.js";
-import { inLockstep } from "../../src/explorer/stages.js";
+import { checkInStages, checkLowered, lowerByTable } from "../../src/explorer/check/lowered.js";
+import { inLockstep } from "../../src/explorer/check/stages.js";
 import { readIr } from "../../src/syntax/llvm/read.js";
+import { standardLowering } from "../../src/targets/codegen/lowering.js";
 import { hardwareOf } from "../../src/targets/hardware.js";
-import { standardLowering } from "../../src/targets/lowering/lowering.js";
 
 const hardware = hardwareOf({ target: "wasm32" });
 const tearing = mutants.find(({ name }) => /wasm.*plain load/.test(name)).lowering;

@@ -2,17 +2,17 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { sample } from "fast-check";
-import { outcomesOf } from "../../src/explorer/behaviour.js";
-import { checkLowered, lowerByTable } from "../../src/explorer/check.js";
+import { outcomesOf } from "../../src/explorer/check/behaviour.js";
+import { checkLowered, lowerByTable } from "../../src/explorer/check/lowered.js";
 import { SketchArbitrary } from "../../src/explorer/generate/arbitrary.js";
 import { profileOf } from "../../src/explorer/generate/profile.js";
 import { requestOf } from "../../src/explorer/generate/sketch-program.js";
 import { runLlc } from "../../src/explorer/node/compilers.js";
-import { keyOf } from "../../src/semantics/exploration.js";
-import { resultOfRun } from "../../src/semantics/run.js";
+import { keyOf } from "../../src/semantics/search/exploration.js";
+import { resultOfRun } from "../../src/semantics/search/run.js";
 import { expandNaclIntrinsics } from "../../src/syntax/llvm/nacl.js";
+import { standardLowering } from "../../src/targets/codegen/lowering.js";
 import { hardwareOf, machineOfLowering } from "../../src/targets/hardware.js";
-import { standardLowering } from "../../src/targets/lowering/lowering.js";
 import { shared } from "../support/needs.js";
 import { programOf } from "./programs.js";
 

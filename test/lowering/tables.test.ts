@@ -1,10 +1,10 @@
 import { describe, expect, it } from "vitest";
 import { formatDiagnostic } from "../../src/syntax/diagnostic.js";
+import { lowerProgram } from "../../src/targets/codegen/lower.js";
+import { extend, findLowering, standardLowering } from "../../src/targets/codegen/lowering.js";
+import { defineLowering, readLowering } from "../../src/targets/codegen/user-lowering.js";
+import { weakenings } from "../../src/targets/codegen/weakenings.js";
 import { hardwareOf } from "../../src/targets/hardware.js";
-import { lowerProgram } from "../../src/targets/lowering/lower.js";
-import { extend, findLowering, standardLowering } from "../../src/targets/lowering/lowering.js";
-import { defineLowering, readLowering } from "../../src/targets/lowering/user-lowering.js";
-import { weakenings } from "../../src/targets/lowering/weakenings.js";
 import { findTarget, targets } from "../../src/targets/registry.js";
 import { describeWith } from "../support/needs.js";
 import { byTable, hardwareFor, referencePrograms } from "./checks.js";

@@ -1,9 +1,9 @@
 import { spawnSync } from "node:child_process";
 import { devNull } from "node:os";
 import { describe, expect, it } from "vitest";
+import { lowerProgram } from "../../src/targets/codegen/lower.js";
+import { standardLowering } from "../../src/targets/codegen/lowering.js";
 import { hardwareOf } from "../../src/targets/hardware.js";
-import { lowerProgram } from "../../src/targets/lowering/lower.js";
-import { standardLowering } from "../../src/targets/lowering/lowering.js";
 import { targets } from "../../src/targets/registry.js";
 import { describeWith } from "../support/needs.js";
 import { byAssembly, byTable, generated, hardwareFor, llcText } from "./checks.js";

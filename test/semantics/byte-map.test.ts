@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, it } from "vitest";
-import { ByteMap } from "../../src/semantics/paths/byte-map.js";
+import { ByteMap } from "../../src/semantics/symbolic/byte-map.js";
 
 const extent = fc.record({
   address: fc.integer({ min: 0x5000_0000 - 40, max: 0x5000_0000 + 40 }),

@@ -1,14 +1,14 @@
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
-import { checkLowered, lowerByTable } from "../../src/explorer/check.js";
+import { checkLowered, lowerByTable } from "../../src/explorer/check/lowered.js";
 import { SketchArbitrary } from "../../src/explorer/generate/arbitrary.js";
 import { profileOf } from "../../src/explorer/generate/profile.js";
 import { requestOf } from "../../src/explorer/generate/sketch-program.js";
-import { keyOf } from "../../src/semantics/exploration.js";
-import { replay } from "../../src/semantics/replay.js";
-import { resultOfRun } from "../../src/semantics/run.js";
+import { keyOf } from "../../src/semantics/search/exploration.js";
+import { replay } from "../../src/semantics/search/replay.js";
+import { resultOfRun } from "../../src/semantics/search/run.js";
+import { standardLowering } from "../../src/targets/codegen/lowering.js";
 import { hardwareOf } from "../../src/targets/hardware.js";
-import { standardLowering } from "../../src/targets/lowering/lowering.js";
 import { targets } from "../../src/targets/registry.js";
 
 const product = (lists) =>

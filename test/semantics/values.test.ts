@@ -1,8 +1,8 @@
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
-import { bitsOfNumber, numberOfBits } from "../../src/semantics/float.js";
-import * as int from "../../src/semantics/integer.js";
-import { constant, evaluate, resultOfRead } from "../../src/semantics/value.js";
+import { bitsOfNumber, numberOfBits } from "../../src/semantics/values/float.js";
+import * as int from "../../src/semantics/values/integer.js";
+import { constant, evaluate, resultOfRead } from "../../src/semantics/values/value.js";
 
 const width = 16;
 const number = fc.oneof(fc.constantFrom(0, 1, 4, 8, 15, 16, 255, 0x8000, 0xffff), fc.nat(0xffff));
@@ -43,7 +43,7 @@ describe("symbolic values", () => {
     );
   });
 
-  it("keep the taint of every read that they were made from", () => {
+  it("keep the dependencies of every read that they were made from", () => {
     const reads = (node) =>
       Array.isArray(node)
         ? reads(node[1]) | (shapes[node[0]].length > 1 ? reads(node[2]) : 0n)
@@ -51,7 +51,7 @@ describe("symbolic values", () => {
           ? 1n << BigInt(node.read)
           : 0n;
     fc.assert(
-      fc.property(tree, (node) => build(node, (read) => resultOfRead(read, width)).taint === reads(node)),
+      fc.property(tree, (node) => build(node, (read) => resultOfRead(read, width)).dependencies === reads(node)),
       { seed: 1, numRuns: 5000 },
     );
   });

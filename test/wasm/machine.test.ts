@@ -1,10 +1,10 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
-import { outcomesOf } from "../../src/explorer/behaviour.js";
-import { interleavingOf } from "../../src/explorer/interleaving.js";
+import { outcomesOf } from "../../src/explorer/check/behaviour.js";
+import { interleavingOf } from "../../src/explorer/check/interleaving.js";
+import { extend, standardLowering } from "../../src/targets/codegen/lowering.js";
 import { hardwareOf } from "../../src/targets/hardware.js";
-import { extend, standardLowering } from "../../src/targets/lowering/lowering.js";
 import {
   byAssembly,
   byTable,

@@ -5,11 +5,11 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { Worker } from "node:worker_threads";
 import { afterAll, expect, it } from "vitest";
-import { usesAddresses } from "../../src/explorer/behaviour.js";
-import { keyOf } from "../../src/semantics/exploration.js";
+import { usesAddresses } from "../../src/explorer/check/behaviour.js";
+import { keyOf } from "../../src/semantics/search/exploration.js";
+import { lowerProgram } from "../../src/targets/codegen/lower.js";
+import { extend, standardLowering } from "../../src/targets/codegen/lowering.js";
 import { hardwareOf } from "../../src/targets/hardware.js";
-import { lowerProgram } from "../../src/targets/lowering/lower.js";
-import { extend, standardLowering } from "../../src/targets/lowering/lowering.js";
 import { byAssembly, generated } from "../lowering/checks.js";
 import { describeWith } from "../support/needs.js";
 

@@ -1,6 +1,6 @@
 /** The interleaving: time runs down, each step stands under its thread, and beside it is what it did to memory. */
 import { cumsum, max } from "d3";
-import type { Store } from "../../src/semantics/machine.js";
+import type { Store } from "../../src/semantics/program/machine.js";
 import type { GraphStep, InterleavingGraph } from "../graph.js";
 import { type Content, markup } from "../markup.js";
 import { type Figure, label, moved, rectangle, shortened, widthOf, wrapped } from "./text.js";

@@ -1,8 +1,8 @@
 /** The form in which a case is changed: its text, its target, its lowering and its model. */
 import { select } from "d3";
 import { irModels } from "../../src/semantics/ir/models.js";
+import { findLowering, standardLowering } from "../../src/targets/codegen/lowering.js";
 import { hardwareOf, machineOfLowering } from "../../src/targets/hardware.js";
-import { findLowering, standardLowering } from "../../src/targets/lowering/lowering.js";
 import { findTarget, targets } from "../../src/targets/registry.js";
 import type { Case, GivenLowering } from "../case.js";
 

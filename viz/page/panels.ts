@@ -1,6 +1,6 @@
 /** What the page's panels hold. */
 import type { Move } from "../../src/explorer/explain/walk.js";
-import type { Store } from "../../src/semantics/machine.js";
+import type { Store } from "../../src/semantics/program/machine.js";
 import { plainInstruction } from "../draw/interleaving.js";
 import { distinguishing } from "../draw/states.js";
 import type { Figure } from "../draw/text.js";

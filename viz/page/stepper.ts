@@ -1,7 +1,7 @@
 /** The stepper's life cycle: it stands at a step of a run, plays it, or leaves it for another enabled step. */
 import { assign, setup } from "xstate";
 import type { Continuation, Move, Position, Walk } from "../../src/explorer/explain/walk.js";
-import type { Witness } from "../../src/semantics/run.js";
+import type { Witness } from "../../src/semantics/search/run.js";
 
 export interface Stepping extends Continuation {
   readonly walk: Walk;

@@ -1,11 +1,11 @@
 /** Weakens each barrier or annotation of a lowering in turn, and looks for the program that needs it. */
 import { InputError } from "../../syntax/diagnostic.js";
+import type { Lowering } from "../../targets/codegen/lowering.js";
+import { weakenings } from "../../targets/codegen/weakenings.js";
 import { hardwareOf } from "../../targets/hardware.js";
-import type { Lowering } from "../../targets/lowering/lowering.js";
-import { weakenings } from "../../targets/lowering/weakenings.js";
-import { checkLowered, lowerByTable } from "../check.js";
+import { checkLowered, lowerByTable } from "../check/lowered.js";
+import { type Subject, tableTranslator } from "../check/route.js";
 import { requestOf } from "../generate/sketch-program.js";
-import { type Subject, tableTranslator } from "../route.js";
 import { Batches, type Drawing } from "./batches.js";
 import type { Finding } from "./finding.js";
 import { Checker } from "./jobs.js";

@@ -5,11 +5,11 @@ import { printProgram } from "../../syntax/llvm/print.js";
 import { readIr } from "../../syntax/llvm/read.js";
 import type { Program } from "../../syntax/program.js";
 import { hardwareOf, type MachineChoice } from "../../targets/hardware.js";
-import { layoutOf, type Outcome } from "../behaviour.js";
-import { checkLowered, type Lowered, pinned } from "../check.js";
-import type { Comparison } from "../compare.js";
-import { type ViolationReport, violationReport } from "../report.js";
-import { nameOfRoute, type Subject } from "../route.js";
+import { layoutOf, type Outcome } from "../check/behaviour.js";
+import type { Comparison } from "../check/compare.js";
+import { checkLowered, type Lowered, pinned } from "../check/lowered.js";
+import { type ViolationReport, violationReport } from "../check/report.js";
+import { nameOfRoute, type Subject } from "../check/route.js";
 
 export const findingVersion = 1;
 

@@ -1,13 +1,13 @@
 /** The work of a campaign. A job and its result are plain data, so any thread or machine can do it. */
 import { InputError } from "../../syntax/diagnostic.js";
 import type { Program } from "../../syntax/program.js";
-import { checkInStages, type Lowered } from "../check.js";
-import type { Comparison } from "../compare.js";
+import type { Comparison } from "../check/compare.js";
+import { checkInStages, type Lowered } from "../check/lowered.js";
+import type { Subject, Translator } from "../check/route.js";
+import { inLockstep, type Stages } from "../check/stages.js";
 import { simplerSketches } from "../generate/shrink.js";
 import { operationCount, type Sketch } from "../generate/sketch.js";
 import { requestOf } from "../generate/sketch-program.js";
-import type { Subject, Translator } from "../route.js";
-import { inLockstep, type Stages } from "../stages.js";
 import { causeOf, causeOfText, causeText, fenced, isWithin, operationsOf, shapeOf } from "./cause.js";
 import { type Finding, findingOf, programText } from "./finding.js";
 

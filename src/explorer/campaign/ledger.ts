@@ -1,6 +1,7 @@
 /** What a campaign has done so far. It changes only a whole batch at a time, in the batches' order. */
+
+import type { Subject } from "../check/route.js";
 import { operationCount, type Sketch } from "../generate/sketch.js";
-import type { Subject } from "../route.js";
 import type { Batch, Drawing } from "./batches.js";
 import { causeOfText, causeText, isWithin, operationsOf, shapeOf } from "./cause.js";
 import { type CoverageCounts, cover } from "./coverage.js";

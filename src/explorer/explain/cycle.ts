@@ -1,12 +1,13 @@
 /** Finds the cycle in an execution that matters. An execution with no cycle is a plain interleaving. */
-import type { Node } from "../../semantics/commit-order/model.js";
-import { Relations } from "../../semantics/commit-order/relations.js";
-import { isAccess, isWrite } from "../../semantics/event.js";
-import type { Executable } from "../../semantics/executable.js";
+
+import { Relations } from "../../semantics/axiomatic/relations.js";
 import { irAxioms } from "../../semantics/ir/axioms.js";
 import { irModels, variantOf } from "../../semantics/ir/models.js";
-import type { Rule } from "../../semantics/machine.js";
-import type { Path } from "../../semantics/path.js";
+import type { Node } from "../../semantics/machines/commit-order/model.js";
+import { isAccess, isWrite } from "../../semantics/program/event.js";
+import type { Executable } from "../../semantics/program/executable.js";
+import type { Rule } from "../../semantics/program/machine.js";
+import type { Path } from "../../semantics/program/path.js";
 import { type Edge, type Execution, nodesOf, type RunEvent } from "./execution.js";
 
 /** Each edge starts where the last one ends. An `rmw` edge runs from an update's write back to its read. */

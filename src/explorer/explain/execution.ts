@@ -1,12 +1,12 @@
 /** A run as a graph: its events, and the relations between them that the manuals name. */
-import type { Node } from "../../semantics/commit-order/model.js";
-import { isAccess, isRead, overlap } from "../../semantics/event.js";
-import { contains, placeName, valueName } from "../../semantics/fragments.js";
-import type { Communication, EventId, MemorySystem } from "../../semantics/machine.js";
-import type { Path } from "../../semantics/path.js";
-import { replay } from "../../semantics/replay.js";
-import { type RunResult, resultOfRun, valueIn, type Witness } from "../../semantics/run.js";
-import { indicesIn } from "../../semantics/value.js";
+import type { Node } from "../../semantics/machines/commit-order/model.js";
+import { isAccess, isRead, overlap } from "../../semantics/program/event.js";
+import { contains, placeName, valueName } from "../../semantics/program/fragments.js";
+import type { Communication, EventId, MemorySystem } from "../../semantics/program/machine.js";
+import type { Path } from "../../semantics/program/path.js";
+import { replay } from "../../semantics/search/replay.js";
+import { type RunResult, resultOfRun, valueIn, type Witness } from "../../semantics/search/run.js";
+import { indicesIn } from "../../semantics/values/value.js";
 
 export type EdgeKind = "po" | "rmw" | "rf" | "co" | "fr" | "addr" | "data" | "ctrl" | "kept";
 
@@ -97,8 +97,12 @@ function threadEdgesOf(nodes: readonly Node[]): Edge[] {
     const edges: Edge[] =
       event.index > 0 ? [{ kind: event.pair === event.index - 1 ? "rmw" : "po", from: id - 1, to: id }] : [];
     if (!isAccess(event)) return edges;
-    const masks = { addr: event.addressTaint, data: event.dataTaint, ctrl: event.controlTaint & ~decided };
-    decided |= event.controlTaint;
+    const masks = {
+      addr: event.addressDependencies,
+      data: event.dataDependencies,
+      ctrl: event.controlDependencies & ~decided,
+    };
+    decided |= event.controlDependencies;
     for (const kind of ["addr", "data", "ctrl"] as const)
       for (const index of indicesIn(masks[kind])) edges.push({ kind, from: base + index, to: id });
     return edges;

@@ -1,8 +1,8 @@
 /** What there is to say about one run, and the words for its cycle. */
-import { isRead, overlap } from "../../semantics/event.js";
-import type { Rule } from "../../semantics/machine.js";
-import type { Problem, Witness } from "../../semantics/run.js";
-import { placeOf, textOf } from "../interleaving.js";
+import { isRead, overlap } from "../../semantics/program/event.js";
+import type { Rule } from "../../semantics/program/machine.js";
+import type { Problem, Witness } from "../../semantics/search/run.js";
+import { placeOf, textOf } from "../check/interleaving.js";
 import { type Cycle, shortestCycle } from "./cycle.js";
 import { type Edge, type Execution, executionOf, keptBetween, type RunEvent } from "./execution.js";
 

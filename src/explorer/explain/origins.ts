@@ -1,15 +1,15 @@
 /** Which IR operation an instruction comes from. A table says so; a compiler does not, so accesses are matched. */
-import type { Node } from "../../semantics/commit-order/model.js";
-import { type Event, has, type Instruction, isAccess, Mark } from "../../semantics/event.js";
-import type { Executable } from "../../semantics/executable.js";
-import { unstartedPath } from "../../semantics/exploration.js";
-import { intersects } from "../../semantics/fragments.js";
-import type { Extent } from "../../semantics/image.js";
-import type { Path } from "../../semantics/path.js";
+import type { Node } from "../../semantics/machines/commit-order/model.js";
+import { Annotation, type Event, has, type Instruction, isAccess } from "../../semantics/program/event.js";
+import type { Executable } from "../../semantics/program/executable.js";
+import { intersects } from "../../semantics/program/fragments.js";
+import type { Extent } from "../../semantics/program/image.js";
+import type { Path } from "../../semantics/program/path.js";
+import { unstartedPath } from "../../semantics/search/exploration.js";
 import type { Instruction as IrInstruction } from "../../syntax/ir.js";
 import type { Program } from "../../syntax/program.js";
-import type { Lowered } from "../check.js";
-import type { Comparison } from "../compare.js";
+import type { Comparison } from "../check/compare.js";
+import type { Lowered } from "../check/lowered.js";
 import type { Counterparts } from "./cycle.js";
 import { nodesOf } from "./execution.js";
 
@@ -137,10 +137,10 @@ export function originsOf({ source, target }: Comparison, lowered: Lowered): Ori
       if (matched(indices[i])) return indices[i];
       if (isAccess(event)) return [after, before].find((other) => other && mayStandFor(event, other))?.index;
       if (stated(event)) return [before, after].find((other) => other?.instruction.origin === stated(event))?.index;
-      const isOrdered = (other: Event | undefined, mark: number): boolean =>
-        other !== undefined && [other, path.events[other.pair]].some((half) => half && has(half, mark));
-      const trails = isOrdered(before, Mark.acquire) && matched(indices[i - 1]);
-      const leads = isOrdered(after, Mark.release) || isOrdered(after, Mark.sequential);
+      const isOrdered = (other: Event | undefined, annotation: number): boolean =>
+        other !== undefined && [other, path.events[other.pair]].some((half) => half && has(half, annotation));
+      const trails = isOrdered(before, Annotation.acquire) && matched(indices[i - 1]);
+      const leads = isOrdered(after, Annotation.release) || isOrdered(after, Annotation.sequential);
       return (leads && !trails ? after : (before ?? after))?.index;
     });
 

@@ -1,12 +1,13 @@
 /** One explored program on one machine, whether it came as IR, C, assembly or a litmus test. */
-import type { Executable } from "../../semantics/executable.js";
-import type { Exploration } from "../../semantics/exploration.js";
+
 import { irModels } from "../../semantics/ir/models.js";
-import type { Problem, RunResult, Values } from "../../semantics/run.js";
+import type { Executable } from "../../semantics/program/executable.js";
+import type { Exploration } from "../../semantics/search/exploration.js";
+import type { Problem, RunResult, Values } from "../../semantics/search/run.js";
 import { namesIn, type Proposition } from "../../syntax/condition.js";
-import { type Behaviour, type Outcome, outcomeOf, satisfiesClaim } from "../behaviour.js";
+import { type Behaviour, type Outcome, outcomeOf, satisfiesClaim } from "../check/behaviour.js";
+import { outcomeText } from "../check/report.js";
 import { type LitmusResult, satisfies } from "../litmus/result.js";
-import { outcomeText } from "../report.js";
 
 export interface Side {
   /** As a sentence names it: `the IR`, `aarch64`. */

@@ -1,5 +1,5 @@
 /** Every interleaving of a small program, with equal states merged. A larger one is folded. */
-import type { Witness } from "../../semantics/run.js";
+import type { Witness } from "../../semantics/search/run.js";
 import { keyOfPosition, type Move, type Position, type Walk } from "./walk.js";
 
 export interface SpaceNode {

@@ -1,7 +1,8 @@
 /** A search takes steps in whatever order is quickest. Where a run needs no reordering, it is best shown with none. */
-import { keyOf } from "../../semantics/exploration.js";
-import type { Step } from "../../semantics/machine.js";
-import type { Witness } from "../../semantics/run.js";
+
+import type { Step } from "../../semantics/program/machine.js";
+import { keyOf } from "../../semantics/search/exploration.js";
+import type { Witness } from "../../semantics/search/run.js";
 import { type Execution, executionOf, keyOfEdge, type RunEvent, resultOf } from "./execution.js";
 
 /** An order of the events that every edge follows, in which a thread goes on for as long as it can. */

@@ -1,11 +1,11 @@
 /** Why a run of the lowered program is one that the IR forbids, and which instruction is to blame. */
-import { has, isAccess, isRead, isWrite, Mark } from "../../semantics/event.js";
-import { intersects } from "../../semantics/fragments.js";
-import type { Values } from "../../semantics/run.js";
-import { indicesIn } from "../../semantics/value.js";
+import { Annotation, has, isAccess, isRead, isWrite } from "../../semantics/program/event.js";
+import { intersects } from "../../semantics/program/fragments.js";
+import type { Values } from "../../semantics/search/run.js";
+import { indicesIn } from "../../semantics/values/value.js";
 import { listWithOr } from "../../syntax/diagnostic.js";
-import { textsOf } from "../behaviour.js";
-import type { Comparison, Violation } from "../compare.js";
+import { textsOf } from "../check/behaviour.js";
+import type { Comparison, Violation } from "../check/compare.js";
 import { type Cycle, forbiddenCycle, shortestCycle } from "./cycle.js";
 import { type Edge, type Execution, executionOf, keptBetween, type RunEvent } from "./execution.js";
 import {
@@ -25,12 +25,13 @@ const named = (own: RunEvent): string => `${own.event.kind} of ${own.place} (${q
 
 /** Of the two ends of an edge and the barriers between them, the one that should have given the order. */
 function culpritOf(earlier: RunEvent, later: RunEvent, barriers: readonly RunEvent[], { within }: Matching): RunEvent {
-  const asks = ({ id }: RunEvent, mark: number): boolean => ((within[id]?.event.marks ?? 0) & mark) !== 0;
-  if (has(earlier.event, Mark.noReturn)) return earlier;
+  const asks = ({ id }: RunEvent, annotation: number): boolean =>
+    ((within[id]?.event.annotations ?? 0) & annotation) !== 0;
+  if (has(earlier.event, Annotation.noReturn)) return earlier;
   if (barriers.length > 0) return barriers.find(({ event }) => event.barrier?.orders) ?? barriers[0];
-  if (isWrite(later.event) && asks(later, Mark.release) && !has(later.event, Mark.release)) return later;
-  const needs = isRead(earlier.event) ? Mark.acquire : Mark.sequential;
-  return asks(earlier, needs) && !has(earlier.event, Mark.acquire) && !has(earlier.event, Mark.sequential)
+  if (isWrite(later.event) && asks(later, Annotation.release) && !has(later.event, Annotation.release)) return later;
+  const needs = isRead(earlier.event) ? Annotation.acquire : Annotation.sequential;
+  return asks(earlier, needs) && !has(earlier.event, Annotation.acquire) && !has(earlier.event, Annotation.sequential)
     ? earlier
     : later;
 }
@@ -45,7 +46,8 @@ function blameFor(execution: Execution, cycle: Cycle, matching: Matching): Blame
   }
   const unkept = unkeptEdges(execution, cycle);
   const isWeakened = (id: number): boolean =>
-    execution.witness.executable.racesCount === true && events[id].event.marks !== matching.of[id]?.event.marks;
+    execution.witness.executable.racesCount === true &&
+    events[id].event.annotations !== matching.of[id]?.event.annotations;
   const isStale = ({ to }: Edge): boolean => cycle.some(({ kind, from }) => kind === "fr" && from === to);
   const suspicion = (edge: Edge): number =>
     (unkept.includes(edge) ? 16 : 0) +
@@ -85,7 +87,7 @@ function blameFor(execution: Execution, cycle: Cycle, matching: Matching): Blame
 function tearOf(execution: Execution, { within }: Matching): Explanation | undefined {
   const { events, communication } = execution;
   for (const whole of new Set(within)) {
-    if (!whole || !isAccess(whole.event) || !has(whole.event, Mark.atomic) || whole.event.pair >= 0) continue;
+    if (!whole || !isAccess(whole.event) || !has(whole.event, Annotation.atomic) || whole.event.pair >= 0) continue;
     const parts = events.filter(({ id, event }) => within[id] === whole && event.kind === whole.event.kind);
     if (parts.length < 2 || parts.some(({ event }) => event.size >= whole.event.size)) continue;
     const isPart = (id: number): boolean => parts.includes(events[id]);
@@ -115,12 +117,12 @@ function mixtureOf(execution: Execution, { of }: Matching): Explanation | undefi
   const seen = communication.find(
     ({ kind, from, to }) =>
       kind === "rf" &&
-      [from, to].every((id) => ((of[id]?.event.marks ?? 0) & Mark.atomic) !== 0) &&
+      [from, to].every((id) => ((of[id]?.event.annotations ?? 0) & Annotation.atomic) !== 0) &&
       communication.some((missed) => missed.kind === "fr" && missed.from === to && missed.to === from),
   );
   if (!seen) return undefined;
   const [write, read] = [events[seen.from], events[seen.to]];
-  const plain = [write, read].filter(({ event }) => !has(event, Mark.atomic));
+  const plain = [write, read].filter(({ event }) => !has(event, Annotation.atomic));
   return {
     execution,
     sentence: `P${read.thread}'s atomic load is torn: it reads ${read.place} = ${read.value}, which has only some bytes of P${write.thread}'s ${write.value}.`,

@@ -2,10 +2,11 @@
  * Walking through a program one step at a time. A machine runs one fixed path for each thread, so a walk follows
  * every choice of paths at once, and drops each as the steps that are taken rule it out.
  */
-import { unstartedPath } from "../../semantics/exploration.js";
-import type { Machine, State, Step, StepDescription } from "../../semantics/machine.js";
-import type { Path } from "../../semantics/path.js";
-import { resultOfRun, type Witness } from "../../semantics/run.js";
+
+import type { Machine, State, Step, StepDescription } from "../../semantics/program/machine.js";
+import type { Path } from "../../semantics/program/path.js";
+import { unstartedPath } from "../../semantics/search/exploration.js";
+import { resultOfRun, type Witness } from "../../semantics/search/run.js";
 import { endingsOf, type Side } from "./side.js";
 
 interface Choice {

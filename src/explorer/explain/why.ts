@@ -1,18 +1,18 @@
 /** Why an outcome can or cannot happen. To find the rule against it, the rules are lifted until a history gives it. */
-import { commitOrder } from "../../semantics/commit-order/machine.js";
-import type { CommitOrderModel } from "../../semantics/commit-order/model.js";
-import { type Event, isWrite, Mark, overlap } from "../../semantics/event.js";
-import { exploreExecutable } from "../../semantics/exploration.js";
-import type { MemorySystem, Rule } from "../../semantics/machine.js";
-import type { Path } from "../../semantics/path.js";
-import { replay } from "../../semantics/replay.js";
-import type { Values, Witness } from "../../semantics/run.js";
+import { commitOrder } from "../../semantics/machines/commit-order/machine.js";
+import type { CommitOrderModel } from "../../semantics/machines/commit-order/model.js";
+import { Annotation, type Event, isWrite, overlap } from "../../semantics/program/event.js";
+import type { MemorySystem, Rule } from "../../semantics/program/machine.js";
+import type { Path } from "../../semantics/program/path.js";
+import { exploreExecutable } from "../../semantics/search/exploration.js";
+import { replay } from "../../semantics/search/replay.js";
+import type { Values, Witness } from "../../semantics/search/run.js";
 import { holds, namesIn, type Proposition } from "../../syntax/condition.js";
 import { defaultLimits, type Limits } from "../../syntax/limits.js";
 import { readProposition } from "../../syntax/litmus/proposition.js";
 import { Scanner } from "../../syntax/litmus/scanner.js";
 import type { LitmusTest } from "../../syntax/litmus/test.js";
-import type { Outcome } from "../behaviour.js";
+import type { Outcome } from "../check/behaviour.js";
 import { brokenPair, type Cycle, forbiddenCycle, shortestCycle } from "./cycle.js";
 import { type Execution, executionOf, keptBetween } from "./execution.js";
 import { cycleInWords, type Explanation, explainAllowed, isKept } from "./explanation.js";
@@ -72,14 +72,17 @@ const rules = {
 type Loosening = (event: Event) => Partial<Event>;
 
 const withoutDependencies: Loosening = () => ({
-  addressTaint: 0n,
+  addressDependencies: 0n,
   addressPick: 0n,
-  dataTaint: 0n,
+  dataDependencies: 0n,
   dataPick: 0n,
-  controlTaint: 0n,
+  controlDependencies: 0n,
   controlPick: 0n,
 });
-const withoutPairs: Loosening = ({ marks }) => ({ pair: -1, marks: marks & ~(Mark.update | Mark.exclusive) });
+const withoutPairs: Loosening = ({ annotations }) => ({
+  pair: -1,
+  annotations: annotations & ~(Annotation.update | Annotation.exclusive),
+});
 
 /** A machine with no axioms, which runs loosened paths. It still keeps coherence, unless that is lifted too. */
 function laxSystem(loosen: Loosening, lifted: Pick<CommitOrderModel, "isLawless" | "guesses"> = {}): MemorySystem {

@@ -2,14 +2,15 @@
  * A cycle of communication and program-order edges (Alglave, Maranget, Sarkar and Sewell, "Fences in Weak Memory
  * Models", CAV 2010), and whether the IR forbids the one execution that closes it.
  */
-import type { Node } from "../../semantics/commit-order/model.js";
-import { Relations } from "../../semantics/commit-order/relations.js";
-import { type Event, Mark } from "../../semantics/event.js";
-import { Image, Plan } from "../../semantics/image.js";
+
+import { Relations } from "../../semantics/axiomatic/relations.js";
 import { irAxioms } from "../../semantics/ir/axioms.js";
 import { irAccess } from "../../semantics/ir/memory-operations.js";
 import { type IrModel, variantOf } from "../../semantics/ir/models.js";
 import { scopeNamed } from "../../semantics/ir/scopes.js";
+import type { Node } from "../../semantics/machines/commit-order/model.js";
+import { Annotation, type Event } from "../../semantics/program/event.js";
+import { Image, Plan } from "../../semantics/program/image.js";
 import type { Ordering } from "../../syntax/ir.js";
 import type { Placement } from "../../syntax/program.js";
 import type { StepKind } from "./sketch.js";
@@ -84,14 +85,14 @@ const image = new Image(false);
 /** The axioms look only at these parts of an event. */
 function eventOf(link: Link, kind: Event["kind"], index: number, pair: number, lds: boolean): Event {
   const { read = 0, write = 0 } = irAccess(kind === "fence" ? "fence" : "update", link.order ?? "monotonic");
-  const marks = (kind === "write" ? write : read) | (pair < 0 ? 0 : Mark.update);
+  const annotations = (kind === "write" ? write : read) | (pair < 0 ? 0 : Annotation.update);
   const address = kind === "fence" ? 0 : (lds ? Plan.lds : Plan.globals) + 16 * link.chain;
   return {
     index,
     kind,
     address,
     size: kind === "fence" ? 0 : 4,
-    marks,
+    annotations,
     pair,
     detail: link.scope && scopeNamed(link.scope),
   } as Event;

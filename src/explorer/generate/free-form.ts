@@ -1,5 +1,5 @@
 /** Programs with no cycle in mind: a few operations at boundary values, and threads of any operations. */
-import { bitsOfNumber } from "../../semantics/float.js";
+import { bitsOfNumber } from "../../semantics/values/float.js";
 import { legalOrderings } from "../../syntax/orderings.js";
 import { drawPlace, drawResult, drawSide, drawType, isLoop, mostLoops } from "./details.js";
 import type { Dice } from "./dice.js";

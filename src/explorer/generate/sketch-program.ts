@@ -9,7 +9,7 @@ import {
   type Type,
   voidType,
 } from "../../syntax/ir.js";
-import type { Request } from "../route.js";
+import type { Request } from "../check/route.js";
 import { dependencySource, isFloat, reads, type ScalarType, type Sketch, type Step, widthOf } from "./sketch.js";
 
 const types = new Map<ScalarType, Type>();

@@ -1,7 +1,7 @@
 /** The numbers in generated programs. Values 0, 1 and 2 hide signedness, carries and tearing, so boundaries are mixed in. */
-import { bitsOfNumber } from "../../semantics/float.js";
-import { applyUpdate } from "../../semantics/updates.js";
-import { constant, maskOf } from "../../semantics/value.js";
+import { bitsOfNumber } from "../../semantics/values/float.js";
+import { applyUpdate } from "../../semantics/values/updates.js";
+import { constant, maskOf } from "../../semantics/values/value.js";
 import type { UpdateOperator } from "../../syntax/ir.js";
 import type { Dice } from "./dice.js";
 import { isFloat, type ScalarType, widthOf } from "./sketch.js";

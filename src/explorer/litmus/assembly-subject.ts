@@ -1,13 +1,17 @@
 /** An assembly litmus test on its architecture's machine, which is the one that judges compilers. */
-import type { Instruction } from "../../semantics/event.js";
-import type { Executable, ThreadStart } from "../../semantics/executable.js";
-import { type Extent, Image } from "../../semantics/image.js";
-import { empty, plus } from "../../semantics/short-list.js";
-import { constant } from "../../semantics/value.js";
+import type { Instruction } from "../../semantics/program/event.js";
+import type { Executable, ThreadStart } from "../../semantics/program/executable.js";
+import { type Extent, Image } from "../../semantics/program/image.js";
+import { empty, plus } from "../../semantics/program/short-list.js";
+import { constant } from "../../semantics/values/value.js";
 import { InputError, notModelled, type Span } from "../../syntax/diagnostic.js";
 import { isRegisterName } from "../../syntax/litmus/proposition.js";
 import { defaultLitmusType, type InitialValue, type LitmusTest, type LitmusType } from "../../syntax/litmus/test.js";
-import { type LitmusDialect, type LitmusRegister, replaceSymbolicRegisters } from "../../targets/litmus-dialect.js";
+import {
+  type LitmusDialect,
+  type LitmusRegister,
+  replaceSymbolicRegisters,
+} from "../../targets/contract/litmus-dialect.js";
 import { targets } from "../../targets/registry.js";
 import {
   type Item,

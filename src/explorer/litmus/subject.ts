@@ -1,5 +1,5 @@
 /** A litmus test made ready to run, in assembly or in C. */
-import type { Executable } from "../../semantics/executable.js";
+import type { Executable } from "../../semantics/program/executable.js";
 import { namesIn } from "../../syntax/condition.js";
 import type { LitmusTest } from "../../syntax/litmus/test.js";
 

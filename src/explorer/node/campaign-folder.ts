@@ -6,7 +6,7 @@ import type { Batch } from "../campaign/batches.js";
 import { type Finding, findingVersion } from "../campaign/finding.js";
 import { campaignVersion, type Ledger, type Tally } from "../campaign/ledger.js";
 import { type Fingerprint, fingerprintOf } from "../campaign/seen.js";
-import { nameOfRoute, type Subject } from "../route.js";
+import { nameOfRoute, type Subject } from "../check/route.js";
 import { onFile, writeAtomically } from "./files.js";
 import { readStored, writeStored } from "./stored.js";
 

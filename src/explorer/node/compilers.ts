@@ -1,6 +1,6 @@
 /** The command lines of llc, opt, clang and other C compilers. */
 import type { SourceText } from "../../syntax/diagnostic.js";
-import type { Hardware } from "../../targets/target.js";
+import type { Hardware } from "../../targets/contract/target.js";
 import { isClang, llvmVersionOf, runTool } from "./tools.js";
 
 const opaquePointers = (tool: string): string[] => (llvmVersionOf(tool) < 15 ? ["-opaque-pointers"] : []);

@@ -1,7 +1,7 @@
 import { hardwareOf } from "../../targets/hardware.js";
 import type { Drawing } from "../campaign/batches.js";
+import type { Subject } from "../check/route.js";
 import { profileOf } from "../generate/profile.js";
-import type { Subject } from "../route.js";
 import { llvmVersionOf } from "./tools.js";
 
 /** How to draw programs for a subject. A compiler gets larger batches, which spread the cost of starting it. */

@@ -3,7 +3,7 @@ import { Tinypool } from "tinypool";
 import { InputError } from "../../syntax/diagnostic.js";
 import type { JobResult } from "../campaign/jobs.js";
 import type { Executor } from "../campaign/life-cycle.js";
-import type { Subject } from "../route.js";
+import type { Subject } from "../check/route.js";
 import type { Answer } from "./search-worker.js";
 
 export function searchPool(jobs: number): Tinypool {

@@ -1,7 +1,7 @@
 /** The entry of a worker thread. A refusal of the whole job crosses back as data, since an error loses its class. */
 import { InputError } from "../../syntax/diagnostic.js";
 import { Checker, type Job, type JobResult } from "../campaign/jobs.js";
-import type { Subject } from "../route.js";
+import type { Subject } from "../check/route.js";
 import { translatorOf } from "./translator.js";
 
 export interface Task {

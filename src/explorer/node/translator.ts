@@ -4,13 +4,20 @@ import { InputError, notModelled, type SourceText } from "../../syntax/diagnosti
 import { printModule } from "../../syntax/llvm/print.js";
 import { readIr } from "../../syntax/llvm/read.js";
 import type { Program } from "../../syntax/program.js";
+import type { Hardware } from "../../targets/contract/target.js";
 import { hardwareOf } from "../../targets/hardware.js";
-import type { Hardware } from "../../targets/target.js";
-import { layoutOf } from "../behaviour.js";
-import { type Lowered, lowerByTable, pinned } from "../check.js";
-import { outlined } from "../outlining.js";
-import { merged, partOfMerged, prefixOf } from "../renaming.js";
-import { type Request, refusal, type SingleRoute, type Subject, type Translator, tableTranslator } from "../route.js";
+import { layoutOf } from "../check/behaviour.js";
+import { type Lowered, lowerByTable, pinned } from "../check/lowered.js";
+import {
+  type Request,
+  refusal,
+  type SingleRoute,
+  type Subject,
+  type Translator,
+  tableTranslator,
+} from "../check/route.js";
+import { outlined } from "../toolchain/outlining.js";
+import { merged, partOfMerged, prefixOf } from "../toolchain/renaming.js";
 import { runC, runLlc, runOpt } from "./compilers.js";
 import { CompilerFailure, llvmVersionOf, versionOf } from "./tools.js";
 

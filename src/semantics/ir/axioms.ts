@@ -2,11 +2,12 @@
  * LLVM's memory model, and its variants. Release sequences follow P0982 and seq_cst follows Lahav, Vafeiadis, Kang,
  * Hur and Dreyer (PLDI 2017). The rule against thin air is the machine's own: a write commits after what it depends on.
  */
-import type { AxiomContext, Axioms, History, Node } from "../commit-order/model.js";
-import type { Relation } from "../commit-order/relations.js";
-import { has, isAccess, isRead, isWrite, Mark, overlap } from "../event.js";
-import { Plan } from "../image.js";
-import type { Rule } from "../machine.js";
+
+import type { Relation } from "../axiomatic/relations.js";
+import type { AxiomContext, Axioms, History, Node } from "../machines/commit-order/model.js";
+import { Annotation, has, isAccess, isRead, isWrite, overlap } from "../program/event.js";
+import { Plan } from "../program/image.js";
+import type { Rule } from "../program/machine.js";
 import { raceFinder, writes } from "./races.js";
 import { areInclusive, scopeOf } from "./scopes.js";
 
@@ -70,18 +71,19 @@ function viewOf(
     if (space !== undefined && isAccess(event) && isInside(node)) r.add(space, id, id);
     if (isOneSpace && (lds === undefined || (isAccess(event) && !isInside(node)))) continue;
     const isFence = event.kind === "fence";
-    if (has(event, Mark.sequential)) {
+    if (has(event, Annotation.sequential)) {
       r.add(sequential, id, id);
       if (isFence) r.add(sequentialFences, id, id);
       sequentialCount++;
     }
-    const releases = has(event.pair < 0 ? event : nodes[id + 1].event, Mark.release);
-    const acquires = has(event, Mark.acquire);
+    const releases = has(event.pair < 0 ? event : nodes[id + 1].event, Annotation.release);
+    const acquires = has(event, Annotation.acquire);
     if (releases && !isFence) r.add(publish, id, id);
     if (acquires && !isFence) r.add(receive, id, id);
     if (!(isFence || (releases && variant.extendsReleaseSequences))) continue;
     for (const other of members) {
-      const links = other.thread === node.thread && has(other.event, Mark.atomic) && !has(other.event, Mark.unordered);
+      const links =
+        other.thread === node.thread && has(other.event, Annotation.atomic) && !has(other.event, Annotation.unordered);
       if (!links || !isAccess(other.event) || (isOneSpace && !isInside(other))) continue;
       if (releases && other.id > id && writes(other) && (isFence || overlap(event, other.event)))
         r.add(publish, id, other.id);
@@ -100,7 +102,7 @@ export function irAxioms(context: AxiomContext, variant: Variant): Axioms {
   for (let i = 0; i < members.length; i++) {
     const a = members[i];
     if (a.event.pair >= 0) r.add(updates, a.id, a.id);
-    if (isRead(a.event) && has(a.event, Mark.unordered)) r.add(unordered, a.id, a.id);
+    if (isRead(a.event) && has(a.event, Annotation.unordered)) r.add(unordered, a.id, a.id);
     for (let j = i; j < members.length; j++) {
       const b = members[j];
       if (a.thread === b.thread && a !== b) r.add(sb, a.id, b.id);

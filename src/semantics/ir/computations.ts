@@ -19,10 +19,10 @@ import {
   floatToInt,
   intToFloat,
   isNan,
-} from "../float.js";
-import * as int from "../integer.js";
-import { applyUpdate } from "../updates.js";
-import { constant, poisonIf, undefinedValue, type Value } from "../value.js";
+} from "../values/float.js";
+import * as int from "../values/integer.js";
+import { applyUpdate } from "../values/updates.js";
+import { constant, poisonIf, undefinedValue, type Value } from "../values/value.js";
 
 /** Where operands get their values. */
 export interface Environment {

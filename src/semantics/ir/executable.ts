@@ -1,10 +1,10 @@
 import { InputError } from "../../syntax/diagnostic.js";
 import type { DataLayout } from "../../syntax/layout.js";
 import { type Program, placementOf } from "../../syntax/program.js";
-import type { Executable } from "../executable.js";
-import { codeAddress, type Extent, Image, threadPointer } from "../image.js";
-import type { MemorySystem } from "../machine.js";
-import { constant, undefinedValue } from "../value.js";
+import type { Executable } from "../program/executable.js";
+import { codeAddress, type Extent, Image, threadPointer } from "../program/image.js";
+import type { MemorySystem } from "../program/machine.js";
+import { constant, undefinedValue } from "../values/value.js";
 import { IrCode } from "./code.js";
 import {
   type AddressOf,

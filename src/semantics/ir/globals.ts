@@ -3,8 +3,8 @@ import { InputError, notModelled } from "../../syntax/diagnostic.js";
 import type { GlobalVariable, Module, Operand } from "../../syntax/ir.js";
 import { alignOf, alignUp, type DataLayout, offsetOf, sizeOf, storeSizeOf } from "../../syntax/layout.js";
 import { type Program, placementOf } from "../../syntax/program.js";
-import { type Extent, type Image, Plan, storeBytes } from "../image.js";
-import { evaluate } from "../value.js";
+import { type Extent, type Image, Plan, storeBytes } from "../program/image.js";
+import { evaluate } from "../values/value.js";
 import { type Environment, ldsSpace, operandValue } from "./computations.js";
 import { scalarsOf } from "./memory-operations.js";
 

@@ -1,13 +1,13 @@
 /** LLVM's intrinsics, and the few pieces of inline assembly that have a meaning in the IR. */
 import type { Type } from "../../syntax/ir.js";
 import { bitsOf, type DataLayout, offsetOf } from "../../syntax/layout.js";
-import { type FloatOperator, floatAbsolute } from "../float.js";
-import { threadBase } from "../image.js";
-import * as int from "../integer.js";
-import { atomicLoad, atomicStore, atomicUpdate } from "../library/atomics.js";
-import { copyMemory, fillMemory } from "../library/c-runtime.js";
-import type { Thread } from "../thread.js";
-import { constant, maskOf, poisonIf, type Value } from "../value.js";
+import { threadBase } from "../program/image.js";
+import type { Thread } from "../program/thread.js";
+import { atomicLoad, atomicStore, atomicUpdate } from "../runtime/atomics.js";
+import { copyMemory, fillMemory } from "../runtime/c-runtime.js";
+import { type FloatOperator, floatAbsolute } from "../values/float.js";
+import * as int from "../values/integer.js";
+import { constant, maskOf, poisonIf, type Value } from "../values/value.js";
 import { floatResult, formatOf, overflows } from "./computations.js";
 
 export interface IntrinsicCall {

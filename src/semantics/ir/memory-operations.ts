@@ -2,25 +2,27 @@
 import { notModelled } from "../../syntax/diagnostic.js";
 import { acquires, type MemoryOperation, type Ordering, releases, type Type } from "../../syntax/ir.js";
 import { bitsOf, type DataLayout, memberOf, offsetOf, storeSizeOf } from "../../syntax/layout.js";
-import { type Barrier, Mark, Pair } from "../event.js";
-import type { LibraryAccess } from "../executable.js";
-import { add, extract, insert, trunc, zext } from "../integer.js";
-import { atomicCompareExchange, atomicLoad, atomicStore, atomicUpdate } from "../library/atomics.js";
-import type { Thread } from "../thread.js";
-import { constant, type Value } from "../value.js";
+import { Annotation, type Barrier, Pair } from "../program/event.js";
+import type { LibraryAccess } from "../program/executable.js";
+import type { Thread } from "../program/thread.js";
+import { atomicCompareExchange, atomicLoad, atomicStore, atomicUpdate } from "../runtime/atomics.js";
+import { add, extract, insert, trunc, zext } from "../values/integer.js";
+import { constant, type Value } from "../values/value.js";
 import { type Environment, ldsSpace, operandValue, spaceOf, updated } from "./computations.js";
 import { type Scope, scopeNamed } from "./scopes.js";
 
 const fence: Barrier = { name: "fence", orders: Pair.none };
 
 export function irAccess(kind: "load" | "store" | "update" | "fence", order: Ordering): LibraryAccess {
-  const marks =
-    Mark.atomic | (order === "unordered" ? Mark.unordered : 0) | (order === "seq_cst" ? Mark.sequential : 0);
-  const acquire = acquires(order) ? Mark.acquire : 0;
-  const release = releases(order) ? Mark.release : 0;
+  const annotations =
+    Annotation.atomic |
+    (order === "unordered" ? Annotation.unordered : 0) |
+    (order === "seq_cst" ? Annotation.sequential : 0);
+  const acquire = acquires(order) ? Annotation.acquire : 0;
+  const release = releases(order) ? Annotation.release : 0;
   return kind === "fence"
-    ? { before: fence, read: marks | acquire | release }
-    : { read: marks | acquire, write: marks | release };
+    ? { before: fence, read: annotations | acquire | release }
+    : { read: annotations | acquire, write: annotations | release };
 }
 
 function scopeOf(name: string | undefined): Scope | undefined {

@@ -1,8 +1,8 @@
 import { listWithOr, notModelled } from "../../syntax/diagnostic.js";
 import { unknownName } from "../../syntax/unknown-name.js";
-import { commitOrder } from "../commit-order/machine.js";
-import type { CommitOrderModel } from "../commit-order/model.js";
-import type { MemorySystem } from "../machine.js";
+import { commitOrder } from "../machines/commit-order/machine.js";
+import type { CommitOrderModel } from "../machines/commit-order/model.js";
+import type { MemorySystem } from "../program/machine.js";
 import { irAxioms, type Variant } from "./axioms.js";
 
 export const irModels = ["llvm", "rc11", "c11", "sc"] as const;

@@ -1,11 +1,11 @@
 /** Data races and misuse of the heap. They are judged on complete histories only, since happens-before can grow. */
 import { notModelled } from "../../syntax/diagnostic.js";
-import type { AxiomContext, Node, Races } from "../commit-order/model.js";
-import { has, isAccess, isWrite, Mark, overlap } from "../event.js";
-import { contains, placeName } from "../fragments.js";
-import { heapSize, Plan, threadAt, threadBase } from "../image.js";
-import { isThreadLibraryCell } from "../library/threads.js";
-import type { Fault } from "../machine.js";
+import type { AxiomContext, Node, Races } from "../machines/commit-order/model.js";
+import { Annotation, has, isAccess, isWrite, overlap } from "../program/event.js";
+import { contains, placeName } from "../program/fragments.js";
+import { heapSize, Plan, threadAt, threadBase } from "../program/image.js";
+import type { Fault } from "../program/machine.js";
+import { isThreadLibraryCell } from "../runtime/threads.js";
 import { areInclusive } from "./scopes.js";
 
 type HappensBefore = (a: Node, b: Node) => boolean;
@@ -37,7 +37,7 @@ export function raceFinder(
       const a = accesses[i];
       const b = accesses[j];
       if (!overlap(a.event, b.event)) continue;
-      const areAtomic = has(a.event, Mark.atomic) && has(b.event, Mark.atomic);
+      const areAtomic = has(a.event, Annotation.atomic) && has(b.event, Annotation.atomic);
       if (areAtomic && (a.event.address !== b.event.address || a.event.size !== b.event.size)) {
         throw notModelled(
           `an overlap of atomics of different sizes at ${placeName(image, b.event.address)}`,

@@ -1,6 +1,6 @@
 /** `syncscope`: which threads an atomic or a fence synchronises with. */
 import type { Placement } from "../../syntax/program.js";
-import type { Node } from "../commit-order/model.js";
+import type { Node } from "../machines/commit-order/model.js";
 
 /** The `detail` of an event whose scope is not the system's. */
 export interface Scope {

@@ -1,12 +1,12 @@
 /** AArch64 as the shared loader sees it: its syntax, its relocations and AAPCS64. */
-import { acquireIf, releaseIf } from "../assembly/access.js";
-import type { Architecture } from "../assembly/architecture.js";
-import { barriers, dataBarrier } from "../assembly/arm-barriers.js";
-import { flagRegisters } from "../assembly/condition-flags.js";
-import { type CallingConvention, floatsIn, range } from "../assembly/convention.js";
-import { decodeWith } from "../assembly/decoder.js";
-import { acquires, releases } from "../assembly/library-access.js";
-import { entryAddress, type Relocations, unchanged } from "../assembly/link.js";
+import { acquireIf, releaseIf } from "../loader/access.js";
+import type { Architecture } from "../loader/architecture.js";
+import { barriers, dataBarrier } from "../loader/arm-barriers.js";
+import { flagRegisters } from "../loader/condition-flags.js";
+import { type CallingConvention, floatsIn, range } from "../loader/convention.js";
+import { decodeWith } from "../loader/decoder.js";
+import { acquires, releases } from "../loader/library-access.js";
+import { entryAddress, type Relocations, unchanged } from "../loader/link.js";
 import { atomics } from "./atomics.js";
 import { branches } from "./branches.js";
 import { dataProcessing } from "./data-processing.js";

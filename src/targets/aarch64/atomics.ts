@@ -1,11 +1,11 @@
 /** AArch64's exclusives, and the atomics of LSE, LSE128 and LSFE. */
-import { Mark } from "../../semantics/event.js";
-import { type FloatOperator, floatBinary } from "../../semantics/float.js";
-import { add, eq, or, smax, smin, trunc, umax, umin, xor, zext } from "../../semantics/integer.js";
-import { formatOfWidth } from "../../semantics/updates.js";
-import { constant, picked, untainted, type Value } from "../../semantics/value.js";
-import { acquireIf, aligned, joined, partAt, releaseIf, update } from "../assembly/access.js";
-import { andNot } from "../assembly/arithmetic.js";
+import { Annotation } from "../../semantics/program/event.js";
+import { type FloatOperator, floatBinary } from "../../semantics/values/float.js";
+import { add, eq, or, smax, smin, trunc, umax, umin, xor, zext } from "../../semantics/values/integer.js";
+import { formatOfWidth } from "../../semantics/values/updates.js";
+import { constant, independent, picked, type Value } from "../../semantics/values/value.js";
+import { acquireIf, aligned, joined, partAt, releaseIf, update } from "../loader/access.js";
+import { andNot } from "../loader/arithmetic.js";
 import {
   type Binary,
   expected,
@@ -15,7 +15,7 @@ import {
   type Run,
   type Sink,
   type Source,
-} from "../assembly/decoder.js";
+} from "../loader/decoder.js";
 import { accessSize, atomicAddress } from "./loads-stores.js";
 import { address } from "./operands.js";
 import { float, general, type Register, zeroRegister } from "./registers.js";
@@ -59,7 +59,7 @@ function ofSize(data: Data, size: number): Data {
 
 /** With the zero register as its result, a read is no acquire, and DMB LD does not order it. */
 const readMarks = (result: Data | undefined, acquire: string): number =>
-  !result || result.isZeroRegister ? Mark.noReturn : acquireIf(acquire);
+  !result || result.isZeroRegister ? Annotation.noReturn : acquireIf(acquire);
 
 function readModifyWrite(
   line: Line,
@@ -93,14 +93,14 @@ function compareAndSwap(line: Line, compared: Data, replacement: Data, acquire: 
     const [wanted, value] = [compared.get(thread), replacement.get(thread)];
     const at = atomicAddress(thread, line.processor, place(thread), size);
     // Where the compared register depends on nothing, the result from memory only adds order.
-    const isIndependent = wanted.taint === 0n && wanted.pick === 0n;
+    const isIndependent = wanted.dependencies === 0n && wanted.pick === 0n;
     const path = (isIndependent ? 1 : 0) + thread.choose(isIndependent ? 2 : 3);
     const succeeds = path < 2;
-    const old = thread.read(at, size, readMarks(compared, acquire) | Mark.update);
+    const old = thread.read(at, size, readMarks(compared, acquire) | Annotation.update);
     const equal = eq(old, wanted);
     thread.assume(eq(equal, constant(1, succeeds ? 1 : 0)));
-    if (succeeds) thread.writeBack(at, picked(value, equal), releaseIf(release) | Mark.update);
-    else thread.mayWriteBack(at, picked(untainted(old), equal), Mark.update);
+    if (succeeds) thread.writeBack(at, picked(value, equal), releaseIf(release) | Annotation.update);
+    else thread.mayWriteBack(at, picked(independent(old), equal), Annotation.update);
     compared.set(thread, path === 1 ? picked(wanted, equal) : old);
   };
 }

@@ -1,12 +1,13 @@
 /** AArch64's branches and system instructions. */
-import { extract, isZero, not } from "../../semantics/integer.js";
-import type { Thread } from "../../semantics/thread.js";
-import { constant } from "../../semantics/value.js";
+
+import type { Thread } from "../../semantics/program/thread.js";
+import { extract, isZero, not } from "../../semantics/values/integer.js";
+import { constant } from "../../semantics/values/value.js";
 import { notModelled } from "../../syntax/diagnostic.js";
-import { conditionNamed } from "../assembly/condition-flags.js";
-import { branch, callTo, computed, type Destination, jump, label, returnTo } from "../assembly/control.js";
-import { type Family, family, hint, mapped, move, type Run, trapping } from "../assembly/decoder.js";
-import { immediate } from "../assembly/symbols.js";
+import { conditionNamed } from "../loader/condition-flags.js";
+import { branch, callTo, computed, type Destination, jump, label, returnTo } from "../loader/control.js";
+import { type Family, family, hint, mapped, move, type Run, trapping } from "../loader/decoder.js";
+import { immediate } from "../loader/symbols.js";
 import { general, linkRegister, threadPointer } from "./registers.js";
 
 const link = (thread: Thread, address: number): void => thread.set(linkRegister, constant(64, address));

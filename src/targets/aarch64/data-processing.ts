@@ -1,4 +1,6 @@
 /** AArch64's integer instructions. */
+
+import type { Thread } from "../../semantics/program/thread.js";
 import {
   add,
   and,
@@ -26,9 +28,8 @@ import {
   umax,
   umin,
   xor,
-} from "../../semantics/integer.js";
-import type { Thread } from "../../semantics/thread.js";
-import { constant, picked, type Value } from "../../semantics/value.js";
+} from "../../semantics/values/integer.js";
+import { constant, picked, type Value } from "../../semantics/values/value.js";
 import { parseIntegerIn } from "../../syntax/assembly/expression.js";
 import {
   andNot,
@@ -41,7 +42,7 @@ import {
   wideProduct,
   xorNot,
   zeroOnZero,
-} from "../assembly/arithmetic.js";
+} from "../loader/arithmetic.js";
 import {
   Flag,
   type FlaggedResult,
@@ -51,7 +52,7 @@ import {
   flaggedSum,
   flagRegisters,
   setFlags,
-} from "../assembly/condition-flags.js";
+} from "../loader/condition-flags.js";
 import {
   type Binary,
   compute,
@@ -65,8 +66,8 @@ import {
   type Source,
   tabled,
   type Unary,
-} from "../assembly/decoder.js";
-import { immediate } from "../assembly/symbols.js";
+} from "../loader/decoder.js";
+import { immediate } from "../loader/symbols.js";
 import { condition, flexible, secondOperand, shifts, sizeBits } from "./operands.js";
 import { general, type Register } from "./registers.js";
 

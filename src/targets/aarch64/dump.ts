@@ -1,5 +1,5 @@
 /** AArch64's relocations in a disassembly. */
-import { type DumpSyntax, withLastOperand } from "../assembly/disassembly.js";
+import { type DumpSyntax, withLastOperand } from "../loader/disassembly.js";
 
 const operators: readonly (readonly [RegExp, string])[] = [
   [/^(?:CALL26|JUMP26|CONDBR19|TSTBR14|ADR_PREL_(?:LO21|PG_HI21)|LD_PREL_LO19)$/, ""],

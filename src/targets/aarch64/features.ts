@@ -1,5 +1,5 @@
 /** The features of AArch64 that bear on atomics, by architecture level and by processor. */
-import { entryOf } from "../assembly/decoder.js";
+import { entryOf } from "../loader/decoder.js";
 
 const implied: Readonly<Record<string, readonly string[]>> = {
   "v8.1a": ["lse"],

@@ -6,7 +6,7 @@ import {
   floatNegate,
   floatToInt,
   intToFloat,
-} from "../../semantics/float.js";
+} from "../../semantics/values/float.js";
 import {
   add,
   and,
@@ -24,9 +24,9 @@ import {
   sub,
   trunc,
   zext,
-} from "../../semantics/integer.js";
-import { formatOfWidth } from "../../semantics/updates.js";
-import { constant, type Value } from "../../semantics/value.js";
+} from "../../semantics/values/integer.js";
+import { formatOfWidth } from "../../semantics/values/updates.js";
+import { constant, type Value } from "../../semantics/values/value.js";
 import { parseInteger, parseIntegerIn } from "../../syntax/assembly/expression.js";
 import {
   andNot,
@@ -42,8 +42,8 @@ import {
   resizeFloat,
   squareRoot,
   timesPowerOfTwo,
-} from "../assembly/arithmetic.js";
-import { floatFlags, setFlags } from "../assembly/condition-flags.js";
+} from "../loader/arithmetic.js";
+import { floatFlags, setFlags } from "../loader/condition-flags.js";
 import {
   type Binary,
   compute,
@@ -55,7 +55,7 @@ import {
   type Source,
   tabled,
   type Unary,
-} from "../assembly/decoder.js";
+} from "../loader/decoder.js";
 import { conditionalCompare, conditionalSelect } from "./data-processing.js";
 import { condition } from "./operands.js";
 import { findRegister, float, type Register, register } from "./registers.js";

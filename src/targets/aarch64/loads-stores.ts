@@ -1,8 +1,8 @@
 /** AArch64's plain and ordered loads and stores. */
-import { Mark } from "../../semantics/event.js";
-import { trunc } from "../../semantics/integer.js";
-import type { Thread } from "../../semantics/thread.js";
-import type { Value } from "../../semantics/value.js";
+import { Annotation } from "../../semantics/program/event.js";
+import type { Thread } from "../../semantics/program/thread.js";
+import { trunc } from "../../semantics/values/integer.js";
+import type { Value } from "../../semantics/values/value.js";
 import {
   acquireIf,
   aligned,
@@ -14,8 +14,8 @@ import {
   releaseIf,
   resolved,
   store,
-} from "../assembly/access.js";
-import { extend, fromLanes, identity, lanesOf, repeated } from "../assembly/arithmetic.js";
+} from "../loader/access.js";
+import { extend, fromLanes, identity, lanesOf, repeated } from "../loader/arithmetic.js";
 import {
   expected,
   type Family,
@@ -26,8 +26,8 @@ import {
   type Run,
   type Source,
   type Unary,
-} from "../assembly/decoder.js";
-import { immediate } from "../assembly/symbols.js";
+} from "../loader/decoder.js";
+import { immediate } from "../loader/symbols.js";
 import { address, sizeBits } from "./operands.js";
 import { type Register, register, stackPointer } from "./registers.js";
 
@@ -45,7 +45,7 @@ export function accessSize(data: Register, suffix: string): number {
 /** A register, or one lane in braces. */
 const transferred = (line: Line): Register => register(line.operand(0).replace(/^\{\s*(\S+)\s*\}/, "$1"));
 
-function loadInto(line: Line, signed: string, suffix: string, marks: number): Run {
+function loadInto(line: Line, signed: string, suffix: string, annotations: number): Run {
   const result = transferred(line);
   if (line.peek(1).startsWith("=")) return move(result.set, immediate(line.operand(1).slice(1), result.width));
   const place = address(line, 1);
@@ -53,22 +53,22 @@ function loadInto(line: Line, signed: string, suffix: string, marks: number): Ru
   return (thread) => {
     const at = place(thread);
     const value =
-      marks && size <= 8
-        ? thread.read(atomicAddress(thread, line.processor, at, size), size, marks)
-        : load(thread, at, size, 8, marks);
+      annotations && size <= 8
+        ? thread.read(atomicAddress(thread, line.processor, at, size), size, annotations)
+        : load(thread, at, size, 8, annotations);
     result.set(thread, extend(value, result.width, signed));
   };
 }
 
-function storeFrom(line: Line, suffix: string, marks: number): Run {
+function storeFrom(line: Line, suffix: string, annotations: number): Run {
   const data = transferred(line);
   const place = address(line, 1);
   const size = accessSize(data, suffix);
   return (thread) => {
     const value = trunc(data.get(thread), 8 * size);
     const at = place(thread);
-    if (marks && size <= 8) thread.write(atomicAddress(thread, line.processor, at, size), value, marks);
-    else store(thread, at, value, 8, marks);
+    if (annotations && size <= 8) thread.write(atomicAddress(thread, line.processor, at, size), value, annotations);
+    else store(thread, at, value, 8, annotations);
   };
 }
 
@@ -80,39 +80,39 @@ interface Pair {
   readonly canBeWhole: boolean;
 }
 
-function pairOf(line: Line, marks: number): Pair {
+function pairOf(line: Line, annotations: number): Pair {
   const first = register(line.operand(0));
   const second = register(line.operand(1), first.width);
   const isOnStack = /^\[\s*sp\b/i.test(line.peek(2)) || first.number === stackPointer;
-  const hasLse2 = line.processor.features.has("lse2") || marks !== Mark.plain;
+  const hasLse2 = line.processor.features.has("lse2") || annotations !== Annotation.plain;
   const canBeWhole = hasLse2 && first.kind === "general" && !isOnStack && !/^(?:ldpsw|ldnp|stnp)$/.test(line.mnemonic);
   return { first, second, place: address(line, 2), canBeWhole };
 }
 
-function loadPair(line: Line, isSignedWord: string, marks: number): Run {
-  const { first, second, place, canBeWhole } = pairOf(line, marks);
+function loadPair(line: Line, isSignedWord: string, annotations: number): Run {
+  const { first, second, place, canBeWhole } = pairOf(line, annotations);
   const size = accessSize(first, isSignedWord && "w");
   return (thread) => {
     const at = canBeWhole ? resolved(thread, place(thread)) : place(thread);
-    const whole = canBeWhole && isAligned(at, 2 * size) ? thread.read(at, 2 * size, marks) : undefined;
+    const whole = canBeWhole && isAligned(at, 2 * size) ? thread.read(at, 2 * size, annotations) : undefined;
     const [a, b] = [0, size].map((offset) =>
-      whole ? partAt(thread, whole, offset, size) : load(thread, plus(at, offset), size, 8, marks),
+      whole ? partAt(thread, whole, offset, size) : load(thread, plus(at, offset), size, 8, annotations),
     );
     first.set(thread, extend(a, first.width, isSignedWord));
     second.set(thread, extend(b, first.width, isSignedWord));
   };
 }
 
-function storePair(line: Line, marks: number): Run {
-  const { first, second, place, canBeWhole } = pairOf(line, marks);
+function storePair(line: Line, annotations: number): Run {
+  const { first, second, place, canBeWhole } = pairOf(line, annotations);
   const size = first.width / 8;
   return (thread) => {
     const [a, b] = [first.get(thread), second.get(thread)];
     const at = canBeWhole ? resolved(thread, place(thread)) : place(thread);
-    if (canBeWhole && isAligned(at, 2 * size)) thread.write(at, joined(thread, a, b), marks);
+    if (canBeWhole && isAligned(at, 2 * size)) thread.write(at, joined(thread, a, b), annotations);
     else {
-      store(thread, at, a, 8, marks);
-      store(thread, plus(at, size), b, 8, marks);
+      store(thread, at, a, 8, annotations);
+      store(thread, plus(at, size), b, 8, annotations);
     }
   };
 }
@@ -131,14 +131,16 @@ export const loadsAndStores: readonly Family[] = [
     const [result, place] = [transferred(line), address(line, 1)];
     return (thread) => result.set(thread, repeated(load(thread, place(thread), result.laneBits / 8), result.width));
   }),
-  family(/^ldu?r(?:(s)(?=.))?([bhw]?)$/, (line, signed, size) => loadInto(line, signed, size, Mark.plain)),
-  family(/^stu?r([bh]?)$/, (line, size) => storeFrom(line, size, Mark.plain)),
+  family(/^ldu?r(?:(s)(?=.))?([bhw]?)$/, (line, signed, size) => loadInto(line, signed, size, Annotation.plain)),
+  family(/^stu?r([bh]?)$/, (line, size) => storeFrom(line, size, Annotation.plain)),
   family(/^ldar([bh]?)$/, (line, size) => loadInto(line, "", size, acquireIf(true))),
   // RCpc: an earlier store-release may pass these.
-  family(/^ldap(?:u?r(?:(s)(?=.))?([bhw]?)|1)$/, (line, signed, size) => loadInto(line, signed, size, Mark.acquire)),
+  family(/^ldap(?:u?r(?:(s)(?=.))?([bhw]?)|1)$/, (line, signed, size) =>
+    loadInto(line, signed, size, Annotation.acquire),
+  ),
   family(/^stl(?:u?r([bh]?)|1)$/, (line, size) => storeFrom(line, size, releaseIf(true))),
-  family(/^ldn?p(sw)?$/, (line, isSignedWord) => loadPair(line, isSignedWord, Mark.plain)),
-  family(/^stn?p$/, (line) => storePair(line, Mark.plain)),
-  family(/^ldiapp$/, (line) => loadPair(line, "", Mark.acquire)),
+  family(/^ldn?p(sw)?$/, (line, isSignedWord) => loadPair(line, isSignedWord, Annotation.plain)),
+  family(/^stn?p$/, (line) => storePair(line, Annotation.plain)),
+  family(/^ldiapp$/, (line) => loadPair(line, "", Annotation.acquire)),
   family(/^stilp$/, (line) => storePair(line, releaseIf(true))),
 ];

@@ -1,13 +1,14 @@
 /** AArch64's shifted and extended operands, and its addressing modes. */
-import { add, ashr, lshr, resize, rotr, shl, trunc } from "../../semantics/integer.js";
-import type { Thread } from "../../semantics/thread.js";
-import { constant, type Value } from "../../semantics/value.js";
+
+import type { Thread } from "../../semantics/program/thread.js";
+import { add, ashr, lshr, resize, rotr, shl, trunc } from "../../semantics/values/integer.js";
+import { constant, type Value } from "../../semantics/values/value.js";
 import { parseIntegerIn } from "../../syntax/assembly/expression.js";
 import { splitOperands } from "../../syntax/assembly/statements.js";
-import { extend } from "../assembly/arithmetic.js";
-import { conditionNamed } from "../assembly/condition-flags.js";
-import { type Binary, expected, type Line, mapped, type Source } from "../assembly/decoder.js";
-import { immediate } from "../assembly/symbols.js";
+import { extend } from "../loader/arithmetic.js";
+import { conditionNamed } from "../loader/condition-flags.js";
+import { type Binary, expected, type Line, mapped, type Source } from "../loader/decoder.js";
+import { immediate } from "../loader/symbols.js";
 import { findRegister, general } from "./registers.js";
 
 export const shifts: Readonly<Record<string, Binary>> = { lsl: shl, lsr: lshr, asr: ashr, ror: rotr };

@@ -1,8 +1,9 @@
 /** Arm's memory model in its completion-order form, after Alglave et al., "Armed Cats" (TOPLAS 2021). */
-import { has, isRead, isWrite, Mark, Pair } from "../../semantics/event.js";
-import { globalOrder } from "../../semantics/global-order/machine.js";
-import { dependencyRules, isAnyBetween, isFenced, isIn } from "../../semantics/global-order/rules.js";
-import type { MemorySystem } from "../../semantics/machine.js";
+
+import { globalOrder } from "../../semantics/machines/global-order/machine.js";
+import { dependencyRules, isAnyBetween, isFenced, isIn } from "../../semantics/machines/global-order/rules.js";
+import { Annotation, has, isRead, isWrite, Pair } from "../../semantics/program/event.js";
+import type { MemorySystem } from "../../semantics/program/machine.js";
 
 const barrierOrdered = "Arm's model, barrier-ordered-before";
 
@@ -18,7 +19,7 @@ export const armv8: MemorySystem = globalOrder({
       source: barrierOrdered,
       says: "a dmb or dsb orders the accesses that it names; dmb ld does not see a read into the zero register",
       orders: (earlier, later, path) =>
-        has(earlier, Mark.noReturn) && isRead(earlier)
+        has(earlier, Annotation.noReturn) && isRead(earlier)
           ? isAnyBetween(earlier, later, path, ({ barrier }) => barrier?.orders === Pair.all)
           : isFenced(earlier, later, path),
     },
@@ -26,27 +27,32 @@ export const armv8: MemorySystem = globalOrder({
       name: "acquire",
       source: barrierOrdered,
       says: "every later access waits for a load-acquire",
-      orders: (earlier) => isRead(earlier) && has(earlier, Mark.acquire),
+      orders: (earlier) => isRead(earlier) && has(earlier, Annotation.acquire),
     },
     {
       name: "release",
       source: barrierOrdered,
       says: "a store-release waits for every earlier access",
-      orders: (_, later) => isWrite(later) && has(later, Mark.release),
+      orders: (_, later) => isWrite(later) && has(later, Annotation.release),
     },
     {
       name: "release-before-acquire",
       source: barrierOrdered,
       says: "ldar waits for an earlier stlr, while ldapr does not",
       orders: (earlier, later) =>
-        isWrite(earlier) && has(earlier, Mark.release) && isRead(later) && has(later, Mark.acquire | Mark.sequential),
+        isWrite(earlier) &&
+        has(earlier, Annotation.release) &&
+        isRead(later) &&
+        has(later, Annotation.acquire | Annotation.sequential),
     },
     {
       name: "acquire-release-atomic",
       source: barrierOrdered,
       says: "every later access waits for the write of an atomic that both acquires and releases",
       orders: (earlier, _, { events }) =>
-        isWrite(earlier) && has(earlier, Mark.update | Mark.release) && has(events[earlier.pair], Mark.acquire),
+        isWrite(earlier) &&
+        has(earlier, Annotation.update | Annotation.release) &&
+        has(events[earlier.pair], Annotation.acquire),
     },
     {
       name: "acquire-of-own-atomic",
@@ -60,7 +66,9 @@ export const armv8: MemorySystem = globalOrder({
           later,
           path,
           (event) =>
-            isRead(event) && has(event, Mark.acquire) && path.lastStores(event).includes(path.events[earlier.pair]),
+            isRead(event) &&
+            has(event, Annotation.acquire) &&
+            path.lastStores(event).includes(path.events[earlier.pair]),
         ),
     },
     {
@@ -75,7 +83,10 @@ export const armv8: MemorySystem = globalOrder({
           path,
           (isb) =>
             isb.barrier?.synchronisesContext === true &&
-            isIn(earlier, isb.controlTaint | isb.controlPick | isb.earlierAddressTaint | isb.earlierAddressPick),
+            isIn(
+              earlier,
+              isb.controlDependencies | isb.controlPick | isb.earlierAddressDependencies | isb.earlierAddressPick,
+            ),
         ),
     },
   ],

@@ -2,8 +2,8 @@
  * The `__aarch64_*` helpers of libgcc and compiler-rt. Each tests at run time for LSE, and has a body with an LSE
  * instruction and a body with an exclusive loop. Both are checked.
  */
-import { jumpTo, label } from "../assembly/control.js";
-import { type Family, family, type Processor } from "../assembly/decoder.js";
+import { jumpTo, label } from "../loader/control.js";
+import { type Family, family, type Processor } from "../loader/decoder.js";
 
 const helperName =
   /\b__aarch64_(cas(?=16)|(?:cas|swp|ldadd|ldclr|ldeor|ldset)(?!16))(1|2|4|8|16)_(relax|acq_rel|acq|rel|sync)\b/g;

@@ -1,10 +1,10 @@
 /** AArch64's registers: x0 to x30, the stack pointer, and 32 vector registers. */
 
-import { extract, insert, trunc, zext } from "../../semantics/integer.js";
-import { constant } from "../../semantics/value.js";
-import { Flag } from "../assembly/condition-flags.js";
-import { entryOf, expected, type Sink, type Source } from "../assembly/decoder.js";
-import { numberedNames, type RegisterFile } from "../assembly/sequence.js";
+import { extract, insert, trunc, zext } from "../../semantics/values/integer.js";
+import { constant } from "../../semantics/values/value.js";
+import { Flag } from "../loader/condition-flags.js";
+import { entryOf, expected, type Sink, type Source } from "../loader/decoder.js";
+import { numberedNames, type RegisterFile } from "../loader/sequence.js";
 
 export const linkRegister = 30;
 export const stackPointer = 31;

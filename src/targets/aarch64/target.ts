@@ -1,10 +1,10 @@
 import { defaultLayout } from "../../syntax/layout.js";
-import { range } from "../assembly/convention.js";
-import { litmusDialect } from "../assembly/dialect.js";
-import { loaderFor } from "../assembly/loader.js";
-import type { LitmusRegister } from "../litmus-dialect.js";
-import { registerMachine } from "../lowering/register-machine.js";
-import type { Target } from "../target.js";
+import { registerMachine } from "../codegen/register-machine.js";
+import type { LitmusRegister } from "../contract/litmus-dialect.js";
+import type { Target } from "../contract/target.js";
+import { range } from "../loader/convention.js";
+import { litmusDialect } from "../loader/dialect.js";
+import { loaderFor } from "../loader/loader.js";
 import { architecture } from "./architecture.js";
 import { herd } from "./herd.js";
 import { aarch64Architecture } from "./lowering/architecture.js";

@@ -1,9 +1,9 @@
 /** How each kind of memory instruction forms its address, and where that lies in the plan of memory. */
-import { heapSize, Plan, threadBase } from "../../semantics/image.js";
-import { add, sext, trunc, zext } from "../../semantics/integer.js";
-import type { Thread } from "../../semantics/thread.js";
-import { constant, type Value } from "../../semantics/value.js";
-import { fixed, type Source } from "../assembly/decoder.js";
+import { heapSize, Plan, threadBase } from "../../semantics/program/image.js";
+import type { Thread } from "../../semantics/program/thread.js";
+import { add, sext, trunc, zext } from "../../semantics/values/integer.js";
+import { constant, type Value } from "../../semantics/values/value.js";
+import { fixed, type Source } from "../loader/decoder.js";
 import { apertures, type GpuLine, readHalves } from "./operands.js";
 import { m0 } from "./registers.js";
 

@@ -2,9 +2,9 @@
  * A thread's outstanding memory operations. They are kept in registers, so that a loop's turns can be compared.
  * Accesses to a thread's own memory leave no event, but they count here as they do in the hardware.
  */
-import { Pair } from "../../semantics/event.js";
-import type { Thread } from "../../semantics/thread.js";
-import { constant } from "../../semantics/value.js";
+import { Pair } from "../../semantics/program/event.js";
+import type { Thread } from "../../semantics/program/thread.js";
+import { constant } from "../../semantics/values/value.js";
 import { notModelled } from "../../syntax/diagnostic.js";
 import type { Counter, FenceDetail } from "./events.js";
 import { firstQueue, type Halves, nameOfRegister } from "./registers.js";

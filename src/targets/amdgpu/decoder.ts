@@ -1,6 +1,6 @@
 import { quoted, splitMnemonic } from "../../syntax/assembly/statements.js";
 import { notModelled } from "../../syntax/diagnostic.js";
-import { nothing, type Processor, type Run, unknownInstruction } from "../assembly/decoder.js";
+import { nothing, type Processor, type Run, unknownInstruction } from "../loader/decoder.js";
 import { memoryFamilies } from "./memory.js";
 import { GpuLine } from "./operands.js";
 import { decodeWait, hints, scalarFamilies } from "./scalar.js";

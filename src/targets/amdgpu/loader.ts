@@ -1,18 +1,18 @@
 /** AMDGPU assembly through the shared loader, and how functions and kernels start. */
-import type { Instruction } from "../../semantics/event.js";
-import type { Platform } from "../../semantics/executable.js";
-import { stackTop } from "../../semantics/image.js";
-import { extract, zext } from "../../semantics/integer.js";
-import { arithmeticHelper } from "../../semantics/library/arithmetic.js";
-import type { Thread } from "../../semantics/thread.js";
-import { constant, type Value } from "../../semantics/value.js";
+import type { Instruction } from "../../semantics/program/event.js";
+import type { Platform } from "../../semantics/program/executable.js";
+import { stackTop } from "../../semantics/program/image.js";
+import type { Thread } from "../../semantics/program/thread.js";
+import { arithmeticHelper } from "../../semantics/runtime/arithmetic.js";
+import { extract, zext } from "../../semantics/values/integer.js";
+import { constant, type Value } from "../../semantics/values/value.js";
 import { quoted } from "../../syntax/assembly/statements.js";
 import { notModelled, type SourceText } from "../../syntax/diagnostic.js";
 import { alignUp } from "../../syntax/layout.js";
-import { type CallingConvention, range } from "../assembly/convention.js";
-import { loaderFor } from "../assembly/loader.js";
+import type { Loaded, LoadRequest } from "../contract/target.js";
+import { type CallingConvention, range } from "../loader/convention.js";
+import { loaderFor } from "../loader/loader.js";
 import { isWorthKeeping } from "../reloading.js";
-import type { Loaded, LoadRequest } from "../target.js";
 import { privateBuffer } from "./addresses.js";
 import { clearCounters } from "./counters.js";
 import { decode } from "./decoder.js";

@@ -1,6 +1,8 @@
 /** The AMDGPU machine behind the common interface. Its actors are the threads, which issue, and then the accesses. */
-import { intersects, memoryFrom, partOf, placeName, valueName } from "../../semantics/fragments.js";
-import type { Extent, Image } from "../../semantics/image.js";
+
+import { ActorMachine } from "../../semantics/machines/actor-machine.js";
+import { intersects, memoryFrom, partOf, placeName, valueName } from "../../semantics/program/fragments.js";
+import type { Extent, Image } from "../../semantics/program/image.js";
 import type {
   Communication,
   EventId,
@@ -10,9 +12,8 @@ import type {
   Step,
   StepDescription,
   Store,
-} from "../../semantics/machine.js";
-import type { Path } from "../../semantics/path.js";
-import { ActorMachine } from "../actor-machine.js";
+} from "../../semantics/program/machine.js";
+import type { Path } from "../../semantics/program/path.js";
 import { isLds } from "./addresses.js";
 import { type Access, type Cell, type GpuPlan, type Operation, planOf } from "./plan.js";
 import type { Chip } from "./processors.js";

@@ -1,12 +1,12 @@
 /** Loads, stores, atomics and cache controls. They are issued here, and the machine performs them later. */
-import { Mark } from "../../semantics/event.js";
-import { Plan } from "../../semantics/image.js";
-import { concat, eq, extract, resize, resizeSigned } from "../../semantics/integer.js";
-import type { Thread } from "../../semantics/thread.js";
-import { applyUpdate } from "../../semantics/updates.js";
-import { constant, type Value } from "../../semantics/value.js";
+import { Annotation } from "../../semantics/program/event.js";
+import { Plan } from "../../semantics/program/image.js";
+import type { Thread } from "../../semantics/program/thread.js";
+import { concat, eq, extract, resize, resizeSigned } from "../../semantics/values/integer.js";
+import { applyUpdate } from "../../semantics/values/updates.js";
+import { constant, type Value } from "../../semantics/values/value.js";
 import type { UpdateOperator } from "../../syntax/ir.js";
-import { entryOf, type Family, family, mapped, type Run, type Source } from "../assembly/decoder.js";
+import { entryOf, type Family, family, mapped, type Run, type Source } from "../loader/decoder.js";
 import { type Address, forms, isLds, ldsAddress, scalarAddress } from "./addresses.js";
 import { fence, issue } from "./counters.js";
 import type { AccessDetail, Cache, Counter, FenceDetail } from "./events.js";
@@ -74,11 +74,11 @@ function update(places: Places, result: Halves | undefined, operator: UpdateOper
     let old: Value | undefined;
     issued(thread, places, result ?? nowhere, (address, size, detail) => {
       const [operand, wanted] = [data(thread), typeof operator === "string" ? undefined : operator(thread)];
-      old = thread.read(pointer(address), size, Mark.atomic | Mark.update, detail);
+      old = thread.read(pointer(address), size, Annotation.atomic | Annotation.update, detail);
       if (typeof operator === "string")
-        thread.writeBack(pointer(address), applyUpdate(operator, old, operand), Mark.atomic, detail);
+        thread.writeBack(pointer(address), applyUpdate(operator, old, operand), Annotation.atomic, detail);
       else if (wanted && thread.decide(eq(old, wanted)))
-        thread.writeBack(pointer(address), operand, Mark.atomic, detail);
+        thread.writeBack(pointer(address), operand, Annotation.atomic, detail);
       return true;
     });
     if (old && result) writeHalves(thread, result, old);

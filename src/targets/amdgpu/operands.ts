@@ -1,15 +1,16 @@
 /** The operands and modifiers of an instruction. */
-import { bitsOfNumber, floatAbsolute, floatNegate } from "../../semantics/float.js";
-import { Plan } from "../../semantics/image.js";
-import { concat, extract, insert, resize, resizeSigned, trunc, zext } from "../../semantics/integer.js";
-import type { Thread } from "../../semantics/thread.js";
-import { formatOfWidth } from "../../semantics/updates.js";
-import { constant, type Value } from "../../semantics/value.js";
+
+import { Plan } from "../../semantics/program/image.js";
+import type { Thread } from "../../semantics/program/thread.js";
+import { bitsOfNumber, floatAbsolute, floatNegate } from "../../semantics/values/float.js";
+import { concat, extract, insert, resize, resizeSigned, trunc, zext } from "../../semantics/values/integer.js";
+import { formatOfWidth } from "../../semantics/values/updates.js";
+import { constant, type Value } from "../../semantics/values/value.js";
 import { parseExpression, parseInteger, parseIntegerIn } from "../../syntax/assembly/expression.js";
 import { quoted, splitMnemonic, splitOperands, unquoted } from "../../syntax/assembly/statements.js";
 import { notModelled } from "../../syntax/diagnostic.js";
-import { entryOf, expected, fixed, Line, mapped, type Processor, type Sink, type Source } from "../assembly/decoder.js";
-import { valueIn } from "../assembly/symbols.js";
+import { entryOf, expected, fixed, Line, mapped, type Processor, type Sink, type Source } from "../loader/decoder.js";
+import { valueIn } from "../loader/symbols.js";
 import { requireSettled } from "./counters.js";
 import { type Chip, chipOf } from "./processors.js";
 import { findRegister, type Halves, setRegister } from "./registers.js";

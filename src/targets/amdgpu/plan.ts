@@ -1,9 +1,9 @@
 /** All that the AMDGPU machine knows before a run: operations, queues, cells of memory, and the layout of a state. */
-import { type Event, isAccess, overlap } from "../../semantics/event.js";
-import { contains } from "../../semantics/fragments.js";
-import type { Extent } from "../../semantics/image.js";
-import type { Guard, Path } from "../../semantics/path.js";
-import { bitOf } from "../../semantics/value.js";
+import { type Event, isAccess, overlap } from "../../semantics/program/event.js";
+import { contains } from "../../semantics/program/fragments.js";
+import type { Extent } from "../../semantics/program/image.js";
+import type { Guard, Path } from "../../semantics/program/path.js";
+import { bitOf } from "../../semantics/values/value.js";
 import type { Placement } from "../../syntax/program.js";
 import { isLds } from "./addresses.js";
 import type { AccessDetail, Cache, Counter, FenceDetail } from "./events.js";

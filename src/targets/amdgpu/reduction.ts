@@ -1,5 +1,5 @@
 /** Finds a step that can be taken before all others with no loss of outcomes. */
-import type { State } from "../../semantics/machine.js";
+import type { State } from "../../semantics/program/machine.js";
 import type { Access, GpuPlan, Operation } from "./plan.js";
 import { type GpuSteps, isPerformed, isQueued } from "./steps.js";
 

@@ -1,8 +1,9 @@
 /** The registers of one lane. A thread is lane 0 of its wavefront, so `exec` is 1 while it is active. */
-import { trunc } from "../../semantics/integer.js";
-import type { Thread } from "../../semantics/thread.js";
-import { constant, type Value } from "../../semantics/value.js";
-import { entryOf } from "../assembly/decoder.js";
+
+import type { Thread } from "../../semantics/program/thread.js";
+import { trunc } from "../../semantics/values/integer.js";
+import { constant, type Value } from "../../semantics/values/value.js";
+import { entryOf } from "../loader/decoder.js";
 
 /** Vector registers have their own numbers, and scalar ones follow by their encoding. */
 export const firstScalar = 256;

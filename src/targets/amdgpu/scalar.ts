@@ -1,11 +1,11 @@
 /** The scalar unit: arithmetic, lane masks, branches, calls, waits and the barrier. */
-import { instructionAt } from "../../semantics/image.js";
-import * as int from "../../semantics/integer.js";
-import type { Thread } from "../../semantics/thread.js";
-import { constant, type Value } from "../../semantics/value.js";
+import { instructionAt } from "../../semantics/program/image.js";
+import type { Thread } from "../../semantics/program/thread.js";
+import * as int from "../../semantics/values/integer.js";
+import { constant, type Value } from "../../semantics/values/value.js";
 import { parseIntegerIn } from "../../syntax/assembly/expression.js";
 import { notModelled } from "../../syntax/diagnostic.js";
-import { addressIn, branch, callTo, jump, label, returnTo } from "../assembly/control.js";
+import { addressIn, branch, callTo, jump, label, returnTo } from "../loader/control.js";
 import {
   type Binary,
   entryOf,
@@ -19,7 +19,7 @@ import {
   type Source,
   trapping,
   type Unary,
-} from "../assembly/decoder.js";
+} from "../loader/decoder.js";
 import { fence, wait } from "./counters.js";
 import type { Counter } from "./events.js";
 import { apertures, type GpuLine, readHalves, writeHalves } from "./operands.js";

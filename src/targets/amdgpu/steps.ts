@@ -1,11 +1,11 @@
 /** The steps of the AMDGPU machine, which `docs/models/amdgpu.md` lists: issue, wait, invalidate and perform. */
-import { overlap } from "../../semantics/event.js";
-import { contains, overlaid, partOf } from "../../semantics/fragments.js";
-import type { Image } from "../../semantics/image.js";
-import type { State } from "../../semantics/machine.js";
-import type { Path } from "../../semantics/path.js";
-import { evaluate, type Value } from "../../semantics/value.js";
-import { ValueTable } from "../../semantics/value-table.js";
+import { overlap } from "../../semantics/program/event.js";
+import { contains, overlaid, partOf } from "../../semantics/program/fragments.js";
+import type { Image } from "../../semantics/program/image.js";
+import type { State } from "../../semantics/program/machine.js";
+import type { Path } from "../../semantics/program/path.js";
+import { evaluate, type Value } from "../../semantics/values/value.js";
+import { ValueTable } from "../../semantics/values/value-table.js";
 import type { Access, Cell, Fence, GpuPlan, Operation } from "./plan.js";
 
 export const isQueued = (state: State, { slot }: Access): boolean => state[slot] < 0;

@@ -1,7 +1,7 @@
 import { InputError } from "../../syntax/diagnostic.js";
 import type { Module } from "../../syntax/ir.js";
 import { defaultLayout } from "../../syntax/layout.js";
-import type { Target } from "../target.js";
+import type { Target } from "../contract/target.js";
 import { loadAmdgpu } from "./loader.js";
 import { amdgpuGenerator } from "./lowering/generator.js";
 import { amdgcnLowerings } from "./lowering/lowerings.js";

@@ -1,8 +1,8 @@
 /** The vector unit, for one lane. An inactive lane computes nothing, and has a zero in any mask that is written. */
-import * as float from "../../semantics/float.js";
-import * as int from "../../semantics/integer.js";
-import { formatOfWidth } from "../../semantics/updates.js";
-import { apply, constant, type Operator, type Value } from "../../semantics/value.js";
+import * as float from "../../semantics/values/float.js";
+import * as int from "../../semantics/values/integer.js";
+import { formatOfWidth } from "../../semantics/values/updates.js";
+import { apply, constant, type Operator, type Value } from "../../semantics/values/value.js";
 import type { FloatPredicate } from "../../syntax/ir.js";
 import {
   type Binary,
@@ -14,7 +14,7 @@ import {
   type Run,
   type Sink,
   type Source,
-} from "../assembly/decoder.js";
+} from "../loader/decoder.js";
 import { type GpuLine, readHalves, writeHalves } from "./operands.js";
 import { copyOtherLanes, exec, findRegister, isActive, isWholeWave, laneRegister, setLane, vcc } from "./registers.js";
 import { bitField, bitwise, comparisons, extremes, highProduct, searches, shifts } from "./scalar.js";

@@ -1,10 +1,10 @@
 /** ARMv7 as the shared loader sees it: its syntax, its relocations, its run-time helpers and the AAPCS. */
-import type { Architecture } from "../assembly/architecture.js";
-import { dataBarrier } from "../assembly/arm-barriers.js";
-import { flagRegisters } from "../assembly/condition-flags.js";
-import { type CallingConvention, range } from "../assembly/convention.js";
-import { accessWithBarriers } from "../assembly/library-access.js";
-import { entryOffset, fromTable, type Relocations, unchanged } from "../assembly/link.js";
+import type { Architecture } from "../loader/architecture.js";
+import { dataBarrier } from "../loader/arm-barriers.js";
+import { flagRegisters } from "../loader/condition-flags.js";
+import { type CallingConvention, range } from "../loader/convention.js";
+import { accessWithBarriers } from "../loader/library-access.js";
+import { entryOffset, fromTable, type Relocations, unchanged } from "../loader/link.js";
 import { decode } from "./decode.js";
 import { dump } from "./dump.js";
 import { extensionRegister } from "./floating-point.js";

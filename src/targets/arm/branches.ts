@@ -1,11 +1,12 @@
 /** ARMv7's branches, jump tables and system instructions. */
-import { isZero, not } from "../../semantics/integer.js";
-import type { Thread } from "../../semantics/thread.js";
-import { constant } from "../../semantics/value.js";
+
+import type { Thread } from "../../semantics/program/thread.js";
+import { isZero, not } from "../../semantics/values/integer.js";
+import { constant } from "../../semantics/values/value.js";
 import { notModelled } from "../../syntax/diagnostic.js";
-import { addressIn, branch, callTo, type Destination, jump, jumpTo, label } from "../assembly/control.js";
-import { type Family, family, hint, type Line, mapped, move, type Run, trapping } from "../assembly/decoder.js";
-import { scopeOf } from "../assembly/symbols.js";
+import { addressIn, branch, callTo, type Destination, jump, jumpTo, label } from "../loader/control.js";
+import { type Family, family, hint, type Line, mapped, move, type Run, trapping } from "../loader/decoder.js";
+import { scopeOf } from "../loader/symbols.js";
 import { codeIn, core, findCore, lr, pc, result, source, threadPointer, writer } from "./operands.js";
 
 const link = (thread: Thread, address: number): void => thread.set(lr, constant(32, address));

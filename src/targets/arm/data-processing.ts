@@ -1,4 +1,6 @@
 /** ARMv7's integer instructions, in ARM and Thumb-2. */
+
+import type { Thread } from "../../semantics/program/thread.js";
 import {
   add,
   and,
@@ -21,9 +23,8 @@ import {
   udiv,
   xor,
   zext,
-} from "../../semantics/integer.js";
-import type { Thread } from "../../semantics/thread.js";
-import { constant, type Value } from "../../semantics/value.js";
+} from "../../semantics/values/integer.js";
+import { constant, type Value } from "../../semantics/values/value.js";
 import {
   armLogical,
   extend,
@@ -34,8 +35,8 @@ import {
   lowHalf,
   wideProduct,
   zeroOnZero,
-} from "../assembly/arithmetic.js";
-import { Flag, type FlaggedResult, flaggedDifference, flaggedSum, setFlags } from "../assembly/condition-flags.js";
+} from "../loader/arithmetic.js";
+import { Flag, type FlaggedResult, flaggedDifference, flaggedSum, setFlags } from "../loader/condition-flags.js";
 import {
   type Binary,
   compute,
@@ -49,8 +50,8 @@ import {
   type Source,
   tabled,
   type Unary,
-} from "../assembly/decoder.js";
-import { immediate } from "../assembly/symbols.js";
+} from "../loader/decoder.js";
+import { immediate } from "../loader/symbols.js";
 import { flexible, isShift, registerOrImmediate, result, type Shifted, shifted, source } from "./operands.js";
 
 type Arithmetic = (a: Value, b: Value, thread: Thread) => FlaggedResult;

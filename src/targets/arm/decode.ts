@@ -1,10 +1,10 @@
 /** Finds the family of an ARM or Thumb-2 instruction, and makes it conditional where its mnemonic says so. */
-import { tainted } from "../../semantics/value.js";
+import { dependingOn } from "../../semantics/values/value.js";
 import { splitMnemonic, splitOperands } from "../../syntax/assembly/statements.js";
-import { barriers } from "../assembly/arm-barriers.js";
-import { conditionNamed, flagRegisters } from "../assembly/condition-flags.js";
-import { branch, label } from "../assembly/control.js";
-import { family, Line, type Processor, type Run, type Source, unknownInstruction } from "../assembly/decoder.js";
+import { barriers } from "../loader/arm-barriers.js";
+import { conditionNamed, flagRegisters } from "../loader/condition-flags.js";
+import { branch, label } from "../loader/control.js";
+import { family, Line, type Processor, type Run, type Source, unknownInstruction } from "../loader/decoder.js";
 import { branches } from "./branches.js";
 import { dataProcessing } from "./data-processing.js";
 import { floatingPoint } from "./floating-point.js";
@@ -33,7 +33,7 @@ function conditional(line: Line, condition: Source): Run | undefined {
   return (thread) => {
     const passes = condition(thread);
     if (thread.decide(passes)) computation(thread);
-    for (const register of written) thread.set(register, tainted(thread.get(register), passes));
+    for (const register of written) thread.set(register, dependingOn(thread.get(register), passes));
   };
 }
 

@@ -1,7 +1,7 @@
 /** ARM's relocations and literal pools in a disassembly. An addend is in the field that the linker will write. */
 import type { DumpedInstruction } from "../../syntax/assembly/dump.js";
 import { notModelled } from "../../syntax/diagnostic.js";
-import { type DumpSyntax, type Relocated, type Surroundings, withLastOperand } from "../assembly/disassembly.js";
+import { type DumpSyntax, type Relocated, type Surroundings, withLastOperand } from "../loader/disassembly.js";
 
 function relocate(text: string, { type, target, offset }: Relocated): string | undefined {
   if (/^(?:THM_)?(?:CALL|JUMP\d+)$/.test(type)) return withLastOperand(text, target());

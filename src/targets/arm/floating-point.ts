@@ -1,10 +1,10 @@
 /** VFP, and the NEON instructions that compilers use on ordinary data. */
-import { bitsOfNumber, floatAbsolute, floatNegate, floatToInt, intToFloat } from "../../semantics/float.js";
-import { add, concat, extract, insert, not, select, sub, trunc } from "../../semantics/integer.js";
-import { formatOfWidth } from "../../semantics/updates.js";
-import { constant } from "../../semantics/value.js";
+import { bitsOfNumber, floatAbsolute, floatNegate, floatToInt, intToFloat } from "../../semantics/values/float.js";
+import { add, concat, extract, insert, not, select, sub, trunc } from "../../semantics/values/integer.js";
+import { formatOfWidth } from "../../semantics/values/updates.js";
+import { constant } from "../../semantics/values/value.js";
 import { parseInteger } from "../../syntax/assembly/expression.js";
-import { load, plus, store } from "../assembly/access.js";
+import { load, plus, store } from "../loader/access.js";
 import {
   armLogical,
   extend,
@@ -18,8 +18,8 @@ import {
   resizeFloat,
   squareRoot,
   timesPowerOfTwo,
-} from "../assembly/arithmetic.js";
-import { conditionNamed, floatFlags, setFlags } from "../assembly/condition-flags.js";
+} from "../loader/arithmetic.js";
+import { conditionNamed, floatFlags, setFlags } from "../loader/condition-flags.js";
 import {
   type Binary,
   compute,
@@ -32,7 +32,7 @@ import {
   type Run,
   type Source,
   type Unary,
-} from "../assembly/decoder.js";
+} from "../loader/decoder.js";
 import { baseAt, type Transferred, transferMultiple } from "./loads-stores.js";
 import { address, core, findCore, firstDouble, firstFloatFlag, registerList, result, source, sp } from "./operands.js";
 

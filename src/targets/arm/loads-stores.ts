@@ -1,7 +1,8 @@
 /** ARMv7's loads, stores and exclusives, and the load-acquires and store-releases that Armv8 adds to them. */
-import { not, trunc, zext } from "../../semantics/integer.js";
-import type { Thread } from "../../semantics/thread.js";
-import type { Value } from "../../semantics/value.js";
+
+import type { Thread } from "../../semantics/program/thread.js";
+import { not, trunc, zext } from "../../semantics/values/integer.js";
+import type { Value } from "../../semantics/values/value.js";
 import {
   acquireIf,
   aligned,
@@ -12,8 +13,8 @@ import {
   plus,
   releaseIf,
   store,
-} from "../assembly/access.js";
-import { extend } from "../assembly/arithmetic.js";
+} from "../loader/access.js";
+import { extend } from "../loader/arithmetic.js";
 import {
   expected,
   type Family,
@@ -24,8 +25,8 @@ import {
   type Run,
   type Sink,
   type Source,
-} from "../assembly/decoder.js";
-import { immediate } from "../assembly/symbols.js";
+} from "../loader/decoder.js";
+import { immediate } from "../loader/symbols.js";
 import { address, core, findCore, pc, reader, registerList, result, sp, writer } from "./operands.js";
 
 /** The registers that an instruction transfers, and the index of its address. */

@@ -1,6 +1,7 @@
 /** ARMv7's core registers, its flexible second operand and its addressing modes. */
 
-import { codeAddress } from "../../semantics/image.js";
+import { codeAddress } from "../../semantics/program/image.js";
+import type { Thread } from "../../semantics/program/thread.js";
 import {
   add,
   and,
@@ -15,16 +16,15 @@ import {
   signBit,
   sub,
   trunc,
-} from "../../semantics/integer.js";
-import type { Thread } from "../../semantics/thread.js";
-import { constant, type Value } from "../../semantics/value.js";
+} from "../../semantics/values/integer.js";
+import { constant, type Value } from "../../semantics/values/value.js";
 import { splitOperands } from "../../syntax/assembly/statements.js";
-import { Flag } from "../assembly/condition-flags.js";
-import { addressIn, jumpTo, returnTo } from "../assembly/control.js";
-import { range } from "../assembly/convention.js";
-import { type Binary, entryOf, expected, type Line, type Sink, type Source } from "../assembly/decoder.js";
-import { numberedNames, type RegisterFile, scratchOnly } from "../assembly/sequence.js";
-import { immediate } from "../assembly/symbols.js";
+import { Flag } from "../loader/condition-flags.js";
+import { addressIn, jumpTo, returnTo } from "../loader/control.js";
+import { range } from "../loader/convention.js";
+import { type Binary, entryOf, expected, type Line, type Sink, type Source } from "../loader/decoder.js";
+import { numberedNames, type RegisterFile, scratchOnly } from "../loader/sequence.js";
+import { immediate } from "../loader/symbols.js";
 
 export const [sp, lr, pc] = [13, 14, 15];
 export const threadPointer = 16;

@@ -1,11 +1,11 @@
 /** 64-bit POWER as the shared loader sees it: its syntax, its relocations, and the ELFv1 and ELFv2 conventions. */
-import { constant } from "../../semantics/value.js";
-import type { Architecture } from "../assembly/architecture.js";
-import { resizeFloat } from "../assembly/arithmetic.js";
-import { type CallingConvention, range } from "../assembly/convention.js";
-import { decodeWith } from "../assembly/decoder.js";
-import { accessWithBarriers } from "../assembly/library-access.js";
-import { entryAddress, entryOffset, fromTable, type Relocations, unchanged } from "../assembly/link.js";
+import { constant } from "../../semantics/values/value.js";
+import type { Architecture } from "../loader/architecture.js";
+import { resizeFloat } from "../loader/arithmetic.js";
+import { type CallingConvention, range } from "../loader/convention.js";
+import { decodeWith } from "../loader/decoder.js";
+import { accessWithBarriers } from "../loader/library-access.js";
+import { entryAddress, entryOffset, fromTable, type Relocations, unchanged } from "../loader/link.js";
 import { branches } from "./branches.js";
 import { dump } from "./dump.js";
 import { fixedPoint } from "./fixed-point.js";

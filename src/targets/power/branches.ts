@@ -1,5 +1,6 @@
 /** POWER's branches, and its instructions on the condition register and the special registers. */
 
+import type { Thread } from "../../semantics/program/thread.js";
 import {
   and,
   eq,
@@ -21,11 +22,10 @@ import {
   ule,
   ult,
   zext,
-} from "../../semantics/integer.js";
-import type { Thread } from "../../semantics/thread.js";
-import { constant, type Value } from "../../semantics/value.js";
-import { fromLanes } from "../assembly/arithmetic.js";
-import { branch, callTo, computed, type Destination, jumpTo, label, returnTo } from "../assembly/control.js";
+} from "../../semantics/values/integer.js";
+import { constant, type Value } from "../../semantics/values/value.js";
+import { fromLanes } from "../loader/arithmetic.js";
+import { branch, callTo, computed, type Destination, jumpTo, label, returnTo } from "../loader/control.js";
 import {
   type Binary,
   compute,
@@ -43,7 +43,7 @@ import {
   set,
   tabled,
   trapping,
-} from "../assembly/decoder.js";
+} from "../loader/decoder.js";
 import { logical } from "./fixed-point.js";
 import {
   baseOrZero,

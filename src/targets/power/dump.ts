@@ -1,5 +1,5 @@
 /** POWER's relocations in a disassembly. */
-import { type DumpSyntax, type Relocated, withLastOperand } from "../assembly/disassembly.js";
+import { type DumpSyntax, type Relocated, withLastOperand } from "../loader/disassembly.js";
 
 function relocate(text: string, { type, target, offset, instruction }: Relocated): string | undefined {
   if (/^REL(?:14|24)(?:_NOTOC)?$/.test(type)) return withLastOperand(text, target());

@@ -28,10 +28,10 @@ import {
   urem,
   xor,
   zext,
-} from "../../semantics/integer.js";
-import { constant, maskOf, type Value } from "../../semantics/value.js";
+} from "../../semantics/values/integer.js";
+import { constant, maskOf, type Value } from "../../semantics/values/value.js";
 import { parseInteger } from "../../syntax/assembly/expression.js";
-import { andNot, highHalf, identity, inLanes, laneWise, orNot, wideProduct, xorNot } from "../assembly/arithmetic.js";
+import { andNot, highHalf, identity, inLanes, laneWise, orNot, wideProduct, xorNot } from "../loader/arithmetic.js";
 import {
   type Binary,
   compute,
@@ -48,7 +48,7 @@ import {
   type Sink,
   type Source,
   type Unary,
-} from "../assembly/decoder.js";
+} from "../loader/decoder.js";
 import {
   address,
   baseOrZero,

@@ -3,7 +3,7 @@
  * a float as a double. Elements are numbered from the most significant.
  */
 
-import { floatAbsolute, floatCompare, floatNegate, intToFloat } from "../../semantics/float.js";
+import { floatAbsolute, floatCompare, floatNegate, intToFloat } from "../../semantics/values/float.js";
 import {
   add,
   and,
@@ -20,8 +20,8 @@ import {
   sub,
   trunc,
   zext,
-} from "../../semantics/integer.js";
-import { constant, type Value } from "../../semantics/value.js";
+} from "../../semantics/values/integer.js";
+import { constant, type Value } from "../../semantics/values/value.js";
 import {
   andNot,
   copySign,
@@ -38,7 +38,7 @@ import {
   resizeFloat,
   squareRoot,
   truncateFloat,
-} from "../assembly/arithmetic.js";
+} from "../loader/arithmetic.js";
 import {
   type Binary,
   compute,
@@ -54,7 +54,7 @@ import {
   set,
   tabled,
   type Unary,
-} from "../assembly/decoder.js";
+} from "../loader/decoder.js";
 import { logical } from "./fixed-point.js";
 import {
   address,

@@ -1,5 +1,5 @@
-import { numberedNames } from "../assembly/sequence.js";
-import type { HerdSyntax } from "../herd-syntax.js";
+import type { HerdSyntax } from "../contract/herd-syntax.js";
+import { numberedNames } from "../loader/sequence.js";
 
 /** Assembly writes a register as a bare number. This tells how many of an instruction's first operands are registers. */
 function registerCount(mnemonic: string): number {

@@ -1,4 +1,4 @@
-import { herdingCats } from "../../semantics/commit-order/herding-cats.js";
-import type { MemorySystem } from "../../semantics/machine.js";
+import { herdingCats } from "../../semantics/machines/commit-order/herding-cats.js";
+import type { MemorySystem } from "../../semantics/program/machine.js";
 
 export const power: MemorySystem = herdingCats("POWER", { ordersCommitsToOneLocation: true });

@@ -1,12 +1,12 @@
 /** POWER's registers, which assembly names by bare numbers, and the operands that are made of them. */
 
-import { add, concat, eq, extract, sgt, slt, ugt, ult } from "../../semantics/integer.js";
-import type { Thread } from "../../semantics/thread.js";
-import { constant, garbage, type Value } from "../../semantics/value.js";
+import type { Thread } from "../../semantics/program/thread.js";
+import { add, concat, eq, extract, sgt, slt, ugt, ult } from "../../semantics/values/integer.js";
+import { constant, garbage, type Value } from "../../semantics/values/value.js";
 import { evaluateExpression, parseExpression } from "../../syntax/assembly/expression.js";
-import { expected, fixed, get, type Line, mapped, type Sink, type Source, set } from "../assembly/decoder.js";
-import { numberedNames, type RegisterFile, scratchOnly } from "../assembly/sequence.js";
-import { immediate } from "../assembly/symbols.js";
+import { expected, fixed, get, type Line, mapped, type Sink, type Source, set } from "../loader/decoder.js";
+import { numberedNames, type RegisterFile, scratchOnly } from "../loader/sequence.js";
+import { immediate } from "../loader/symbols.js";
 
 export const [stackPointer, tocPointer, threadPointer] = [1, 2, 13];
 export const [linkRegister, countRegister] = [32, 33];

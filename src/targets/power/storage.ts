@@ -1,9 +1,9 @@
 /** POWER's fixed-point loads and stores, its reservations and its barriers. */
-import { type Barrier, Pair } from "../../semantics/event.js";
-import { concat, reverseBytes, trunc } from "../../semantics/integer.js";
-import { constant, tainted } from "../../semantics/value.js";
-import { aligned, dependentStoreConditional, fence, load, store } from "../assembly/access.js";
-import { extend, highHalf, lowHalf } from "../assembly/arithmetic.js";
+import { type Barrier, Pair } from "../../semantics/program/event.js";
+import { concat, reverseBytes, trunc } from "../../semantics/values/integer.js";
+import { constant, dependingOn } from "../../semantics/values/value.js";
+import { aligned, dependentStoreConditional, fence, load, store } from "../loader/access.js";
+import { extend, highHalf, lowHalf } from "../loader/arithmetic.js";
 import {
   expected,
   type Family,
@@ -16,7 +16,7 @@ import {
   type Sink,
   type Source,
   tabled,
-} from "../assembly/decoder.js";
+} from "../loader/decoder.js";
 import { address, firstConditionBit, generalNumber, result, setField, source } from "./registers.js";
 
 const sizes: Readonly<Record<string, number>> = { b: 1, h: 2, w: 4, d: 8, q: 16 };
@@ -87,7 +87,7 @@ export const storage: readonly Family[] = [
     const [data, place] = [stored(line, sizes[letter]), address(line, true)];
     return (thread) => {
       const status = dependentStoreConditional(thread, line.processor, place(thread), data(thread));
-      const clear = tainted(constant(1, 0), status);
+      const clear = dependingOn(constant(1, 0), status);
       setField(thread, firstConditionBit, [clear, clear, status, clear]);
     };
   }),

@@ -1,10 +1,10 @@
 /** RISC-V as the shared loader sees it: its syntax, its relocations, its features and its calling convention. */
-import { garbage } from "../../semantics/value.js";
-import type { Architecture } from "../assembly/architecture.js";
-import { type CallingConvention, type FloatPassing, floatsIn, range } from "../assembly/convention.js";
-import { decodeWith, entryOf, type Processor } from "../assembly/decoder.js";
-import { accessWithBarriers } from "../assembly/library-access.js";
-import { entryAddress, type Relocations, unchanged } from "../assembly/link.js";
+import { garbage } from "../../semantics/values/value.js";
+import type { Architecture } from "../loader/architecture.js";
+import { type CallingConvention, type FloatPassing, floatsIn, range } from "../loader/convention.js";
+import { decodeWith, entryOf, type Processor } from "../loader/decoder.js";
+import { accessWithBarriers } from "../loader/library-access.js";
+import { entryAddress, type Relocations, unchanged } from "../loader/link.js";
 import { dump } from "./dump.js";
 import { floatingPoint } from "./floating-point.js";
 import { integerInstructions } from "./integer.js";

@@ -2,8 +2,8 @@
 import type { DumpedInstruction } from "../../syntax/assembly/dump.js";
 import { parseInteger } from "../../syntax/assembly/expression.js";
 import { notModelled } from "../../syntax/diagnostic.js";
-import { entryOf } from "../assembly/decoder.js";
-import { type DumpSyntax, type Relocated, type Surroundings, withLastOperand } from "../assembly/disassembly.js";
+import { entryOf } from "../loader/decoder.js";
+import { type DumpSyntax, type Relocated, type Surroundings, withLastOperand } from "../loader/disassembly.js";
 
 const operators: Readonly<Record<string, string>> = {
   HI20: "hi",

@@ -1,13 +1,13 @@
 /** RISC-V's F, D and Zfh extensions. */
-import { floatAbsolute, floatCompare, floatNegate, intToFloat } from "../../semantics/float.js";
-import { not, xor, zext } from "../../semantics/integer.js";
-import { formatOfWidth } from "../../semantics/updates.js";
-import { constant, maskOf } from "../../semantics/value.js";
+import { floatAbsolute, floatCompare, floatNegate, intToFloat } from "../../semantics/values/float.js";
+import { not, xor, zext } from "../../semantics/values/integer.js";
+import { formatOfWidth } from "../../semantics/values/updates.js";
+import { constant, maskOf } from "../../semantics/values/value.js";
 import { notModelled } from "../../syntax/diagnostic.js";
 import type { FloatPredicate } from "../../syntax/ir.js";
-import { load, store } from "../assembly/access.js";
-import { copySign, floating, identity, resizeFloat, squareRoot, truncateFloat } from "../assembly/arithmetic.js";
-import { type Binary, compute, type Family, family, hint, type Line, move, type Unary } from "../assembly/decoder.js";
+import { load, store } from "../loader/access.js";
+import { copySign, floating, identity, resizeFloat, squareRoot, truncateFloat } from "../loader/arithmetic.js";
+import { type Binary, compute, type Family, family, hint, type Line, move, type Unary } from "../loader/decoder.js";
 import { sizes } from "./memory.js";
 import { address, floatResult, floatSource, result, source } from "./registers.js";
 

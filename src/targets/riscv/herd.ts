@@ -1,5 +1,5 @@
-import { numberedNames } from "../assembly/sequence.js";
-import type { HerdSyntax } from "../herd-syntax.js";
+import type { HerdSyntax } from "../contract/herd-syntax.js";
+import { numberedNames } from "../loader/sequence.js";
 
 export const herd: HerdSyntax = {
   header: "RISCV",

@@ -1,5 +1,6 @@
 /** RISC-V's integer instructions and branches: I, M, Zba, Zbb, Zbs and Zicond, with the assembler's shorthands. */
-import { codeAddress } from "../../semantics/image.js";
+import { codeAddress } from "../../semantics/program/image.js";
+import type { Thread } from "../../semantics/program/thread.js";
 import {
   add,
   and,
@@ -43,9 +44,8 @@ import {
   urem,
   xor,
   zext,
-} from "../../semantics/integer.js";
-import type { Thread } from "../../semantics/thread.js";
-import { constant, type Value } from "../../semantics/value.js";
+} from "../../semantics/values/integer.js";
+import { constant, type Value } from "../../semantics/values/value.js";
 import {
   andNot,
   fromLanes,
@@ -57,8 +57,8 @@ import {
   orNot,
   wideProduct,
   xorNot,
-} from "../assembly/arithmetic.js";
-import { branch, callTo, computed, type Destination, jump, label, returnTo } from "../assembly/control.js";
+} from "../loader/arithmetic.js";
+import { branch, callTo, computed, type Destination, jump, label, returnTo } from "../loader/control.js";
 import {
   type Binary,
   compute,
@@ -74,8 +74,8 @@ import {
   tabled,
   trapping,
   type Unary,
-} from "../assembly/decoder.js";
-import { immediate } from "../assembly/symbols.js";
+} from "../loader/decoder.js";
+import { immediate } from "../loader/symbols.js";
 import { a0, address, findInteger, integerNumber, ra, reader, result, source, t0 } from "./registers.js";
 
 const asNumber =

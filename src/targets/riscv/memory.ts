@@ -1,9 +1,9 @@
 /** RISC-V's loads, stores and fences, and its atomics: A, Zacas, Zabha and Zalasr. */
-import { type Barrier, Mark, Pair } from "../../semantics/event.js";
-import { add, and, concat, eq, or, smax, smin, umax, umin, xor } from "../../semantics/integer.js";
-import { constant, tainted } from "../../semantics/value.js";
-import { acquireIf, aligned, fence, load, releaseIf, store, update } from "../assembly/access.js";
-import { extend, highHalf, lowHalf } from "../assembly/arithmetic.js";
+import { Annotation, type Barrier, Pair } from "../../semantics/program/event.js";
+import { add, and, concat, eq, or, smax, smin, umax, umin, xor } from "../../semantics/values/integer.js";
+import { constant, dependingOn } from "../../semantics/values/value.js";
+import { acquireIf, aligned, fence, load, releaseIf, store, update } from "../loader/access.js";
+import { extend, highHalf, lowHalf } from "../loader/arithmetic.js";
 import {
   type Binary,
   expected,
@@ -13,7 +13,7 @@ import {
   type Run,
   type Sink,
   type Source,
-} from "../assembly/decoder.js";
+} from "../loader/decoder.js";
 import { address, integerNumber, reader, result, source, writer } from "./registers.js";
 
 export const sizes: Readonly<Record<string, number>> = { b: 1, h: 2, w: 4, d: 8, q: 16 };
@@ -58,8 +58,8 @@ function alignedAddress(line: Line, index: number, size: number): Source {
 
 /** Zalasr makes an annotated load or store RCsc. herd7 has it RCpc. */
 function annotation(line: Line, acquire: string, release: string): number {
-  const marks = acquireIf(acquire) | releaseIf(release);
-  return line.processor.litmus ? marks & ~Mark.sequential : marks;
+  const annotations = acquireIf(acquire) | releaseIf(release);
+  return line.processor.litmus ? annotations & ~Annotation.sequential : annotations;
 }
 
 /** An even register and the next, low half first. The pair of x0 is zero. */
@@ -85,12 +85,12 @@ function compareAndSwap(line: Line, letter: string, acquire: string, release: st
   const compared = isPair ? registerPair(line, 0) : { get: source(line, 0, 8 * size), set: result(line) };
   const replacement = isPair ? registerPair(line, 1).get : source(line, 1, 8 * size);
   const place = alignedAddress(line, 2, size);
-  const marks = acquireIf(acquire) | releaseIf(release);
+  const annotations = acquireIf(acquire) | releaseIf(release);
   return (thread) => {
     const [wanted, value, at] = [compared.get(thread), replacement(thread), place(thread)];
     const succeeds = thread.choose(2) === 0;
     const old = succeeds
-      ? update(thread, at, size, marks, marks, () => tainted(value, wanted))
+      ? update(thread, at, size, annotations, annotations, () => dependingOn(value, wanted))
       : thread.read(at, size, acquireIf(acquire));
     thread.assume(eq(eq(old, wanted), constant(1, succeeds ? 1 : 0)));
     compared.set(thread, old);
@@ -100,23 +100,24 @@ function compareAndSwap(line: Line, letter: string, acquire: string, release: st
 export const memoryInstructions: readonly Family[] = [
   family(/^l([bhwd])(u?)(?:(\.aq)(\.?rl)?)?$/, (line, letter, unsigned, acquire, release) => {
     const size = sizeOf(line, letter);
-    const [set, place, marks] = [
+    const [set, place, annotations] = [
       result(line),
       acquire ? alignedAddress(line, 1, size) : address(line, 1),
       annotation(line, acquire, release),
     ];
-    return (thread) => set(thread, extend(load(thread, place(thread), size, 8, marks), line.processor.bits, !unsigned));
+    return (thread) =>
+      set(thread, extend(load(thread, place(thread), size, 8, annotations), line.processor.bits, !unsigned));
   }),
   family(/^s([bhwd])(?:(\.aq)?(\.?rl))?$/, (line, letter, acquire, release) => {
     const size = sizeOf(line, letter);
-    const [data, place, marks] = [
+    const [data, place, annotations] = [
       source(line, 0, 8 * size),
       release ? alignedAddress(line, 1, size) : address(line, 1),
       annotation(line, acquire, release),
     ];
     return (thread) => {
       const value = data(thread);
-      store(thread, place(thread), value, 8, marks);
+      store(thread, place(thread), value, 8, annotations);
     };
   }),
   // The manual gives no meaning to `.rl` alone on a load-reserve, or to `.aq` alone on a store-conditional.
@@ -135,17 +136,17 @@ export const memoryInstructions: readonly Family[] = [
         data(thread),
         acquireIf(acquire && release) | releaseIf(release),
       );
-      setStatus(thread, stored ? tainted(constant(8, 0), thread.latestAccess()) : constant(8, 1));
+      setStatus(thread, stored ? dependingOn(constant(8, 0), thread.latestAccess()) : constant(8, 1));
     };
   }),
   family(/^amo(swap|add|and|x?or|maxu?|minu?)\.([bhwd])(\.aq)?(\.?rl)?$/, (line, name, letter, acquire, release) => {
     const size = sizeOf(line, letter);
     const [set, operand, place] = [result(line), source(line, 1, 8 * size), alignedAddress(line, 2, size)];
-    const marks = acquireIf(acquire) | releaseIf(release);
+    const annotations = acquireIf(acquire) | releaseIf(release);
     return (thread) =>
       set(
         thread,
-        update(thread, place(thread), size, marks, marks, (old) => operations[name](old, operand(thread))),
+        update(thread, place(thread), size, annotations, annotations, (old) => operations[name](old, operand(thread))),
       );
   }),
   family(/^amocas\.([bhwdq])(\.aq)?(\.?rl)?$/, compareAndSwap),

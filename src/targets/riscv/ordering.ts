@@ -1,8 +1,9 @@
 /** RVWMO and Ztso, after the RISC-V Instruction Set Manual, volume I. Rule 2 is the machine's pins. */
-import { has, isRead, isWrite, Mark } from "../../semantics/event.js";
-import { globalOrder } from "../../semantics/global-order/machine.js";
-import { dependencyRules, isFenced, isIn, type OrderingRule } from "../../semantics/global-order/rules.js";
-import type { MemorySystem } from "../../semantics/machine.js";
+
+import { globalOrder } from "../../semantics/machines/global-order/machine.js";
+import { dependencyRules, isFenced, isIn, type OrderingRule } from "../../semantics/machines/global-order/rules.js";
+import { Annotation, has, isRead, isWrite } from "../../semantics/program/event.js";
+import type { MemorySystem } from "../../semantics/program/machine.js";
 
 const rule = (number: number): string => `RVWMO, preserved program order, rule ${number}`;
 
@@ -20,26 +21,27 @@ const preservedProgramOrder: readonly OrderingRule[] = [
     name: "acquire",
     source: rule(5),
     says: "every later access waits for one marked .aq",
-    orders: (earlier) => has(earlier, Mark.acquire),
+    orders: (earlier) => has(earlier, Annotation.acquire),
   },
   {
     name: "release",
     source: rule(6),
     says: "an access marked .rl waits for every earlier one",
-    orders: (_, later) => has(later, Mark.release),
+    orders: (_, later) => has(later, Annotation.release),
   },
   {
     name: "rcsc",
     source: rule(7),
     says: "two accesses with RCsc annotations keep their order",
-    orders: (earlier, later) => has(earlier, Mark.sequential) && has(later, Mark.sequential),
+    orders: (earlier, later) => has(earlier, Annotation.sequential) && has(later, Annotation.sequential),
   },
   {
     name: "forwarded-dependency",
     source: rule(12),
     says: "a load waits for the accesses that decide the address and value of the store that it returns",
     orders: (earlier, later, path) =>
-      isRead(later) && path.lastStores(later).some((store) => isIn(earlier, store.addressTaint | store.dataTaint)),
+      isRead(later) &&
+      path.lastStores(later).some((store) => isIn(earlier, store.addressDependencies | store.dataDependencies)),
   },
 ];
 
@@ -53,7 +55,7 @@ export const ztso: MemorySystem = globalOrder({
       name: "total-store-order",
       source: "the Ztso extension",
       says: "every load acquires and every store releases, and an AMO does both",
-      orders: (earlier, later) => isRead(earlier) || isWrite(later) || has(earlier, Mark.update),
+      orders: (earlier, later) => isRead(earlier) || isWrite(later) || has(earlier, Annotation.update),
     },
     ...preservedProgramOrder,
   ],

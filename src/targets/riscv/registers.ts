@@ -1,10 +1,10 @@
 /** RISC-V's integer and floating-point registers, and the operands that are made of them. */
 
-import { add, insert, resizeSigned, trunc } from "../../semantics/integer.js";
-import { constant } from "../../semantics/value.js";
-import { expected, fixed, type Line, mapped, type Processor, type Sink, type Source } from "../assembly/decoder.js";
-import { numberedNames, type RegisterFile, scratchOnly } from "../assembly/sequence.js";
-import { immediate } from "../assembly/symbols.js";
+import { add, insert, resizeSigned, trunc } from "../../semantics/values/integer.js";
+import { constant } from "../../semantics/values/value.js";
+import { expected, fixed, type Line, mapped, type Processor, type Sink, type Source } from "../loader/decoder.js";
+import { numberedNames, type RegisterFile, scratchOnly } from "../loader/sequence.js";
+import { immediate } from "../loader/symbols.js";
 
 export const [ra, sp, tp, t0, a0, a1] = [1, 2, 4, 5, 10, 11];
 export const firstFloat = 32;

@@ -1,14 +1,14 @@
 /** The events of WebAssembly's memory model, and all that is known of them before a run. */
-import { type Event, has, isAccess, Mark } from "../../semantics/event.js";
-import { contains, cutIntoFragments, intersects } from "../../semantics/fragments.js";
-import type { Extent } from "../../semantics/image.js";
-import type { Guard, Path } from "../../semantics/path.js";
-import { bitOf } from "../../semantics/value.js";
+import { Annotation, type Event, has, isAccess } from "../../semantics/program/event.js";
+import { contains, cutIntoFragments, intersects } from "../../semantics/program/fragments.js";
+import type { Extent } from "../../semantics/program/image.js";
+import type { Guard, Path } from "../../semantics/program/path.js";
+import { bitOf } from "../../semantics/values/value.js";
 
 /** An access of an integer. That of a float may tear at any size. */
-export const integerMark = Mark.own;
+export const integerMark = Annotation.own;
 /** The read of a `cmpxchg`. */
-export const compareMark = Mark.own << 1;
+export const compareMark = Annotation.own << 1;
 
 /** A read, a write, or a read-modify-write, which is one event. */
 export interface Access extends Extent {
@@ -62,7 +62,7 @@ export function accessesOf(paths: readonly Path[]): Accesses {
   const add = (thread: number, range: Extent, event?: Event, write?: Event): Access => {
     const { address, size } = range;
     const read = event?.kind === "read" ? event : undefined;
-    const isSeqCst = event !== undefined && has(event, Mark.atomic);
+    const isSeqCst = event !== undefined && has(event, Annotation.atomic);
     const path = paths[thread];
     const access: Access = {
       id: all.length,

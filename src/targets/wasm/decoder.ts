@@ -3,16 +3,16 @@
  * In the form of LLVM's tests, an operand `$pop3` is on the stack and `$3` is a local; `$push3=`, `$3=` and `$drop=`
  * say where a result goes.
  */
-import { instructionAt } from "../../semantics/image.js";
-import { eq, isZero, not } from "../../semantics/integer.js";
-import { findRoutine } from "../../semantics/library/routines.js";
-import type { Thread } from "../../semantics/thread.js";
-import { constant, type Value } from "../../semantics/value.js";
+import { instructionAt } from "../../semantics/program/image.js";
+import type { Thread } from "../../semantics/program/thread.js";
+import { findRoutine } from "../../semantics/runtime/routines.js";
+import { eq, isZero, not } from "../../semantics/values/integer.js";
+import { constant, type Value } from "../../semantics/values/value.js";
 import { parseIntegerIn } from "../../syntax/assembly/expression.js";
 import type { CodeLine } from "../../syntax/assembly/object-file.js";
 import { quoted, splitMnemonic, splitOperands, unquoted } from "../../syntax/assembly/statements.js";
 import { InputError, notModelled } from "../../syntax/diagnostic.js";
-import { entryOf, nothing, type Run } from "../assembly/decoder.js";
+import { entryOf, nothing, type Run } from "../loader/decoder.js";
 import {
   callFunction,
   callRoutine,

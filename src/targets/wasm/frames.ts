@@ -1,8 +1,9 @@
 /** Where a running function keeps its locals and its operand stack, and how functions are entered and left. */
-import { concat, resize } from "../../semantics/integer.js";
-import { bitsOfScalar, type Routine } from "../../semantics/library/routine.js";
-import type { Thread } from "../../semantics/thread.js";
-import { constant, type Value } from "../../semantics/value.js";
+
+import type { Thread } from "../../semantics/program/thread.js";
+import { bitsOfScalar, type Routine } from "../../semantics/runtime/routine.js";
+import { concat, resize } from "../../semantics/values/integer.js";
+import { constant, type Value } from "../../semantics/values/value.js";
 import { InputError, notModelled } from "../../syntax/diagnostic.js";
 
 /** Widths in bits. */

@@ -5,11 +5,11 @@
  * A state has each thread's number of accesses done, and for each access its rank, sources, result and vector clock.
  * The rules ask only how matching accesses lie in `tot`, so a rank counts the matching writes before the access.
  */
-import { contains, overlaid } from "../../semantics/fragments.js";
-import type { Extent, Image } from "../../semantics/image.js";
-import type { State } from "../../semantics/machine.js";
-import { evaluate, type Value } from "../../semantics/value.js";
-import { ValueTable } from "../../semantics/value-table.js";
+import { contains, overlaid } from "../../semantics/program/fragments.js";
+import type { Extent, Image } from "../../semantics/program/image.js";
+import type { State } from "../../semantics/program/machine.js";
+import { evaluate, type Value } from "../../semantics/values/value.js";
+import { ValueTable } from "../../semantics/values/value-table.js";
 import { notModelled } from "../../syntax/diagnostic.js";
 import { type Access, type Accesses, match, sameRange } from "./accesses.js";
 

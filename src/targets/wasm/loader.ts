@@ -1,18 +1,18 @@
 /** From llc's WebAssembly assembly to something that runs. A function is decoded when it is first entered. */
-import { type Instruction, Mark } from "../../semantics/event.js";
-import type { Platform } from "../../semantics/executable.js";
-import { Image, instructionAt, stackTop, threadPointer } from "../../semantics/image.js";
-import { resize } from "../../semantics/integer.js";
-import { constant } from "../../semantics/value.js";
+import { Annotation, type Instruction } from "../../semantics/program/event.js";
+import type { Platform } from "../../semantics/program/executable.js";
+import { Image, instructionAt, stackTop, threadPointer } from "../../semantics/program/image.js";
+import { resize } from "../../semantics/values/integer.js";
+import { constant } from "../../semantics/values/value.js";
 import { type AssemblySyntax, assemble } from "../../syntax/assembly/assembler.js";
 import { parseExpression } from "../../syntax/assembly/expression.js";
 import type { CodeLine, ObjectFile } from "../../syntax/assembly/object-file.js";
 import { quoted, readStatements, unquoted } from "../../syntax/assembly/statements.js";
 import { InputError, type SourceText } from "../../syntax/diagnostic.js";
-import type { Run } from "../assembly/decoder.js";
-import { Link } from "../assembly/link.js";
+import type { Loaded, LoadRequest } from "../contract/target.js";
+import type { Run } from "../loader/decoder.js";
+import { Link } from "../loader/link.js";
 import { isWorthKeeping } from "../reloading.js";
-import type { Loaded, LoadRequest } from "../target.js";
 import { threadStarts } from "../thread-starts.js";
 import { decodeFunction, type Receiver, type Surroundings } from "./decoder.js";
 import { type FunctionType, functionTypeOf, globalRegisters, setParameters } from "./frames.js";
@@ -143,7 +143,7 @@ export function loadWasm(request: LoadRequest): Loaded {
     labels,
     image: link.image.copy(),
     threads: threadStarts(request, labels, enter, "a function starts with its label and a .functype"),
-    platform: { pointerBits: 32, access: () => ({ read: Mark.atomic, write: Mark.atomic }), enter },
+    platform: { pointerBits: 32, access: () => ({ read: Annotation.atomic, write: Annotation.atomic }), enter },
     memorySystem: wasmMemory,
     initialRegister: () => zero,
     placement: request.placement,

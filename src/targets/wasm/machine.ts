@@ -1,6 +1,8 @@
 /** WebAssembly's memory model as a machine: a thread's next access joins the history. */
-import { contains, memoryFrom, placeName, valueName } from "../../semantics/fragments.js";
-import type { Extent, Image } from "../../semantics/image.js";
+
+import { ActorMachine } from "../../semantics/machines/actor-machine.js";
+import { contains, memoryFrom, placeName, valueName } from "../../semantics/program/fragments.js";
+import type { Extent, Image } from "../../semantics/program/image.js";
 import type {
   Communication,
   EventId,
@@ -10,9 +12,8 @@ import type {
   Step,
   StepDescription,
   Store,
-} from "../../semantics/machine.js";
-import type { Path } from "../../semantics/path.js";
-import { ActorMachine } from "../actor-machine.js";
+} from "../../semantics/program/machine.js";
+import type { Path } from "../../semantics/program/path.js";
 import { type Access, type Accesses, accessesOf, sameRange } from "./accesses.js";
 import { History } from "./history.js";
 

@@ -1,15 +1,15 @@
 /** The instructions that take operands from the stack and leave results there, by the specification's names. */
-import { Mark } from "../../semantics/event.js";
-import * as float from "../../semantics/float.js";
-import * as int from "../../semantics/integer.js";
-import { copyMemory, fillMemory } from "../../semantics/library/c-runtime.js";
-import type { Thread } from "../../semantics/thread.js";
-import { applyUpdate, formatOfWidth } from "../../semantics/updates.js";
-import { constant, type Value } from "../../semantics/value.js";
+import { Annotation } from "../../semantics/program/event.js";
+import type { Thread } from "../../semantics/program/thread.js";
+import { copyMemory, fillMemory } from "../../semantics/runtime/c-runtime.js";
+import * as float from "../../semantics/values/float.js";
+import * as int from "../../semantics/values/integer.js";
+import { applyUpdate, formatOfWidth } from "../../semantics/values/updates.js";
+import { constant, type Value } from "../../semantics/values/value.js";
 import { quoted } from "../../syntax/assembly/statements.js";
 import { InputError, notModelled } from "../../syntax/diagnostic.js";
 import type { FloatPredicate, UpdateOperator } from "../../syntax/ir.js";
-import { type Binary, entryOf, expected, type Unary, unknownInstruction } from "../assembly/decoder.js";
+import { type Binary, entryOf, expected, type Unary, unknownInstruction } from "../loader/decoder.js";
 import { compareMark, integerMark } from "./accesses.js";
 
 export interface Operation {
@@ -181,7 +181,7 @@ function memoryOperation(type: string, name: string, immediate: string, evaluate
     throw new InputError(undefined, "an atomic access must state its natural alignment");
   }
   const offset = constant(64, BigInt.asUintN(32, offsetText ? evaluate(offsetText) : 0n));
-  const marks = (atomic ? Mark.atomic : Mark.plain) | (type[0] === "i" ? integerMark : 0);
+  const annotations = (atomic ? Annotation.atomic : Annotation.plain) | (type[0] === "i" ? integerMark : 0);
 
   /** The sum does not wrap, so an offset that stands for a negative number leads out of memory. */
   const addressOf = (thread: Thread, base: Value): Value => {
@@ -194,19 +194,19 @@ function memoryOperation(type: string, name: string, immediate: string, evaluate
     return {
       takes: [32],
       gives: 1,
-      run: (thread, [base]) => [extend(thread.read(addressOf(thread, base), size, marks), bits)],
+      run: (thread, [base]) => [extend(thread.read(addressOf(thread, base), size, annotations), bits)],
     };
   }
   const run: Operation["run"] = (thread, [base, ...operands]) => {
     const address = addressOf(thread, base);
     const [first, second] = operands.map((operand) => int.trunc(operand, width));
     if (store) {
-      thread.write(address, first, marks);
+      thread.write(address, first, annotations);
       return [];
     }
-    const old = thread.read(address, size, marks | Mark.update | (second ? compareMark : 0));
-    if (!second) thread.writeBack(address, applyUpdate(operator as UpdateOperator, old, first), marks);
-    else if (thread.decide(int.eq(old, first))) thread.writeBack(address, second, marks);
+    const old = thread.read(address, size, annotations | Annotation.update | (second ? compareMark : 0));
+    if (!second) thread.writeBack(address, applyUpdate(operator as UpdateOperator, old, first), annotations);
+    else if (thread.decide(int.eq(old, first))) thread.writeBack(address, second, annotations);
     return [int.zext(old, bits)];
   };
   return { takes: operator === "cmpxchg" ? [32, bits, bits] : [32, bits], gives: store ? 0 : 1, run };

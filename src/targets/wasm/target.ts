@@ -1,5 +1,5 @@
 import { defaultLayout } from "../../syntax/layout.js";
-import type { Target } from "../target.js";
+import type { Target } from "../contract/target.js";
 import { loadWasm } from "./loader.js";
 import { wasmGenerator } from "./lowering/generator.js";
 import { wasm32Lowerings } from "./lowering/lowerings.js";

@@ -1,9 +1,9 @@
 /** x86 as the shared loader sees it: its syntax, its relocations and its calling conventions. */
-import { Mark, Pair } from "../../semantics/event.js";
+import { Annotation, Pair } from "../../semantics/program/event.js";
 import { isWindows } from "../../syntax/c/platform.js";
-import type { Architecture } from "../assembly/architecture.js";
-import { type CallingConvention, floatsIn, range } from "../assembly/convention.js";
-import { entryAddress, entryOffset, fromTable, type Relocations, unchanged } from "../assembly/link.js";
+import type { Architecture } from "../loader/architecture.js";
+import { type CallingConvention, floatsIn, range } from "../loader/convention.js";
+import { entryAddress, entryOffset, fromTable, type Relocations, unchanged } from "../loader/link.js";
 import { decode } from "./decode.js";
 import { dump } from "./dump.js";
 import { tso } from "./ordering.js";
@@ -114,7 +114,7 @@ export const architecture64: Architecture = {
   registers: registerFile,
   convention: (processor) => (isWindows(processor) ? windows64 : systemV64),
   libraryAccess: (kind, order) => {
-    if (kind === "update") return { read: Mark.atomic, write: Mark.atomic };
+    if (kind === "update") return { read: Annotation.atomic, write: Annotation.atomic };
     return order === "seq_cst" && kind !== "load" ? { after: { name: "mfence", orders: Pair.all } } : {};
   },
   memorySystem: () => tso,

@@ -1,4 +1,6 @@
 /** x86's integer instructions. Those that can take `lock` are atomic with it. */
+
+import type { Thread } from "../../semantics/program/thread.js";
 import {
   add,
   addWithCarry,
@@ -30,9 +32,8 @@ import {
   udiv,
   urem,
   xor,
-} from "../../semantics/integer.js";
-import type { Thread } from "../../semantics/thread.js";
-import { constant, type Value } from "../../semantics/value.js";
+} from "../../semantics/values/integer.js";
+import { constant, type Value } from "../../semantics/values/value.js";
 import {
   andNot,
   extend,
@@ -41,7 +42,7 @@ import {
   modular,
   overflowOfSubtraction,
   wideProduct,
-} from "../assembly/arithmetic.js";
+} from "../loader/arithmetic.js";
 import {
   type Binary,
   compute,
@@ -53,7 +54,7 @@ import {
   type Sink,
   type Source,
   tabled,
-} from "../assembly/decoder.js";
+} from "../loader/decoder.js";
 import { clear, flaggedAdd, flaggedLogic, flaggedSubtract, setFlags } from "./flags.js";
 import { readMemory, type X86Line } from "./line.js";
 import { ax, cx, dx, Flag } from "./registers.js";

@@ -1,11 +1,11 @@
 /** x86's exchanges and fences. */
-import { Pair } from "../../semantics/event.js";
-import { concat, eq, select, zext } from "../../semantics/integer.js";
-import type { Thread } from "../../semantics/thread.js";
-import type { Value } from "../../semantics/value.js";
-import { aligned, fence } from "../assembly/access.js";
-import { highHalf, lowHalf } from "../assembly/arithmetic.js";
-import { expected, type Family, family, type Run, type Source, tabled } from "../assembly/decoder.js";
+import { Pair } from "../../semantics/program/event.js";
+import type { Thread } from "../../semantics/program/thread.js";
+import { concat, eq, select, zext } from "../../semantics/values/integer.js";
+import type { Value } from "../../semantics/values/value.js";
+import { aligned, fence } from "../loader/access.js";
+import { highHalf, lowHalf } from "../loader/arithmetic.js";
+import { expected, type Family, family, type Run, type Source, tabled } from "../loader/decoder.js";
 import { flaggedAdd, flaggedSubtract } from "./flags.js";
 import type { X86Line } from "./line.js";
 import { ax, bx, cx, dx, Flag, type Register } from "./registers.js";

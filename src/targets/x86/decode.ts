@@ -1,7 +1,7 @@
 /** Reads the prefixes and the suffix of an x86 instruction, and finds its family. */
 import { quoted, splitMnemonic, splitOperands } from "../../syntax/assembly/statements.js";
 import { InputError } from "../../syntax/diagnostic.js";
-import { type Processor, type Run, unknownInstruction } from "../assembly/decoder.js";
+import { type Processor, type Run, unknownInstruction } from "../loader/decoder.js";
 import { arithmetic } from "./arithmetic.js";
 import { atomics } from "./atomics.js";
 import { floatingPoint } from "./floating-point.js";

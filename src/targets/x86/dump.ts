@@ -1,6 +1,6 @@
 /** x86's relocations in a disassembly. */
-import { entryOf } from "../assembly/decoder.js";
-import { type DumpSyntax, type Relocated, withLastOperand } from "../assembly/disassembly.js";
+import { entryOf } from "../loader/decoder.js";
+import { type DumpSyntax, type Relocated, withLastOperand } from "../loader/disassembly.js";
 
 const operators: Readonly<Record<string, string>> = {
   PC32: "",

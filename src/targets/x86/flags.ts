@@ -1,9 +1,22 @@
 /** x86's status flags, and the conditions that test them. */
-import { carryOf, eq, isZero, not, or, overflowOf, signBit, sub, sumOf, ult, xor } from "../../semantics/integer.js";
-import type { Deferred, Thread } from "../../semantics/thread.js";
-import { apply, constant, type Operator, type Value } from "../../semantics/value.js";
-import { overflowOfSubtraction } from "../assembly/arithmetic.js";
-import { entryOf, get, type Source } from "../assembly/decoder.js";
+
+import type { Deferred, Thread } from "../../semantics/program/thread.js";
+import {
+  carryOf,
+  eq,
+  isZero,
+  not,
+  or,
+  overflowOf,
+  signBit,
+  sub,
+  sumOf,
+  ult,
+  xor,
+} from "../../semantics/values/integer.js";
+import { apply, constant, type Operator, type Value } from "../../semantics/values/value.js";
+import { overflowOfSubtraction } from "../loader/arithmetic.js";
+import { entryOf, get, type Source } from "../loader/decoder.js";
 import { Flag } from "./registers.js";
 
 export const clear = constant(1, 0);

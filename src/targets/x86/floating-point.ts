@@ -1,12 +1,13 @@
 /** The floating-point arithmetic, comparisons and conversions of SSE and AVX. */
-import { floatAbsolute, floatCompare, floatToInt, intToFloat } from "../../semantics/float.js";
-import { select, sext, zext } from "../../semantics/integer.js";
-import type { Thread } from "../../semantics/thread.js";
-import { formatOfWidth } from "../../semantics/updates.js";
-import { constant, type Value } from "../../semantics/value.js";
+
+import type { Thread } from "../../semantics/program/thread.js";
+import { floatAbsolute, floatCompare, floatToInt, intToFloat } from "../../semantics/values/float.js";
+import { select, sext, zext } from "../../semantics/values/integer.js";
+import { formatOfWidth } from "../../semantics/values/updates.js";
+import { constant, type Value } from "../../semantics/values/value.js";
 import type { FloatPredicate } from "../../syntax/ir.js";
-import { floating, fromLanes, lanesOf, laneWise, resizeFloat, squareRoot } from "../assembly/arithmetic.js";
-import { type Binary, compute, expected, type Family, family, type Run } from "../assembly/decoder.js";
+import { floating, fromLanes, lanesOf, laneWise, resizeFloat, squareRoot } from "../loader/arithmetic.js";
+import { type Binary, compute, expected, type Family, family, type Run } from "../loader/decoder.js";
 import { clear } from "./flags.js";
 import type { X86Line } from "./line.js";
 import { Flag } from "./registers.js";

@@ -1,5 +1,5 @@
-import { numberedNames } from "../assembly/sequence.js";
-import type { HerdSyntax } from "../herd-syntax.js";
+import type { HerdSyntax } from "../contract/herd-syntax.js";
+import { numberedNames } from "../loader/sequence.js";
 
 const legacy = ["ax", "bx", "cx", "dx", "si", "di"];
 const isRegister = (name: string): boolean => /^(?:[re](?:[a-d]x|[sd]i)|r\d+)$/.test(name);

@@ -1,11 +1,11 @@
 /** An x86 instruction that is being decoded. Its operands are in Intel's order, whichever syntax it has. */
-import { Mark } from "../../semantics/event.js";
-import type { Thread } from "../../semantics/thread.js";
-import type { Value } from "../../semantics/value.js";
+import { Annotation } from "../../semantics/program/event.js";
+import type { Thread } from "../../semantics/program/thread.js";
+import type { Value } from "../../semantics/values/value.js";
 import { quoted } from "../../syntax/assembly/statements.js";
 import { InputError } from "../../syntax/diagnostic.js";
-import { load, store, update } from "../assembly/access.js";
-import { expected, Line, type Processor, type Sink, type Source } from "../assembly/decoder.js";
+import { load, store, update } from "../loader/access.js";
+import { expected, Line, type Processor, type Sink, type Source } from "../loader/decoder.js";
 import { attOperand, intelOperand, type Memory, type Operand } from "./operands.js";
 import { generalRegister, type Register, threadPointer } from "./registers.js";
 
@@ -105,7 +105,8 @@ export class X86Line extends Line {
   modifyAt(address: Source, width: number, isLocked = this.prefix === "lock"): Modify {
     this.usedPrefix ||= this.prefix === "lock";
     if (isLocked)
-      return (thread, change) => update(thread, address(thread), width / 8, Mark.atomic, Mark.atomic, change);
+      return (thread, change) =>
+        update(thread, address(thread), width / 8, Annotation.atomic, Annotation.atomic, change);
     return (thread, change) => {
       const at = address(thread);
       const old = readMemory(thread, at, width / 8);

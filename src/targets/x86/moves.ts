@@ -1,11 +1,12 @@
 /** x86's moves, its stack, its string instructions and its transfers of control. */
-import { ashr, isZero, reverseBytes, select, sext, zext } from "../../semantics/integer.js";
-import type { Thread } from "../../semantics/thread.js";
-import { constant, type Value } from "../../semantics/value.js";
+
+import type { Thread } from "../../semantics/program/thread.js";
+import { ashr, isZero, reverseBytes, select, sext, zext } from "../../semantics/values/integer.js";
+import { constant, type Value } from "../../semantics/values/value.js";
 import { notModelled } from "../../syntax/diagnostic.js";
-import { plus } from "../assembly/access.js";
-import { extend } from "../assembly/arithmetic.js";
-import { addressIn, branch, callTo, computed, type Destination, jump, label, returnTo } from "../assembly/control.js";
+import { plus } from "../loader/access.js";
+import { extend } from "../loader/arithmetic.js";
+import { addressIn, branch, callTo, computed, type Destination, jump, label, returnTo } from "../loader/control.js";
 import {
   compute,
   expected,
@@ -17,7 +18,7 @@ import {
   type Run,
   tabled,
   trapping,
-} from "../assembly/decoder.js";
+} from "../loader/decoder.js";
 import { conditionNamed } from "./flags.js";
 import { readMemory, writeMemory, type X86Line } from "./line.js";
 import { ax, bp, cx, di, dx, findRegister, si, sp } from "./registers.js";

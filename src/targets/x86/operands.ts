@@ -1,11 +1,11 @@
 /** x86's operands, in AT&T and in Intel syntax. */
-import { codeAddress } from "../../semantics/image.js";
-import { add, mul, zext } from "../../semantics/integer.js";
-import { constant } from "../../semantics/value.js";
+import { codeAddress } from "../../semantics/program/image.js";
+import { add, mul, zext } from "../../semantics/values/integer.js";
+import { constant } from "../../semantics/values/value.js";
 import { firstSymbol, parseExpression } from "../../syntax/assembly/expression.js";
 import { notModelled } from "../../syntax/diagnostic.js";
-import { expected, mapped, type Processor, type Source } from "../assembly/decoder.js";
-import { immediate } from "../assembly/symbols.js";
+import { expected, mapped, type Processor, type Source } from "../loader/decoder.js";
+import { immediate } from "../loader/symbols.js";
 import { findRegister, type Register, threadPointer } from "./registers.js";
 
 export interface Memory {

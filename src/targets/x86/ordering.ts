@@ -1,8 +1,9 @@
 /** x86-TSO, after Owens, Sarkar and Sewell (TPHOLs 2009). */
-import { has, isRead, isWrite, Mark } from "../../semantics/event.js";
-import { globalOrder } from "../../semantics/global-order/machine.js";
-import { isAnyBetween, isFenced } from "../../semantics/global-order/rules.js";
-import type { MemorySystem } from "../../semantics/machine.js";
+
+import { globalOrder } from "../../semantics/machines/global-order/machine.js";
+import { isAnyBetween, isFenced } from "../../semantics/machines/global-order/rules.js";
+import { Annotation, has, isRead, isWrite } from "../../semantics/program/event.js";
+import type { MemorySystem } from "../../semantics/program/machine.js";
 
 const source = "x86-TSO";
 
@@ -23,9 +24,9 @@ export const tso: MemorySystem = globalOrder({
       source,
       says: "a locked instruction drains the store buffer",
       orders: (earlier, later, path) =>
-        has(earlier, Mark.atomic) ||
-        has(later, Mark.atomic) ||
-        isAnyBetween(earlier, later, path, (event) => has(event, Mark.atomic)),
+        has(earlier, Annotation.atomic) ||
+        has(later, Annotation.atomic) ||
+        isAnyBetween(earlier, later, path, (event) => has(event, Annotation.atomic)),
     },
   ],
 });

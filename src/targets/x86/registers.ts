@@ -1,9 +1,9 @@
 /** x86's registers and their parts, in 32-bit and in 64-bit mode. */
 
-import { concat, extract, insert, trunc, zext } from "../../semantics/integer.js";
-import { constant } from "../../semantics/value.js";
-import type { Processor, Sink, Source } from "../assembly/decoder.js";
-import { numberedNames, type RegisterFile } from "../assembly/sequence.js";
+import { concat, extract, insert, trunc, zext } from "../../semantics/values/integer.js";
+import { constant } from "../../semantics/values/value.js";
+import type { Processor, Sink, Source } from "../loader/decoder.js";
+import { numberedNames, type RegisterFile } from "../loader/sequence.js";
 
 /** In the order in which herd7 prints them. */
 export const [ax, bx, cx, dx, si, di, bp, sp] = [0, 1, 2, 3, 4, 5, 6, 7];

@@ -1,10 +1,10 @@
 import { isWindows } from "../../syntax/c/platform.js";
 import { defaultLayout } from "../../syntax/layout.js";
-import { litmusDialect } from "../assembly/dialect.js";
-import { loaderFor } from "../assembly/loader.js";
-import type { LitmusRegister } from "../litmus-dialect.js";
-import { registerMachine } from "../lowering/register-machine.js";
-import type { Target } from "../target.js";
+import { registerMachine } from "../codegen/register-machine.js";
+import type { LitmusRegister } from "../contract/litmus-dialect.js";
+import type { Target } from "../contract/target.js";
+import { litmusDialect } from "../loader/dialect.js";
+import { loaderFor } from "../loader/loader.js";
 import { architecture32, architecture64 } from "./architecture.js";
 import { herd32, herd64 } from "./herd.js";
 import { i686Architecture, windows64Architecture, x86_64Architecture } from "./lowering/architecture.js";

@@ -1,7 +1,7 @@
-import { insert, resize, trunc } from "../../semantics/integer.js";
-import type { Value } from "../../semantics/value.js";
+import { insert, resize, trunc } from "../../semantics/values/integer.js";
+import type { Value } from "../../semantics/values/value.js";
 import { parseInteger } from "../../syntax/assembly/expression.js";
-import { type Binary, compute, expected, mapped, type Run, type Sink, type Source } from "../assembly/decoder.js";
+import { type Binary, compute, expected, mapped, type Run, type Sink, type Source } from "../loader/decoder.js";
 import type { X86Line } from "./line.js";
 import type { Register } from "./registers.js";
 

@@ -19,11 +19,11 @@ import {
   sub,
   xor,
   zext,
-} from "../../semantics/integer.js";
-import { constant, type Value } from "../../semantics/value.js";
-import { aligned, load, store } from "../assembly/access.js";
-import { andNot, fromLanes, highHalf, lanesOf, laneWise, lowHalf, repeated } from "../assembly/arithmetic.js";
-import { type Binary, compute, type Family, family, fixed, move, type Run, type Source } from "../assembly/decoder.js";
+} from "../../semantics/values/integer.js";
+import { constant, type Value } from "../../semantics/values/value.js";
+import { aligned, load, store } from "../loader/access.js";
+import { andNot, fromLanes, highHalf, lanesOf, laneWise, lowHalf, repeated } from "../loader/arithmetic.js";
+import { type Binary, compute, type Family, family, fixed, move, type Run, type Source } from "../loader/decoder.js";
 import { clear } from "./flags.js";
 import type { X86Line } from "./line.js";
 import { Flag, firstXmm } from "./registers.js";

@@ -4,14 +4,15 @@
  * A register holds what was loaded, exactly: a float, a double, or an integer, which is told apart by its width.
  * Arithmetic is done on doubles, not with the 64-bit significand of the hardware.
  */
-import { floatAbsolute, floatNegate, intToFloat } from "../../semantics/float.js";
-import { extract, resize, resizeSigned, sext, trunc } from "../../semantics/integer.js";
-import type { Thread } from "../../semantics/thread.js";
-import { formatOfWidth } from "../../semantics/updates.js";
-import { constant, type Value } from "../../semantics/value.js";
+
+import type { Thread } from "../../semantics/program/thread.js";
+import { floatAbsolute, floatNegate, intToFloat } from "../../semantics/values/float.js";
+import { extract, resize, resizeSigned, sext, trunc } from "../../semantics/values/integer.js";
+import { formatOfWidth } from "../../semantics/values/updates.js";
+import { constant, type Value } from "../../semantics/values/value.js";
 import { notModelled } from "../../syntax/diagnostic.js";
-import { plus } from "../assembly/access.js";
-import { floating, resizeFloat } from "../assembly/arithmetic.js";
+import { plus } from "../loader/access.js";
+import { floating, resizeFloat } from "../loader/arithmetic.js";
 import {
   compute,
   entryOf,
@@ -24,7 +25,7 @@ import {
   type Run,
   type Source,
   tabled,
-} from "../assembly/decoder.js";
+} from "../loader/decoder.js";
 import { conditionNamed } from "./flags.js";
 import { setFlagsByComparison, truncateToInteger } from "./floating-point.js";
 import { readMemory, writeMemory, type X86Line } from "./line.js";

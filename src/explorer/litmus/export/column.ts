@@ -2,10 +2,10 @@
  * One thread of a litmus test. Its shared accesses, barriers and branches stay, with all that they need. Whatever
  * always computes the same number, an address above all, is replaced by that number, and calls are inlined.
  */
-import { intersects } from "../../../semantics/fragments.js";
+import { intersects } from "../../../semantics/program/fragments.js";
 import { splitMnemonic, splitOperands } from "../../../syntax/assembly/statements.js";
-import type { RegisterFile } from "../../../targets/assembly/sequence.js";
-import type { HerdSyntax } from "../../../targets/herd-syntax.js";
+import type { HerdSyntax } from "../../../targets/contract/herd-syntax.js";
+import type { RegisterFile } from "../../../targets/loader/sequence.js";
 import { type Locations, notInHerd } from "./locations.js";
 import { keyAfter, keyOf, type Site, type TracedAccess } from "./trace.js";
 

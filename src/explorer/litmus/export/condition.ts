@@ -1,7 +1,7 @@
 /** A claim about a program's globals, as the condition of a litmus test. */
-import { overlaid } from "../../../semantics/fragments.js";
+import { overlaid } from "../../../semantics/program/fragments.js";
 import type { Proposition, Term } from "../../../syntax/condition.js";
-import type { Behaviour } from "../../behaviour.js";
+import type { Behaviour } from "../../check/behaviour.js";
 import { type Locations, notInHerd } from "./locations.js";
 
 export function conditionText(

@@ -1,15 +1,15 @@
 /** Writes a lowered program as a litmus test that herd7 accepts. */
-import type { Executable } from "../../../semantics/executable.js";
-import { type Exploration, exploreExecutable } from "../../../semantics/exploration.js";
-import type { Values } from "../../../semantics/run.js";
+import type { Executable } from "../../../semantics/program/executable.js";
+import { type Exploration, exploreExecutable } from "../../../semantics/search/exploration.js";
+import type { Values } from "../../../semantics/search/run.js";
 import type { Proposition } from "../../../syntax/condition.js";
 import { InputError } from "../../../syntax/diagnostic.js";
 import { defaultLimits, type Limits } from "../../../syntax/limits.js";
 import { readLitmus } from "../../../syntax/litmus/read.js";
-import { processorOf } from "../../../targets/assembly/decoder.js";
+import type { Hardware } from "../../../targets/contract/target.js";
 import { nameOfHardware } from "../../../targets/hardware.js";
-import type { Hardware } from "../../../targets/target.js";
-import type { Comparison } from "../../compare.js";
+import { processorOf } from "../../../targets/loader/decoder.js";
+import type { Comparison } from "../../check/compare.js";
 import { assemblySubject } from "../assembly-subject.js";
 import { type Column, columnOf, type Dialect, Slice } from "./column.js";
 import { conditionText } from "./condition.js";

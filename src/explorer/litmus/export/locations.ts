@@ -1,8 +1,8 @@
 /** Memory as herd7 has it: separate locations, each one integer of up to 64 bits. */
-import { intersects } from "../../../semantics/fragments.js";
-import { anonymousPlace, type Extent } from "../../../semantics/image.js";
+import { intersects } from "../../../semantics/program/fragments.js";
+import { anonymousPlace, type Extent } from "../../../semantics/program/image.js";
 import { InputError } from "../../../syntax/diagnostic.js";
-import type { Behaviour } from "../../behaviour.js";
+import type { Behaviour } from "../../check/behaviour.js";
 
 export interface Location extends Extent {
   readonly name: string;

@@ -1,10 +1,10 @@
 /** What each instruction of each thread does, over all of its executions. */
-import { Mark } from "../../../semantics/event.js";
-import type { Executable } from "../../../semantics/executable.js";
-import { exploreExecutable } from "../../../semantics/exploration.js";
-import { type Extent, Plan } from "../../../semantics/image.js";
-import type { Thread } from "../../../semantics/thread.js";
-import type { Value } from "../../../semantics/value.js";
+import { Annotation } from "../../../semantics/program/event.js";
+import type { Executable } from "../../../semantics/program/executable.js";
+import { type Extent, Plan } from "../../../semantics/program/image.js";
+import type { Thread } from "../../../semantics/program/thread.js";
+import { exploreExecutable } from "../../../semantics/search/exploration.js";
+import type { Value } from "../../../semantics/values/value.js";
 import type { Span } from "../../../syntax/diagnostic.js";
 import type { Limits } from "../../../syntax/limits.js";
 
@@ -42,7 +42,7 @@ export interface Site {
 export const keyOf = (position: readonly number[]): string => position.join();
 export const keyAfter = ({ position }: Site): string => keyOf([...position.slice(0, -1), (position.at(-1) ?? 0) + 1]);
 
-const numberIn = ({ bits, taint, pick }: Value): bigint | undefined => (taint | pick ? undefined : bits);
+const numberIn = ({ bits, dependencies, pick }: Value): bigint | undefined => (dependencies | pick ? undefined : bits);
 
 /** Runs one instruction on a thread that notes what is asked of it. */
 function observe(thread: Thread, run: (thread: Thread) => void, site: Site, calls: number[]): void {
@@ -50,11 +50,11 @@ function observe(thread: Thread, run: (thread: Thread) => void, site: Site, call
   const read: number[] = [];
   let next = thread.pc + 1;
   let isLast = false;
-  const access = (address: Value, size: number, writes: boolean, marks = 0): void => {
+  const access = (address: Value, size: number, writes: boolean, annotations = 0): void => {
     const at = Number(thread.resolve(address));
     if (thread.executable.image.regionAt(at, size)?.constant && numberIn(address) !== undefined) return;
-    const updates = (marks & (writes ? Mark.exclusive : Mark.update)) !== 0;
-    const isFrame = marks === 0 && at >= Plan.threads;
+    const updates = (annotations & (writes ? Annotation.exclusive : Annotation.update)) !== 0;
+    const isFrame = annotations === 0 && at >= Plan.threads;
     const isDependent = numberIn(address) === undefined;
     site.accesses.set([at, size, writes, isDependent].join(), {
       address: at,
@@ -85,10 +85,10 @@ function observe(thread: Thread, run: (thread: Thread) => void, site: Site, call
       );
     },
     set: (register, value) => written.set(register, numberIn(typeof value === "function" ? value(register) : value)),
-    read: (address, size, marks) => access(address, size, false, marks),
-    write: (address, value, marks) => access(address, value.width / 8, true, marks),
-    loadReserved: (address, size) => access(address, size, false, Mark.exclusive),
-    storeConditional: (address, value) => access(address, value.width / 8, true, Mark.exclusive),
+    read: (address, size, annotations) => access(address, size, false, annotations),
+    write: (address, value, annotations) => access(address, value.width / 8, true, annotations),
+    loadReserved: (address, size) => access(address, size, false, Annotation.exclusive),
+    storeConditional: (address, value) => access(address, value.width / 8, true, Annotation.exclusive),
     fence: () => {
       site.isBarrier = true;
     },

@@ -1,8 +1,8 @@
 /** AArch64 for the code generator, with the AAPCS64 convention. */
-import { conditions } from "../../lowering/arm-conditions.js";
-import { type Convention, floatRegisters } from "../../lowering/convention.js";
-import { type Architecture, alike, numbered } from "../../lowering/register-machine.js";
-import { always, spelled } from "../../lowering/rows.js";
+import { conditions } from "../../codegen/arm-conditions.js";
+import { type Convention, floatRegisters } from "../../codegen/convention.js";
+import { type Architecture, alike, numbered } from "../../codegen/register-machine.js";
+import { always, spelled } from "../../codegen/rows.js";
 
 function constant(register: string, value: bigint, bits: number): string[] {
   if (value >= -0x10000n && value < 0x10000n) return [`mov ${register}, #${value}`];

@@ -1,10 +1,10 @@
 /** AMDGPU for the code generator. A register is a pair of VGPRs, and the code is for one active lane. */
 import { notModelled } from "../../../syntax/diagnostic.js";
-import type { Convention } from "../../lowering/convention.js";
-import { type Generator, Listing } from "../../lowering/generator.js";
-import type { Rows } from "../../lowering/lowering.js";
-import { type Architecture, alike, registerMachine } from "../../lowering/register-machine.js";
-import { always, spelled } from "../../lowering/rows.js";
+import type { Convention } from "../../codegen/convention.js";
+import { type Generator, Listing } from "../../codegen/generator.js";
+import type { Rows } from "../../codegen/lowering.js";
+import { type Architecture, alike, registerMachine } from "../../codegen/register-machine.js";
+import { always, spelled } from "../../codegen/rows.js";
 import type { Chip } from "../processors.js";
 import { memoryParts } from "./memory.js";
 import { addRegisterWaits } from "./register-waits.js";

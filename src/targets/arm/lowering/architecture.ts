@@ -1,8 +1,8 @@
 /** ARMv7 in the A32 instruction set for the code generator, with the AAPCS conventions. */
-import { conditions } from "../../lowering/arm-conditions.js";
-import type { Convention } from "../../lowering/convention.js";
-import { type Architecture, alike, numbered } from "../../lowering/register-machine.js";
-import { always, spelled } from "../../lowering/rows.js";
+import { conditions } from "../../codegen/arm-conditions.js";
+import type { Convention } from "../../codegen/convention.js";
+import { type Architecture, alike, numbered } from "../../codegen/register-machine.js";
+import { always, spelled } from "../../codegen/rows.js";
 
 function constant(register: string, value: bigint): string[] {
   if (value >= -256n && value < 256n)

@@ -1,7 +1,7 @@
 /** 64-bit POWER for the code generator, with the ELF conventions. Addresses are absolute, so it needs no TOC. */
-import { type Convention, floatRegisters } from "../../lowering/convention.js";
-import { type Architecture, alike, numbered } from "../../lowering/register-machine.js";
-import { always, spelled } from "../../lowering/rows.js";
+import { type Convention, floatRegisters } from "../../codegen/convention.js";
+import { type Architecture, alike, numbered } from "../../codegen/register-machine.js";
+import { always, spelled } from "../../codegen/rows.js";
 
 function constant(register: string, value: bigint): string[] {
   if (value === BigInt.asIntN(16, value)) return [`li ${register}, ${value}`];

@@ -1,7 +1,7 @@
 /** RV32 and RV64 for the code generator, with the psABI's conventions. */
-import { type Convention, floatRegisters } from "../../lowering/convention.js";
-import { type Architecture, alike, numbered } from "../../lowering/register-machine.js";
-import { always, spelled } from "../../lowering/rows.js";
+import { type Convention, floatRegisters } from "../../codegen/convention.js";
+import { type Architecture, alike, numbered } from "../../codegen/register-machine.js";
+import { always, spelled } from "../../codegen/rows.js";
 
 const floatsInRegisters = floatRegisters((index) => `fa${index}`, 0, 7);
 

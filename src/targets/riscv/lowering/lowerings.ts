@@ -1,6 +1,6 @@
 /** The RISC-V manual's mappings from C and C++, tables A.6 and A.7, and the psABI's for Ztso. */
-import { extend, type Lowering, type Rows, type Table } from "../../lowering/lowering.js";
-import { always, byOrder, delegated, only, spelled } from "../../lowering/rows.js";
+import { extend, type Lowering, type Rows, type Table } from "../../codegen/lowering.js";
+import { always, byOrder, delegated, only, spelled } from "../../codegen/rows.js";
 
 const load = "l{size} {result}, 0({address})";
 const store = "s{size} {value}, 0({address})";

@@ -2,9 +2,9 @@
 import { notModelled } from "../../../syntax/diagnostic.js";
 import { pointerType } from "../../../syntax/ir.js";
 import { alignUp, bitsOf, defaultLayout } from "../../../syntax/layout.js";
-import { widthOf } from "../../lowering/arithmetic.js";
-import type { Builder } from "../../lowering/builder.js";
-import { asPassed } from "../../lowering/convention.js";
+import { widthOf } from "../../codegen/arithmetic.js";
+import type { Builder } from "../../codegen/builder.js";
+import { asPassed } from "../../codegen/convention.js";
 import {
   addressText,
   type FramePlace,
@@ -17,10 +17,10 @@ import {
   type Signature,
   symbolText,
   type Virtual,
-} from "../../lowering/generator.js";
-import { plainStore } from "../../lowering/plain-access.js";
-import { alike } from "../../lowering/register-machine.js";
-import { always, spelled } from "../../lowering/rows.js";
+} from "../../codegen/generator.js";
+import { plainStore } from "../../codegen/plain-access.js";
+import { alike } from "../../codegen/register-machine.js";
+import { always, spelled } from "../../codegen/rows.js";
 import { type Construct, constructsOf } from "./structure.js";
 
 const set = "{result:set}";

@@ -1,6 +1,6 @@
 /** Every atomic instruction of WebAssembly is sequentially consistent, so the order makes no difference. */
-import type { Lowering } from "../../lowering/lowering.js";
-import { always, spelled } from "../../lowering/rows.js";
+import type { Lowering } from "../../codegen/lowering.js";
+import { always, spelled } from "../../codegen/rows.js";
 
 const update = (instruction: string, ...operands: string[]): string[] => [
   "{pointer}",

@@ -1,8 +1,8 @@
 /** x86-64 and i686 for the code generator, in AT&T syntax. */
-import { type Convention, floatRegisters } from "../../lowering/convention.js";
-import { addressText, type Generator } from "../../lowering/generator.js";
-import { type Architecture, alike, numbered } from "../../lowering/register-machine.js";
-import { always, spelled } from "../../lowering/rows.js";
+import { type Convention, floatRegisters } from "../../codegen/convention.js";
+import { addressText, type Generator } from "../../codegen/generator.js";
+import { type Architecture, alike, numbered } from "../../codegen/register-machine.js";
+import { always, spelled } from "../../codegen/rows.js";
 
 function view(register: string, name: string, wordBits: number): string | undefined {
   if (name === "place") return `(${view(register, `${wordBits}`, wordBits)})`;

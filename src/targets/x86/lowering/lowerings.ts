@@ -1,6 +1,6 @@
 /** The usual mapping of C and C++ to x86, and Subzero's. */
-import { extend, type Lowering, type Rows, type Table, type Weaker } from "../../lowering/lowering.js";
-import { always, spelled } from "../../lowering/rows.js";
+import { extend, type Lowering, type Rows, type Table, type Weaker } from "../../codegen/lowering.js";
+import { always, spelled } from "../../codegen/rows.js";
 
 const weaker: Weaker[] = [
   ["^mfence$", ""],

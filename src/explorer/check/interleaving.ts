@@ -1,0 +1,41 @@
+/** A witness as a list of steps that a person can read. */
+import type { Instruction } from "../../semantics/program/event.js";
+import { replay } from "../../semantics/search/replay.js";
+import type { Witness } from "../../semantics/search/run.js";
+
+export interface InterleavingStep {
+  readonly thread: number;
+  /** A word such as `read`, `write`, `buffered` or `drained`. */
+  readonly action: string;
+  readonly effect: string;
+  readonly instruction: string;
+  /** `file:line` of the instruction, from debug information where there is some. */
+  readonly at?: string;
+}
+
+export function placeOf({ debug, span }: Instruction): string | undefined {
+  return debug ? `${debug.file}:${debug.line}` : span && `${span.source.file}:${span.line}`;
+}
+
+export const textOf = (instruction: Instruction): string => instruction.text().replace(/\s+/g, " ").trim();
+
+export function interleavingOf(witness: Witness): InterleavingStep[] {
+  const { machine, states } = replay(witness);
+  const line = (thread: number, action: string, effect: string, instruction: Instruction): InterleavingStep => ({
+    thread,
+    action,
+    effect,
+    instruction: textOf(instruction),
+    at: placeOf(instruction),
+  });
+  const steps = witness.steps
+    .flatMap((step, i) => machine.describe(states[i], step))
+    .map(({ thread, event, action, effect }) =>
+      line(thread, action, effect, witness.paths[thread].events[event].instruction),
+    );
+  const endings = witness.paths.flatMap(({ ending }, thread) => {
+    if (ending.kind === "wait") return [line(thread, "waits", "waits here", ending.instruction)];
+    return "cause" in ending ? [line(thread, ending.kind, `stops: ${ending.cause}`, ending.instruction)] : [];
+  });
+  return [...steps, ...endings];
+}

@@ -1,0 +1,84 @@
+/** What is being checked: a machine, and a way to get programs onto it. It is plain data, fit to save or send. */
+import type { IrModel } from "../../semantics/ir/models.js";
+import type { InputError } from "../../syntax/diagnostic.js";
+import type { Instruction } from "../../syntax/ir.js";
+import type { Limits } from "../../syntax/limits.js";
+import type { Program } from "../../syntax/program.js";
+import type { Lowering } from "../../targets/codegen/lowering.js";
+import type { Hardware } from "../../targets/contract/target.js";
+import type { MachineChoice } from "../../targets/hardware.js";
+import { type Lowered, lowerByTable } from "./lowered.js";
+
+export type SingleRoute =
+  | { readonly kind: "table"; readonly lowering: Lowering }
+  | { readonly kind: "llc"; readonly path: string; readonly flags: readonly string[] }
+  | { readonly kind: "cc"; readonly command: readonly string[] };
+
+export type Route =
+  | SingleRoute
+  | { readonly kind: "opt"; readonly path: string; readonly passes: string }
+  | { readonly kind: "mix"; readonly sides: readonly [SingleRoute, SingleRoute] };
+
+export type Compiler = Exclude<Route, { kind: "table" | "mix" }>;
+
+export interface Subject {
+  /** An optimiser needs none. */
+  readonly machine?: MachineChoice;
+  readonly route: Route;
+  readonly model: IrModel;
+  readonly limits: Limits;
+  /** Seconds after which a compiler counts as hung. */
+  readonly timeout?: number;
+}
+
+/** A program to lower. In a mix, `isSecond` tells which operations the second lowering gets. */
+export interface Request {
+  readonly program: Program;
+  readonly isSecond?: (instruction: Instruction) => boolean;
+}
+
+export interface Translator {
+  readonly hardware: Hardware | undefined;
+  /** Whether it is much cheaper to lower many programs in one call. */
+  readonly prefersBatches: boolean;
+  /** Throws an `InputError` for a program that it refuses, when that program's turn comes. */
+  readonly lower: (requests: readonly Request[]) => (() => Lowered)[];
+}
+
+export const refusal =
+  (error: InputError): (() => never) =>
+  () => {
+    throw error;
+  };
+
+export function tableTranslator(hardware: Hardware, first: Lowering, second?: Lowering): Translator {
+  return {
+    hardware,
+    prefersBatches: false,
+    lower: (requests) =>
+      requests.map(
+        ({ program, isSecond }) =>
+          () =>
+            lowerByTable(
+              program,
+              hardware,
+              second && isSecond ? (instruction) => (isSecond(instruction) ? second : first) : first,
+            ),
+      ),
+  };
+}
+
+export function nameOfRoute(route: Route): string {
+  switch (route.kind) {
+    case "table":
+      return route.lowering.name;
+    case "llc":
+      return [route.path, ...route.flags].join(" ");
+    case "cc":
+      return route.command.join(" ");
+    case "opt":
+      return `${route.path} -passes=${route.passes}`;
+    case "mix":
+      return route.sides.map(nameOfRoute).join(" mixed with ");
+  }
+}

@@ -1,0 +1,109 @@
+/** The numbers that harnesses put in memory and pass to a function. */
+import { updated } from "../../semantics/ir/computations.js";
+import { constant, maskOf } from "../../semantics/values/value.js";
+import type { FloatFormat, Type } from "../../syntax/ir.js";
+import type { Access } from "./probe.js";
+
+/** What the location holds before a call, and the call's arguments by their role. */
+export interface Trial {
+  readonly old: bigint;
+  readonly value: bigint;
+  readonly expected: bigint;
+}
+
+/** No two bytes are equal, and every byte has its sign bit set. */
+export const pattern = (bits: number): bigint => 0x8f9e_adbc_cbda_e9f8_8796_a5b4_c3d2_e1f1n & maskOf(bits);
+/** Differs from `pattern` in every byte, and no byte has its sign bit set. */
+export const otherPattern = (bits: number): bigint => pattern(bits) ^ maskOf(bits);
+
+/** 6, 3, -2.5, 0.1 and infinity. The IR leaves NaNs' bits open, and the order of the two zeros. */
+const floats: Readonly<Record<FloatFormat, readonly bigint[]>> = {
+  half: [0x4600n, 0x4200n, 0xc100n, 0x2e66n, 0x7c00n],
+  bfloat: [0x40c0n, 0x4040n, 0xc020n, 0x3dcdn, 0x7f80n],
+  float: [0x40c0_0000n, 0x4040_0000n, 0xc020_0000n, 0x3dcc_cccdn, 0x7f80_0000n],
+  double: [0x4018n << 48n, 0x4008n << 48n, 0xc004n << 48n, 0x3fb9_9999_9999_999an, 0x7ff0n << 48n],
+};
+
+const typeOf = ({ operation }: Access): Type => (operation.op === "load" ? operation.type : operation.value.type);
+
+const trial = (old: bigint, value: bigint, expected = old): Trial => ({ old, value, expected });
+
+/** The constant that the function itself compares with, or else operates with. */
+function ownConstant({ operation }: Access): bigint | undefined {
+  const operand =
+    operation.op === "cmpxchg" ? operation.expected : operation.op === "load" ? undefined : operation.value;
+  return operand?.kind === "constant" ? operand.bits : undefined;
+}
+
+/** Pairs on both sides of each boundary: the sign, a carry out, and a carry or a comparison between the halves. */
+function boundaryPairs(access: Access): [old: bigint, value: bigint][] {
+  const type = typeOf(access);
+  const bits = 8 * access.size;
+  if (type.kind === "float") {
+    const [six, three, negative, tenth, infinity] = floats[type.format];
+    return [
+      [six, three],
+      [negative, tenth],
+      [tenth, negative],
+      [three, infinity],
+    ];
+  }
+  const [high, low] = [pattern(bits), otherPattern(bits)];
+  const mixed: [bigint, bigint][] = [
+    [high, low >> 1n],
+    [low, high + 2n],
+  ];
+  const { operation } = access;
+  if (operation.op !== "atomicrmw" || ["xchg", "and", "nand", "or", "xor"].includes(operation.operator))
+    return operation.op === "atomicrmw" ? [...mixed, [high, high >> 4n]] : mixed;
+  const [sign, half] = [1n << BigInt(bits - 1), 1n << BigInt(bits / 2)];
+  return [
+    ...mixed,
+    [maskOf(bits), 1n],
+    [0n, sign],
+    [high, high],
+    [sign + 1n, maskOf(bits)],
+    [half - 1n, 1n],
+    [half, 2n * half - 1n],
+  ];
+}
+
+/** The calls that would show a wrong value. */
+export function valueTrials(access: Access): Trial[] {
+  const bits = 8 * access.size;
+  const trials = boundaryPairs(access).map(([old, value]) => trial(old, value));
+  const own = typeOf(access).kind === "float" || access.operation.op === "store" ? undefined : ownConstant(access);
+  const [high, low] = [pattern(bits), otherPattern(bits)];
+  if (access.operation.op === "cmpxchg") {
+    const expected = own ?? high;
+    const near = [0n, 1n, 1n << BigInt(bits - 1)].slice(own === undefined ? 1 : 0);
+    return [...trials, ...near.map((difference) => trial(expected ^ difference, low, expected))];
+  }
+  const near = own === undefined ? [] : [own - 1n, own, own + 1n];
+  return [...trials, ...near.map((old) => trial(old & maskOf(bits), low))];
+}
+
+/** A call after which the location, where the operation can do so, holds neither zero nor what it held. */
+export function changingTrial(access: Access): Trial {
+  const { operation } = access;
+  const type = typeOf(access);
+  const bits = 8 * access.size;
+  const own = ownConstant(access);
+  if (operation.op === "cmpxchg") return trial(own ?? 6n, own === 3n ? 6n : 3n);
+  const [six, three, negative] = type.kind === "float" ? floats[type.format] : [6n, 3n, pattern(bits)];
+  const candidates = [trial(six, three), trial(three, six), trial(negative, three), trial(otherPattern(bits), three)];
+  const resultOf = ({ old, value }: Trial): bigint | undefined =>
+    operation.op === "atomicrmw"
+      ? updated(operation.operator, type, constant(bits, old), constant(bits, own ?? value)).bits
+      : (own ?? value);
+  return candidates.find((found) => resultOf(found) !== found.old && resultOf(found) !== 0n) ?? candidates[0];
+}
+
+/** A call whose operand, and the value that a rival writes, fill the location, so that a torn access shows. */
+export function fillingTrial(access: Access): Trial {
+  const type = typeOf(access);
+  const bits = 8 * access.size;
+  return type.kind === "float"
+    ? trial(floats[type.format][3], floats[type.format][2] | 1n, 0n)
+    : trial(pattern(bits), otherPattern(bits), 0n);
+}

@@ -1,0 +1,51 @@
+/** What a compiler's flags say about the machine. */
+import { joinFeatures, type MachineChoice } from "../../targets/hardware.js";
+
+export interface ReadFlags {
+  readonly machine: MachineChoice;
+  /** Such as `-O2`. */
+  readonly level?: string;
+  /** The flags that say nothing about either. */
+  readonly rest: readonly string[];
+}
+
+export function readLlcFlags(flags: readonly string[]): ReadFlags {
+  let machine: MachineChoice = {};
+  let level: string | undefined;
+  const rest: string[] = [];
+  for (let i = 0; i < flags.length; i++) {
+    const [, name, attached] = /^--?(mtriple|mcpu|mattr)(?:=(.*))?$/.exec(flags[i]) ?? [];
+    const value = name ? (attached ?? flags[++i]) : undefined;
+    if (name === "mattr") machine = { ...machine, features: joinFeatures(machine.features, value) };
+    else if (name) machine = { ...machine, [name.slice(1)]: value };
+    else if (/^-O=?[0-3]$/.test(flags[i])) level = flags[i].replace("=", "");
+    // Subzero's own level is for the built-in lowering, and llc's nearest is -O0.
+    else if (flags[i] === "-Om1") level = "-O0";
+    else rest.push(flags[i]);
+  }
+  return { machine, level, rest };
+}
+
+/** Only what changes the meaning of instructions matters here: the compiler gets the flags themselves. */
+export function machineOfCFlags(flags: readonly string[]): MachineChoice {
+  let machine: MachineChoice = {};
+  for (const [i, flag] of flags.entries()) {
+    const [, name, value] = /^-m(arch|cpu)=(.+)$/.exec(flag) ?? [];
+    const [first, ...extensions] = value?.split(value.startsWith("rv") ? "_" : "+") ?? [];
+    const level = /^arm(v[\d.]+)-([ar])$/.exec(first ?? "");
+    const features = [
+      ...(level ? [level[1] + level[2]] : []),
+      ...extensions,
+      ...(/^-m(avx\w*|cx16)$/.exec(flag)?.slice(1) ?? []),
+    ];
+    const signed = features.map((feature) =>
+      feature.startsWith("no") ? `-${feature.slice(2)}` : `+${feature.replace(/\d+p\d+$/, "")}`,
+    );
+    machine = {
+      triple: /^--target=(.+)/.exec(flag)?.[1] ?? (flag === "-target" ? flags[i + 1] : machine.triple),
+      cpu: name && !level && !first.startsWith("rv") && !first.startsWith("armv") ? first : machine.cpu,
+      features: joinFeatures(machine.features, ...signed),
+    };
+  }
+  return machine;
+}

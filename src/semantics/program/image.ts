@@ -1,0 +1,160 @@
+/** A program's memory before it runs: where things are, and what they hold. */
+import { InputError } from "../../syntax/diagnostic.js";
+import { alignUp } from "../../syntax/layout.js";
+
+/**
+ * The address plan of every machine. All of it lies below 2^31, so an address survives any truncation to 32 bits
+ * and any extension. The globals start at a number that no program is likely to compute by chance.
+ */
+export const Plan = {
+  code: 0x0040_0000,
+  /** Instructions are this far apart, whatever their real size. */
+  instructionSize: 4,
+  /** The return address of a thread's function. */
+  exit: 0x003f_fff0,
+  globals: 0x2ea5_0000,
+  /** LDS: `ldsSize` bytes for each workgroup. */
+  lds: 0x4000_0000,
+  ldsSize: 0x1_0000,
+  /** From here up each thread has `threadSize` bytes: its heap, its thread-locals and its stack. */
+  threads: 0x5000_0000,
+  threadSize: 0x40_0000,
+} as const;
+
+export const threadBase = (thread: number): number => Plan.threads + thread * Plan.threadSize;
+/** The thread pointer. The 256 KiB on either side of it are the thread's own. */
+export const threadPointer = (thread: number): number => threadBase(thread) + 0x14_0000;
+/** The first stack pointer, with room above it for a caller's frame. */
+export const stackTop = (thread: number): number => threadBase(thread + 1) - 0x1000;
+export const heapSize = 0x10_0000;
+
+export const codeAddress = (instruction: number): number => Plan.code + instruction * Plan.instructionSize;
+export const instructionAt = (address: number): number => (address - Plan.code) / Plan.instructionSize;
+
+export interface Region {
+  readonly start: number;
+  readonly bytes: Uint8Array;
+  /** Reads of a constant region fold, and a write to it traps. */
+  readonly constant: boolean;
+}
+
+export interface Extent {
+  readonly address: number;
+  readonly size: number;
+}
+
+const mostDataBytes = 64 * 1024 * 1024;
+
+export class Image {
+  readonly regions: Region[] = [];
+  /** Data and functions by name. A function has size 0. */
+  readonly symbols = new Map<string, Extent>();
+  /** Bytes that one thread is expected to have to itself, such as result cells. A wrong guess costs only time. */
+  readonly resultCells: Extent[] = [];
+  /** What each thread's thread-locals start as, placed at `offset` from its thread pointer. */
+  threadLocals: { readonly offset: number; readonly bytes: Uint8Array } | undefined;
+  private next: number;
+
+  constructor(
+    readonly bigEndian: boolean,
+    /** `open`: every address below this is memory, zero at first, as on wasm32. */
+    readonly options: { readonly base?: number; readonly open?: number } = {},
+  ) {
+    this.next = options.base ?? Plan.globals;
+  }
+
+  /** Adds zeroed memory, padded so that a word that holds its last byte is memory too. */
+  allocate(size: number, align = 16, constant = false): Region {
+    const start = alignUp(this.next, Math.max(align, 16));
+    if (start + size - (this.options.base ?? Plan.globals) > mostDataBytes) {
+      throw new InputError(undefined, `the program has more than ${mostDataBytes >> 20} MiB of data`);
+    }
+    const region = { start, bytes: new Uint8Array(alignUp(size, 16)), constant };
+    this.next = start + region.bytes.length + 16;
+    this.regions.push(region);
+    return region;
+  }
+
+  /** Adds zeroed memory at a given address, and keeps later allocations clear of it. */
+  place(start: number, size: number, constant = false): Region {
+    const region = { start, bytes: new Uint8Array(size), constant };
+    this.next = Math.max(this.next, start + size + 16);
+    this.regions.push(region);
+    return region;
+  }
+
+  /** Whoever loads a program may change its image, so each load has its own. */
+  copy(): Image {
+    const image = new Image(this.bigEndian, this.options);
+    for (const { start, bytes, constant } of this.regions) image.place(start, bytes.length, constant).bytes.set(bytes);
+    for (const [name, extent] of this.symbols) image.symbols.set(name, extent);
+    image.threadLocals = this.threadLocals;
+    return image;
+  }
+
+  regionAt(address: number, size: number): Region | undefined {
+    for (let i = 0; i < this.regions.length; i++) {
+      const region = this.regions[i];
+      if (address >= region.start && address + size <= region.start + region.bytes.length) return region;
+    }
+    return undefined;
+  }
+
+  /** Sets initial memory. */
+  store(address: number, size: number, bits: bigint): void {
+    const region = this.regionAt(address, size);
+    if (!region) throw new Error(`no memory at ${address}`);
+    storeBytes(region.bytes, address - region.start, size, bits, this.bigEndian);
+  }
+
+  /** Initial memory, which is zero outside the regions and the thread-locals. */
+  load(address: number, size: number): bigint {
+    let bytes: Uint8Array | undefined;
+    let offset = 0;
+    if (address >= Plan.threads) {
+      bytes = this.threadLocals?.bytes;
+      offset = address - threadPointer(threadAt(address)) - (this.threadLocals?.offset ?? 0);
+    } else {
+      const region = this.regionAt(address, 1);
+      bytes = region?.bytes;
+      offset = address - (region?.start ?? 0);
+    }
+    let bits = 0n;
+    for (let i = 0; bytes && i < size; i++) {
+      const byte = bytes[offset + (this.bigEndian ? i : size - 1 - i)] ?? 0;
+      if (byte !== 0 || bits !== 0n) bits = (bits << 8n) | BigInt(byte);
+    }
+    return bits;
+  }
+
+  /** `x` or `x+8`, by the smallest symbol that holds the address, or else one that ends just before it. */
+  nameOf(address: number): string | undefined {
+    let best: { name: string; offset: number; rank: number } | undefined;
+    for (const [name, { address: start, size }] of this.symbols) {
+      const offset = address - start;
+      const rank = offset < size ? size : Number.MAX_VALUE;
+      if (offset >= 0 && offset <= size && rank < (best?.rank ?? Number.POSITIVE_INFINITY))
+        best = { name, offset, rank };
+    }
+    return best && (best.offset === 0 ? best.name : `${best.name}+${best.offset}`);
+  }
+}
+
+/** The thread whose heap, thread-locals or stack hold an address. */
+export const threadAt = (address: number): number => Math.floor((address - Plan.threads) / Plan.threadSize);
+
+/** A name for memory that no symbol covers. */
+export function anonymousPlace(address: number): string {
+  if (address < Plan.threads) return `[0x${address.toString(16)}]`;
+  const thread = threadAt(address);
+  const offset = address - threadBase(thread);
+  if (offset < heapSize) return `heap${thread}+${offset}`;
+  if (offset < 2 * heapSize)
+    return `thread${thread}${address < threadPointer(thread) ? "" : "+"}${address - threadPointer(thread)}`;
+  return `stack${thread}${address < stackTop(thread) ? "" : "+"}${address - stackTop(thread)}`;
+}
+
+export function storeBytes(bytes: Uint8Array, offset: number, size: number, bits: bigint, bigEndian: boolean): void {
+  let rest = bits;
+  for (let i = 0; i < size; i++, rest >>= 8n) bytes[offset + (bigEndian ? size - 1 - i : i)] = Number(rest & 0xffn);
+}

@@ -1,0 +1,96 @@
+/**
+ * What an instruction can do. Each thread runs alone, on symbolic values, and leaves a path of events.
+ *
+ * An instruction is written as straight code. Where it asks a question with several answers (`branch`, `decide`,
+ * `choose`, `resolve`), the thread is run again from its start for each, so an instruction must keep no state of
+ * its own. `trap`, `block` and `exit` do not return.
+ */
+
+import type { Value } from "../values/value.js";
+import type { Barrier } from "./event.js";
+import type { Executable } from "./executable.js";
+
+export interface Reservation {
+  readonly address: Value;
+  /** What the load-reserve returned. */
+  readonly value: Value;
+}
+
+/** Gives a register's value when it is first read. Most flags never are. */
+export type Deferred = (register: number) => Value;
+
+export interface Thread {
+  readonly index: number;
+  readonly executable: Executable;
+  /** The index of the running instruction. */
+  readonly pc: number;
+  /** The number of calls that have not returned. */
+  readonly depth: number;
+
+  /** Registers are small numbers of the decoder's choosing. Flags are registers too. */
+  get(register: number): Value;
+  set(register: number, value: Value | Deferred): void;
+
+  /** Goes on at an instruction of the same function. */
+  jump(instruction: number): void;
+  /** Enters a function. Where the return address goes is the decoder's business. */
+  call(instruction: number): void;
+  /** Leaves a function for an instruction of its caller. */
+  returnTo(instruction: number): void;
+  /** Ends the thread, with the value that `pthread_join` receives. */
+  exit(result?: Value): never;
+  /** The same, but it returns, which is quicker. The instruction may do nothing more. */
+  finish(result?: Value): void;
+
+  /** Whether a one-bit value is 1. Later accesses get a control dependency on it. */
+  branch(condition: Value): boolean;
+  /** The control dependency alone, for a branch to the next instruction or a computed jump. */
+  dependOn(value: Value): void;
+  /** Whether a one-bit value is 1, with no dependency. */
+  decide(condition: Value): boolean;
+  /** One of two values. It depends on that one, and has the condition as a pick dependency, as AArch64's `csel` does. */
+  pick(condition: Value, ifTrue: Value, ifFalse: Value): Value;
+  /** Keeps only the runs in which a one-bit value is 1. */
+  assume(condition: Value): void;
+  /** Any number below `count`. */
+  choose(count: number): number;
+  /** The answer to a run-time test of the processor. Both are tried, and all threads of a run get the same. */
+  hasOptionalFeature(): boolean;
+  /** Whether an operation that may fail for no reason does so. Such a failure makes no hang. */
+  failsSpuriously(): boolean;
+  /** The number that a value has in this run, with no dependency. */
+  resolve(value: Value): bigint;
+
+  /** One single-copy atomic access. Sizes are in bytes, and values are in the machine's byte order. */
+  read(address: Value, size: number, annotations?: number, detail?: unknown): Value;
+  write(address: Value, value: Value, annotations?: number, detail?: unknown): void;
+  /** The write of an update, to be made directly after a `read` of the same bytes. Both need `Annotation.update`. */
+  writeBack(address: Value, value: Value, annotations: number, detail?: unknown): void;
+  /** A `writeBack` of the value that was read, which may or may not happen. */
+  mayWriteBack(address: Value, value: Value, annotations: number): void;
+  /** Adds `Annotation.exclusive`. In several `pieces` it can tear, unless the store-conditional succeeds. */
+  loadReserved(address: Value, size: number, annotations?: number, pieces?: number): Value;
+  /** Adds `Annotation.exclusive`, ends the reservation, and tells whether it stored. */
+  storeConditional(address: Value, value: Value, annotations?: number): boolean;
+  reservation(): Reservation | undefined;
+  clearReservation(): void;
+  /** A value that depends on the latest access and on nothing else, for use with `dependingOn`. */
+  latestAccess(): Value;
+  fence(barrier: Barrier, annotations?: number, detail?: unknown): void;
+  /** Whether plain accesses to these bytes leave no event: a stack slot, a result cell or a constant. */
+  isLocal(address: number, size: number): boolean;
+
+  /** Ends the run as an outcome of its own. */
+  trap(cause: string, kind?: "trap" | "assertion"): never;
+  /** Ends the run with undefined behaviour. */
+  fault(cause: string): never;
+  /** Waits for ever, unless the result of the latest read is overwritten: a join or a mutex. */
+  block(): never;
+  /** Starts a thread at a function's first instruction, and gives its index. */
+  spawn(entry: number, argument: bigint): number;
+  /** The address of a new block of the heap. */
+  allocate(size: number): number;
+  free(address: Value): void;
+  /** Something that the verdict should mention, such as an assumption about a library call. */
+  note(text: string): void;
+}

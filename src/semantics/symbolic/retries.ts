@@ -1,0 +1,59 @@
+/**
+ * A compare-and-swap loop opens with a load, and a failed turn only replaces that load's result with a newer one. The
+ * load could have read the newer value itself, so a run with the failed turn has the outcome of a shorter run.
+ */
+import { type Event, isRead, isWrite } from "../program/event.js";
+import type { Executable } from "../program/executable.js";
+import { contains, shiftOf } from "../program/fragments.js";
+import { extract, substituted } from "../values/integer.js";
+import { bitOf, indicesIn, same } from "../values/value.js";
+import type { Change } from "./slots.js";
+import type { Progress } from "./turns.js";
+
+/** The reads just before the loop's head that the turn did nothing but repeat, or none. */
+export function openingReads(
+  events: readonly Event[],
+  head: Progress,
+  changes: readonly Change[],
+  executable: Executable,
+): bigint {
+  const [first = head.events] = indicesIn(changes.reduce((needs, { before }) => needs | before.needs, 0n));
+  const repeats = new Map<number, Event>();
+  let reads = 0n;
+  let latest = head.events;
+  // The opening reads move down to their repeats, so whatever they are ordered before must come after those too.
+  for (const event of events.slice(first, head.events)) {
+    if (isWrite(event) || (executable.racesCount && event.detail !== undefined)) return 0n;
+    const repeat = events.findLast((later) =>
+      isRead(event)
+        ? isRead(later) &&
+          contains(later, event) &&
+          (event.annotations & ~later.annotations) === 0 &&
+          (event.addressDependencies & ~later.addressDependencies) === 0n
+        : later.kind === event.kind &&
+          later.barrier?.name === event.barrier?.name &&
+          later.annotations === event.annotations,
+    );
+    if (!repeat || repeat.index < latest || (executable.racesCount && event.annotations === 0)) return 0n;
+    latest = repeat.index;
+    repeats.set(event.index, repeat);
+    if (isRead(event)) reads |= bitOf(event.index);
+  }
+  if (reads & head.decisive) return 0n;
+  const repeatOf = (read: number): Event => repeats.get(read) ?? events[read];
+  const moved = (mask: bigint): bigint => indicesIn(mask).reduce((sum, read) => sum | bitOf(repeatOf(read).index), 0n);
+  const isRepeat = ({ before, after }: Change): boolean =>
+    (moved(before.dependencies) & ~after.dependencies) === 0n &&
+    (moved(before.pick) & ~(after.dependencies | after.pick)) === 0n &&
+    same(
+      after,
+      substituted(before, reads, (read) =>
+        extract(
+          repeatOf(read).value,
+          shiftOf(repeatOf(read), events[read], executable.image.bigEndian),
+          8 * events[read].size,
+        ),
+      ),
+    );
+  return changes.every(isRepeat) ? reads : 0n;
+}

@@ -1,0 +1,157 @@
+/** The one loader of every CPU target: from assembly text to something that runs. */
+import type { Platform } from "../../semantics/program/executable.js";
+import { codeAddress, Image, instructionAt } from "../../semantics/program/image.js";
+import { garbage, type Value } from "../../semantics/values/value.js";
+import { assemble } from "../../syntax/assembly/assembler.js";
+import { isDump, readDump } from "../../syntax/assembly/dump.js";
+import type { ObjectFile } from "../../syntax/assembly/object-file.js";
+import { readStatements } from "../../syntax/assembly/statements.js";
+import type { SourceText } from "../../syntax/diagnostic.js";
+import type { Hardware, Loaded, LoadRequest } from "../contract/target.js";
+import { isWorthKeeping } from "../reloading.js";
+import { threadStarts } from "../thread-starts.js";
+import type { Architecture } from "./architecture.js";
+import { enterFunction } from "./convention.js";
+import { cachedDecoder, processorOf, type Run } from "./decoder.js";
+import { statementsOfDump, variablesWithoutValues } from "./disassembly.js";
+import { Link } from "./link.js";
+import { type Machine, OutsideFunctions, type Program, programOf } from "./program.js";
+
+/** Variables of the C library that compiled code reads. Their contents do not matter. */
+const libraryVariables = ["__stack_chk_guard", "stdout", "stderr"];
+
+interface Linked extends Program {
+  readonly files: readonly ObjectFile[];
+  readonly machine: Machine;
+  /** The external variables that were given memory. */
+  readonly externals: string;
+  readonly link: Link;
+}
+
+function memoised<K, V>(make: (key: K) => V): (key: K) => V {
+  const made = new Map<K, V>();
+  return (key) => {
+    const value = made.get(key) ?? make(key);
+    made.set(key, value);
+    return value;
+  };
+}
+
+class Loader {
+  private readonly machines = new Map<string, Machine>();
+  private readonly machineOfHardware = new WeakMap<Hardware, Machine>();
+  private readonly latest = new WeakMap<SourceText, { readonly request: LoadRequest; readonly linked: Linked }>();
+  private readonly garbage = memoised(garbage);
+
+  constructor(private readonly architecture: Architecture) {}
+
+  load(request: LoadRequest): Loaded & Pick<ObjectFile, "valueless"> {
+    const { architecture } = this;
+    const { code, labels, entryAt, link, machine } = this.linked(request);
+    const { processor } = machine;
+    const convention = architecture.convention(processor, "");
+    const enter: Platform["enter"] = (thread, entry, values) => {
+      enterFunction(thread, convention, values);
+      convention.prepare?.(thread, codeAddress(entry), link.table.address);
+      thread.jump(entry);
+    };
+    return {
+      code,
+      labels,
+      // Whoever loads a program may change its image, so each load has its own.
+      image: link.image.copy(),
+      threads: threadStarts(request, labels, enter),
+      platform: {
+        pointerBits: processor.bits,
+        access: architecture.libraryAccess,
+        enter,
+        entryAt: (pointer) => instructionAt(entryAt(pointer)),
+      },
+      memorySystem: architecture.memorySystem(processor.features),
+      initialRegister: (register): Value => this.garbage(architecture.registerBits(register, processor)),
+      placement: request.placement,
+      valueless: link.files.flatMap((file) => file.valueless ?? []),
+    };
+  }
+
+  private machine(hardware: Hardware, extra: readonly string[] = []): Machine {
+    const known = extra.length === 0 ? this.machineOfHardware.get(hardware) : undefined;
+    if (known) return known;
+    const { architecture } = this;
+    const named = new Set(extra);
+    for (const feature of named) for (const implied of architecture.implies(feature)) named.add(implied);
+    const features = new Set([...hardware.features, ...named]);
+    const processor = { ...processorOf(hardware), features };
+    const key = [hardware.triple, processor.bits, ...features].join();
+    const machine = this.machines.get(key) ?? {
+      architecture,
+      processor,
+      decoder: memoised((mode: string): ((text: string) => Run) =>
+        cachedDecoder(architecture.decode, { ...processor, mode }),
+      ),
+    };
+    this.machines.set(key, machine);
+    if (extra.length === 0) this.machineOfHardware.set(hardware, machine);
+    return machine;
+  }
+
+  private read(source: SourceText, triple: string): ObjectFile {
+    const { syntax, initialMode } = this.architecture;
+    const mode = initialMode?.(source.text, triple);
+    if (!isDump(source.text)) return assemble(readStatements(source, syntax), syntax, mode);
+    const dump = readDump(source);
+    const { sections, symbols, machineDirectives } = assemble(
+      statementsOfDump(dump, this.architecture.dump, mode),
+      syntax,
+      mode,
+    );
+    return { sections, symbols, machineDirectives, valueless: variablesWithoutValues(dump) };
+  }
+
+  private files({ sources, hardware }: LoadRequest): ObjectFile[] {
+    const files = sources.map((source) => this.read(source, hardware.triple));
+    const text = this.architecture.helpers?.(
+      sources.map((source) => source.text).join("\n"),
+      this.machine(hardware).processor,
+    );
+    return text ? [...files, this.read({ file: "<run-time library>", text }, hardware.triple)] : files;
+  }
+
+  private linked(request: LoadRequest): Linked {
+    const { architecture } = this;
+    const { sources, hardware } = request;
+    const latest = this.latest.get(sources[0]);
+    const isSame =
+      latest?.request.sources.length === sources.length &&
+      latest.request.sources.every((source, i) => source === sources[i]) &&
+      this.machine(latest.request.hardware) === this.machine(hardware);
+    const files = isSame ? latest.linked.files : this.files(request);
+    const isUndefined = ({ name }: { name: string }): boolean =>
+      !files.some((file) => file.symbols.get(name)?.definition);
+    const externals = request.externals.filter(isUndefined);
+    const key = externals.length === 0 ? "" : JSON.stringify(externals);
+    if (isSame && latest.linked.externals === key) return latest.linked;
+
+    const machine = this.machine(
+      hardware,
+      files.flatMap((file) => file.machineDirectives.flatMap((text) => architecture.featuresOf?.(text) ?? [])),
+    );
+    const variables = libraryVariables.filter((name) => sources.some(({ text }) => text.includes(name)));
+    const outside = new OutsideFunctions();
+    const link = new Link(files, new Image(hardware.layout.bigEndian), {
+      pointerBytes: hardware.layout.pointerBytes,
+      relocations: architecture.relocations,
+      externals: [...variables.map((name) => ({ name, size: 8 })).filter(isUndefined), ...externals],
+      hasOffsetTable: sources.some(({ text }) => /got|tls|toc|_offset_table_/i.test(text)),
+      undefinedSymbol: (name) => outside.symbol(name),
+    });
+    const linked = { files, machine, externals: key, link, ...programOf(link, outside, machine) };
+    if (isWorthKeeping(sources)) this.latest.set(sources[0], { request, linked });
+    return linked;
+  }
+}
+
+export function loaderFor(architecture: Architecture): (request: LoadRequest) => Loaded {
+  const loader = new Loader(architecture);
+  return (request) => loader.load(request);
+}
