@@ -6,6 +6,7 @@ import { range } from "../loader/convention.js";
 import { litmusDialect } from "../loader/dialect.js";
 import { loaderFor } from "../loader/loader.js";
 import { architecture } from "./architecture.js";
+import { configurations } from "./configurations.js";
 import { herd } from "./herd.js";
 import { aarch64Architecture } from "./lowering/architecture.js";
 import { aarch64Lowerings } from "./lowering/lowerings.js";
@@ -30,6 +31,7 @@ export const aarch64: Target = {
   implies: architecture.implies,
   architecture,
   load: loaderFor(architecture),
+  configurations,
   lowerings: aarch64Lowerings,
   generator: () => registerMachine(aarch64Architecture),
   herd,

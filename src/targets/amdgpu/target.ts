@@ -2,6 +2,7 @@ import { InputError } from "../../syntax/diagnostic.js";
 import type { Module } from "../../syntax/ir.js";
 import { defaultLayout } from "../../syntax/layout.js";
 import type { Target } from "../contract/target.js";
+import { configurations } from "./configurations.js";
 import { loadAmdgpu } from "./loader.js";
 import { amdgpuGenerator } from "./lowering/generator.js";
 import { amdgcnLowerings } from "./lowering/lowerings.js";
@@ -37,6 +38,7 @@ export const amdgcn: Target = {
   llcFlags,
   vetForLlc,
   load: loadAmdgpu,
+  configurations,
   lowerings: amdgcnLowerings,
   generator: ({ features }) => amdgpuGenerator(chipOf(features)),
 };

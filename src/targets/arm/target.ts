@@ -6,6 +6,7 @@ import { range } from "../loader/convention.js";
 import { litmusDialect } from "../loader/dialect.js";
 import { loaderFor } from "../loader/loader.js";
 import { architecture } from "./architecture.js";
+import { configurations } from "./configurations.js";
 import { herd } from "./herd.js";
 import { armArchitecture } from "./lowering/architecture.js";
 import { armv7Lowerings } from "./lowering/lowerings.js";
@@ -28,6 +29,7 @@ export const armv7: Target = {
   implies: architecture.implies,
   architecture,
   load: loaderFor(architecture),
+  configurations,
   lowerings: armv7Lowerings,
   generator: () => registerMachine(armArchitecture),
   herd,

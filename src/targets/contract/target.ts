@@ -7,6 +7,7 @@ import type { Placement } from "../../syntax/program.js";
 import type { Generator } from "../codegen/generator.js";
 import type { Lowering } from "../codegen/lowering.js";
 import type { Architecture } from "../loader/architecture.js";
+import type { Configurations } from "./configurations.js";
 import type { HerdSyntax } from "./herd-syntax.js";
 import type { LitmusDialect } from "./litmus-dialect.js";
 
@@ -72,6 +73,8 @@ export interface Target {
   readonly lowerings: readonly Lowering[];
   /** Makes the code generator that they share. A lowering names only its target, since it is plain data. */
   readonly generator: (hardware: Hardware) => Generator;
+  /** The machines and instruction selectors that `qualify` tries. */
+  readonly configurations: Configurations;
   readonly litmus?: LitmusDialect;
   readonly herd?: HerdSyntax;
 }

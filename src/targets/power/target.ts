@@ -6,6 +6,7 @@ import { range } from "../loader/convention.js";
 import { litmusDialect } from "../loader/dialect.js";
 import { loaderFor } from "../loader/loader.js";
 import { architecture } from "./architecture.js";
+import { bigEndian, littleEndian } from "./configurations.js";
 import { herd } from "./herd.js";
 import { powerArchitecture } from "./lowering/architecture.js";
 import { ppc64Lowerings, ppc64leLowerings } from "./lowering/lowerings.js";
@@ -27,6 +28,7 @@ export const ppc64le: Target = {
   widestAtomicBits: 128,
   extendsResultsTo: 64,
   layout: () => defaultLayout,
+  configurations: littleEndian,
   lowerings: ppc64leLowerings,
   generator: () => registerMachine(powerArchitecture),
   herd,
@@ -41,6 +43,7 @@ export const ppc64: Target = {
   widestAtomicBits: 64,
   extendsResultsTo: 64,
   layout: () => ({ ...defaultLayout, bigEndian: true }),
+  configurations: bigEndian,
   lowerings: ppc64Lowerings,
   generator: () => registerMachine(powerArchitecture),
   herd,

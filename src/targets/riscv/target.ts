@@ -6,6 +6,7 @@ import { range } from "../loader/convention.js";
 import { litmusDialect } from "../loader/dialect.js";
 import { loaderFor } from "../loader/loader.js";
 import { architecture } from "./architecture.js";
+import { configurationsOf } from "./configurations.js";
 import { herd } from "./herd.js";
 import { riscvArchitecture } from "./lowering/architecture.js";
 import { riscv32Lowerings, riscv64Lowerings } from "./lowering/lowerings.js";
@@ -28,6 +29,7 @@ export const riscv64: Target = {
   extendsResultsTo: 64,
   signExtendsUnsigned: true,
   layout: () => defaultLayout,
+  configurations: configurationsOf(64),
   lowerings: riscv64Lowerings,
   generator: () => registerMachine(riscvArchitecture(64)),
   herd,
@@ -49,6 +51,7 @@ export const riscv32: Target = {
   widestAtomicBits: 32,
   extendsResultsTo: 32,
   layout: () => ({ ...defaultLayout, pointerBytes: 4 }),
+  configurations: configurationsOf(32),
   lowerings: riscv32Lowerings,
   generator: () => registerMachine(riscvArchitecture(32)),
 };

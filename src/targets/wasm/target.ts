@@ -1,5 +1,6 @@
 import { defaultLayout } from "../../syntax/layout.js";
 import type { Target } from "../contract/target.js";
+import { configurations } from "./configurations.js";
 import { loadWasm } from "./loader.js";
 import { wasmGenerator } from "./lowering/generator.js";
 import { wasm32Lowerings } from "./lowering/lowerings.js";
@@ -17,6 +18,7 @@ export const wasm32: Target = {
   // The globals lie low, as a linker has them, so that a pointer far before one wraps round.
   memory: { base: 0xb_5a40, open: 0x7000_0000 },
   load: loadWasm,
+  configurations,
   lowerings: wasm32Lowerings,
   generator: () => wasmGenerator,
 };

@@ -6,6 +6,7 @@ import type { Target } from "../contract/target.js";
 import { litmusDialect } from "../loader/dialect.js";
 import { loaderFor } from "../loader/loader.js";
 import { architecture32, architecture64 } from "./architecture.js";
+import { configurations32, configurations64 } from "./configurations.js";
 import { herd32, herd64 } from "./herd.js";
 import { i686Architecture, windows64Architecture, x86_64Architecture } from "./lowering/architecture.js";
 import { i686Lowerings, x86_64Lowerings } from "./lowering/lowerings.js";
@@ -33,6 +34,7 @@ export const x86_64: Target = {
   implies: architecture64.implies,
   architecture: architecture64,
   load: loaderFor(architecture64),
+  configurations: configurations64,
   lowerings: x86_64Lowerings,
   generator: (hardware) => registerMachine(isWindows(hardware) ? windows64Architecture : x86_64Architecture),
   herd: herd64,
@@ -56,6 +58,7 @@ export const i686: Target = {
   implies: architecture32.implies,
   architecture: architecture32,
   load: loaderFor(architecture32),
+  configurations: configurations32,
   lowerings: i686Lowerings,
   generator: () => registerMachine(i686Architecture),
   herd: herd32,
