@@ -2,10 +2,10 @@
 import { Batches } from "../src/explorer/campaign/batches.js";
 import type { Finding } from "../src/explorer/campaign/finding.js";
 import { inlineExecutor } from "../src/explorer/campaign/inline.js";
-import { type Ledger, newLedger } from "../src/explorer/campaign/ledger.js";
+import { type Ledger, newLedger } from "../src/explorer/campaign/state.js";
 import { runCampaign } from "../src/explorer/campaign/life-cycle.js";
-import type { Subject } from "../src/explorer/check/route.js";
-import { drawingFor } from "../src/explorer/node/drawing.js";
+import type { Subject } from "../src/explorer/check/config.js";
+import { drawingFor } from "../src/explorer/node/generator-config.js";
 import { translatorOf } from "../src/explorer/node/translator.js";
 import { irModelNamed } from "../src/semantics/ir/models.js";
 import { defaultLimits } from "../src/syntax/limits.js";

@@ -29,8 +29,8 @@ const bundles = await build({
   entryPoints: Object.fromEntries(
     Object.entries({
       fenceline: "src/cli/main.ts",
-      "run-worker": "src/cli/run-worker.ts",
-      "search-worker": "src/explorer/node/search-worker.ts",
+      "run-worker": "src/cli/commands/run/worker.ts",
+      "search-worker": "src/explorer/node/campaign-worker.ts",
       index: "src/index.ts",
       vitest: "src/vitest.ts",
     }).filter(([, file]) => existsSync(join(root, file))),

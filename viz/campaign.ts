@@ -1,8 +1,8 @@
 /** A campaign's index: its findings by cause, what it could not check, and its coverage. */
 import { groups } from "d3";
 import { type Coverage, coverageOf } from "../src/explorer/campaign/coverage.js";
-import type { Ledger } from "../src/explorer/campaign/ledger.js";
-import { nameOfRoute } from "../src/explorer/check/route.js";
+import type { Ledger } from "../src/explorer/campaign/state.js";
+import { nameOfRoute } from "../src/explorer/check/config.js";
 import { hardwareOf, nameOfHardware } from "../src/targets/hardware.js";
 import { htmlDocument } from "./document.js";
 import { digraph } from "./dot.js";

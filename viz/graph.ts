@@ -3,7 +3,7 @@ import type { Outcome } from "../src/explorer/check/behaviour.js";
 import { placeOf, textOf } from "../src/explorer/check/interleaving.js";
 import { distinct, type Edge, keptBetween, keyOfEdge, readsInitialValue } from "../src/explorer/explain/execution.js";
 import type { Explanation } from "../src/explorer/explain/explanation.js";
-import type { Side } from "../src/explorer/explain/side.js";
+import type { Side } from "../src/explorer/explain/explored-program.js";
 import { type StateSpace, stateSpaceOf } from "../src/explorer/explain/state-space.js";
 import { inTurns } from "../src/explorer/explain/turns.js";
 import { Walk } from "../src/explorer/explain/walk.js";
@@ -13,7 +13,7 @@ import type { Rule, StepDescription, Store } from "../src/semantics/program/mach
 import type { Witness } from "../src/semantics/search/run.js";
 import type { SourceText } from "../src/syntax/diagnostic.js";
 import type { Instruction as IrInstruction } from "../src/syntax/ir.js";
-import type { Row, Study } from "./study.js";
+import type { Row, Study } from "./view-model.js";
 
 export const graphVersion = 1;
 

@@ -1,6 +1,6 @@
 /** `fenceline check --each-function` */
 
-import { nameOfRoute } from "../explorer/check/route.js";
+import { nameOfRoute } from "../explorer/check/config.js";
 import { loweringOfAbi, signatureInC } from "../explorer/harness/abi.js";
 import { checkFunctions, definitionsOf, type FunctionsRequest } from "../explorer/harness/each-function.js";
 import { readSource } from "../explorer/node/files.js";
@@ -10,10 +10,10 @@ import { readDefaults } from "../syntax/header.js";
 import type { IrFunction } from "../syntax/ir.js";
 import { hardwareOf, machineOfLowering, nameOfHardware } from "../targets/hardware.js";
 import type { Exit } from "./exit.js";
-import { FunctionVerdicts } from "./function-verdicts.js";
+import { FunctionVerdicts } from "./print/functions.js";
 import { type Input, machineOfOptions, readInput } from "./input.js";
 import { limitsOf, type Options } from "./options.js";
-import { warn } from "./output.js";
+import { warn } from "./print/output.js";
 import { optionsOfRunLines } from "./run-lines.js";
 import { loweringNamed, subjectOf } from "./subject.js";
 

@@ -2,7 +2,7 @@
 import type { SourceOptions } from "../explorer/check/behaviour.js";
 import type { Comparison } from "../explorer/check/compare.js";
 import { checkLowered, type Lowered } from "../explorer/check/lowered.js";
-import { nameOfRoute, type Request, type Route } from "../explorer/check/route.js";
+import { nameOfRoute, type Request, type Route } from "../explorer/check/config.js";
 import { readSource } from "../explorer/node/files.js";
 import { translatorOf } from "../explorer/node/translator.js";
 import { isAtomic } from "../explorer/toolchain/outlining.js";

@@ -5,7 +5,7 @@ import type { Explored } from "../../viz/case.js";
 import { formatOfFile } from "../../viz/formats.js";
 import { renderExplored } from "../../viz/node/render.js";
 import { type Finding, reopen } from "../explorer/campaign/finding.js";
-import type { Ledger } from "../explorer/campaign/ledger.js";
+import type { Ledger } from "../explorer/campaign/state.js";
 import type { Comparison } from "../explorer/check/compare.js";
 import type { Lowered } from "../explorer/check/lowered.js";
 import { findingFolder } from "../explorer/node/campaign-folder.js";

@@ -14,7 +14,7 @@ import type { Defaults, Program } from "../syntax/program.js";
 import type { Hardware } from "../targets/contract/target.js";
 import { hardwareOf, joinFeatures, type MachineChoice, overriding } from "../targets/hardware.js";
 import { limitsOf, type Options } from "./options.js";
-import { wordsOf } from "./words.js";
+import { wordsOf } from "../explorer/toolchain/words.js";
 
 export interface Input {
   readonly source: SourceText;

@@ -4,7 +4,7 @@ import { type CheckReport, outcomeText } from "../explorer/check/report.js";
 import { Baseline } from "../explorer/node/baseline.js";
 import { Exit, exitOfVerdict } from "./exit.js";
 import type { Options } from "./options.js";
-import { print } from "./output.js";
+import { print } from "./print/output.js";
 
 export const baselineOf = ({ baseline, updateBaseline }: Options): Baseline | undefined =>
   baseline === undefined ? undefined : new Baseline(baseline, updateBaseline);

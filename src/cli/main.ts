@@ -4,7 +4,7 @@ import { Command, CommanderError, type Option } from "commander";
 import { formatDiagnostic, InputError } from "../syntax/diagnostic.js";
 import { Exit } from "./exit.js";
 import * as are from "./options.js";
-import { warn } from "./output.js";
+import { warn } from "./print/output.js";
 
 declare const FENCELINE_VERSION: string;
 
@@ -31,7 +31,7 @@ const commands: readonly Definition[] = [
       are.graphOption(),
     ],
     examples: ["run tests/", "run queue.c --clang clang-22", 'run sb.ll --why "P0_r0=0 /\\ P1_r0=0"'],
-    load: async () => (await import("./run.js")).run,
+    load: async () => (await import("./commands/run.js")).run,
   },
   {
     usage: "lower <file>",
@@ -44,7 +44,7 @@ const commands: readonly Definition[] = [
       ...are.checkOptions().filter(({ long }) => long === "--asm"),
     ],
     examples: ["lower mp.ll --target riscv64", "lower mp.ll --target aarch64 --llc llc-22 --format litmus"],
-    load: async () => (await import("./lower.js")).lower,
+    load: async () => (await import("./commands/lower.js")).lower,
   },
   {
     usage: "check [file]",
@@ -63,7 +63,7 @@ const commands: readonly Definition[] = [
       "check before.ll --against after.ll",
       "check atomics.ll --each-function --llc llc-22",
     ],
-    load: async () => (await import("./check.js")).check,
+    load: async () => (await import("./commands/check.js")).check,
   },
   {
     usage: "explore",
@@ -83,7 +83,7 @@ const commands: readonly Definition[] = [
       "explore --target riscv64 --mix riscv-a6,riscv-a7",
     ],
     searches: true,
-    load: async () => (await import("./explore.js")).explore,
+    load: async () => (await import("./commands/explore.js")).explore,
   },
   {
     usage: "audit",
@@ -91,7 +91,7 @@ const commands: readonly Definition[] = [
     options: () => [...are.machineOptions(), are.loweringOption(), ...are.searchOptions(), are.jsonOption()],
     examples: ["audit --target riscv64", "audit --lowering my-jit.lowering --runs 20000"],
     searches: true,
-    load: async () => (await import("./audit.js")).auditCommand,
+    load: async () => (await import("./commands/audit.js")).auditCommand,
   },
   {
     usage: "view <path>",
@@ -104,7 +104,7 @@ const commands: readonly Definition[] = [
       ...are.checkOptions().filter(({ long }) => long === "--asm" || long === "--against"),
     ],
     examples: ["view sb.litmus", "view mp.ll --target aarch64 --llc llc-22", "view fenceline-findings"],
-    load: async () => (await import("./view.js")).view,
+    load: async () => (await import("./commands/view.js")).view,
   },
   {
     usage: "worker",
@@ -112,7 +112,7 @@ const commands: readonly Definition[] = [
     options: () => [are.queueOption().makeOptionMandatory(), are.jobsOption(), ...are.compilerOptions()],
     examples: ["worker --queue redis://build-server:6379 --jobs 8 --llc llc-22"],
     searches: true,
-    load: async () => (await import("./worker.js")).worker,
+    load: async () => (await import("./commands/worker.js")).worker,
   },
 ];
 

@@ -4,7 +4,7 @@ import { parse, quote } from "shell-quote";
 import { readLlcFlags } from "../explorer/toolchain/flags.js";
 import { joinFeatures } from "../targets/hardware.js";
 import type { Options } from "./options.js";
-import { warn } from "./output.js";
+import { warn } from "./print/output.js";
 
 /** llc's names for architectures, where a triple starts otherwise. */
 const architectures: Readonly<Record<string, string>> = { x86: "i686", "x86-64": "x86_64", arm64: "aarch64" };

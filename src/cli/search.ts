@@ -2,16 +2,16 @@
 import { Batches } from "../explorer/campaign/batches.js";
 import type { Finding } from "../explorer/campaign/finding.js";
 import { inlineExecutor } from "../explorer/campaign/inline.js";
-import type { Ledger } from "../explorer/campaign/ledger.js";
+import type { Ledger } from "../explorer/campaign/state.js";
 import { type End, type Executor, type Phase, runCampaign } from "../explorer/campaign/life-cycle.js";
 import { indented, violationText } from "../explorer/check/report.js";
-import type { Subject } from "../explorer/check/route.js";
+import type { Subject } from "../explorer/check/config.js";
 import { CampaignFolder, findingFolder, readFinding } from "../explorer/node/campaign-folder.js";
 import { replayCommand, writeFinding } from "../explorer/node/finding-folder.js";
 import { translatorOf } from "../explorer/node/translator.js";
 import { findingExtras } from "./finding-extras.js";
 import type { Options } from "./options.js";
-import { count, print, printJson, progress, warn } from "./output.js";
+import { count, print, printJson, progress, warn } from "./print/output.js";
 
 export const defaultOut = "fenceline-findings";
 

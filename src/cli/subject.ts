@@ -1,7 +1,7 @@
 /** From the options to what is being checked. */
 import { existsSync } from "node:fs";
 import { basename } from "node:path";
-import type { Compiler, Route, SingleRoute, Subject } from "../explorer/check/route.js";
+import type { Compiler, Route, SingleRoute, Subject } from "../explorer/check/config.js";
 import { machineOfCFlags, readLlcFlags } from "../explorer/toolchain/flags.js";
 import { irModelNamed } from "../semantics/ir/models.js";
 import { InputError } from "../syntax/diagnostic.js";
@@ -10,9 +10,9 @@ import { findLowering, type Lowering, standardLowering } from "../targets/codege
 import { hardwareOf, joinFeatures, type MachineChoice, machineOfLowering } from "../targets/hardware.js";
 import { targets } from "../targets/registry.js";
 import { type Input, machineOfOptions, withCompilersTarget } from "./input.js";
-import { readLoweringFile } from "./lowering-file.js";
+import { readLoweringFile } from "../explorer/node/lowering-file.js";
 import { limitsOf, type Options } from "./options.js";
-import { wordsOf } from "./words.js";
+import { wordsOf } from "../explorer/toolchain/words.js";
 
 const isBuiltIn = (name: string): boolean =>
   targets.some((target) => target.name === name || target.lowerings.some((lowering) => lowering.name === name));

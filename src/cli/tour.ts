@@ -1,7 +1,7 @@
 /** `fenceline explore` with nothing named: every built-in lowering, and then one that is broken on purpose. */
 import { join } from "node:path";
-import { countOf, newLedger } from "../explorer/campaign/ledger.js";
-import { drawingFor } from "../explorer/node/drawing.js";
+import { countOf, newLedger } from "../explorer/campaign/state.js";
+import { drawingFor } from "../explorer/node/generator-config.js";
 import { irModelNamed } from "../semantics/ir/models.js";
 import type { Lowering } from "../targets/codegen/lowering.js";
 import { defineLowering } from "../targets/codegen/user-lowering.js";
@@ -9,9 +9,9 @@ import { machineOfLowering } from "../targets/hardware.js";
 import { targets } from "../targets/registry.js";
 import { Exit, exitOfVerdict, worstOf } from "./exit.js";
 import { limitsOf, type Options } from "./options.js";
-import { count, print, printJson, verdictText } from "./output.js";
+import { count, print, printJson, verdictText } from "./print/output.js";
 import { type Searched, search } from "./search.js";
-import { findingsOf, machineOf, verdictOf } from "./summary.js";
+import { findingsOf, machineOf, verdictOf } from "./print/campaign.js";
 
 const defaultRunsEach = 300;
 /** On a slow machine each lowering gets fewer programs, and the tour still ends within a minute. */

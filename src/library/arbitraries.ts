@@ -2,7 +2,7 @@ import type { Arbitrary } from "fast-check";
 import { programText } from "../explorer/campaign/finding.js";
 import { type Family, SketchArbitrary } from "../explorer/generate/arbitrary.js";
 import { profileOf } from "../explorer/generate/profile.js";
-import { requestOf } from "../explorer/generate/sketch-program.js";
+import { requestOf } from "../explorer/generate/spec-program.js";
 import { llvmVersionOf } from "../explorer/node/tools.js";
 import { hardwareOf } from "../targets/hardware.js";
 import { type LoweringOptions, machineOf } from "./checks.js";

@@ -3,7 +3,7 @@ import { type Behaviour, type Outcome, outcomesOf, sourceBehaviour } from "../ex
 import type { Comparison } from "../explorer/check/compare.js";
 import { checkLowered, type Lowered } from "../explorer/check/lowered.js";
 import { type CheckReport, checkReport, type ProblemReport, problemsOf } from "../explorer/check/report.js";
-import { nameOfRoute, type SingleRoute } from "../explorer/check/route.js";
+import { nameOfRoute, type SingleRoute } from "../explorer/check/config.js";
 import { translatorOf } from "../explorer/node/translator.js";
 import { machineOfCFlags, readLlcFlags } from "../explorer/toolchain/flags.js";
 import { type IrModel, irModelNamed } from "../semantics/ir/models.js";

@@ -2,7 +2,7 @@ import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
 import { graphOf } from "../../viz/graph.js";
-import { studyOf } from "../../viz/study.js";
+import { studyOf } from "../../viz/view-model.js";
 import { fenceline, scratch } from "../support/cli.js";
 import { describeWith, shared } from "../support/needs.js";
 import { load, lowered, messagePassing, program, ran, spoilt, store, storeBuffering, violations } from "./cases.js";

@@ -4,7 +4,7 @@ import { mostStatesDrawn } from "../../src/explorer/explain/state-space.js";
 import { Walk } from "../../src/explorer/explain/walk.js";
 import { graphOf } from "../../viz/graph.js";
 import { positionOf, stepper } from "../../viz/page/stepper.js";
-import { studyOf } from "../../viz/study.js";
+import { studyOf } from "../../viz/view-model.js";
 import { load, lowered, program, ran, spinLoop, store, violations } from "./cases.js";
 
 function started(explored) {

@@ -7,7 +7,7 @@ import { dotOf } from "../dot.js";
 import { type GraphFormat, type GraphView, graphFormats, graphViews, viewTitles } from "../formats.js";
 import { type Graph, graphOf } from "../graph.js";
 import { Markup, markup } from "../markup.js";
-import { studyOf } from "../study.js";
+import { studyOf } from "../view-model.js";
 import { figures, sheet, svgOf } from "../svg.js";
 
 /** It lies beside the bundle, or in `dist` where this file runs from the sources. */

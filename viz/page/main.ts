@@ -3,7 +3,7 @@ import { select } from "d3";
 import { formatDiagnostic, InputError } from "../../src/syntax/diagnostic.js";
 import { type Case, exploreCase } from "../case.js";
 import type { GraphView } from "../formats.js";
-import { studyOf } from "../study.js";
+import { studyOf } from "../view-model.js";
 import { Editor, hintFor } from "./editor.js";
 import { layout, pageStyle } from "./layout.js";
 import type { StepperEvent } from "./stepper.js";

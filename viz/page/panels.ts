@@ -6,7 +6,7 @@ import { distinguishing } from "../draw/states.js";
 import type { Figure } from "../draw/text.js";
 import { located, type Scene } from "../graph.js";
 import { type Content, classes, type Markup, markup } from "../markup.js";
-import type { Row, Study } from "../study.js";
+import type { Row, Study } from "../view-model.js";
 import { positionOf, type Stepping } from "./stepper.js";
 
 const prose = (text: string): Content => text.split("`").map((run, i) => (i % 2 ? markup`<code>${run}</code>` : run));

@@ -18,7 +18,7 @@ import {
   spaceOf,
 } from "../graph.js";
 import { classes, type Markup, markup } from "../markup.js";
-import type { Row, Study } from "../study.js";
+import type { Row, Study } from "../view-model.js";
 import { choicesPanel, explanationPanel, figurePanel, listingsPanel, outcomesPanel, storesPanel } from "./panels.js";
 import { positionOf, type StepperEvent, type Stepping, stepper } from "./stepper.js";
 

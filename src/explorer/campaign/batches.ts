@@ -4,7 +4,7 @@ import { SketchArbitrary } from "../generate/arbitrary.js";
 import type { Canonical } from "../generate/canonical.js";
 import { everyCycle } from "../generate/exhaustive.js";
 import type { Profile } from "../generate/profile.js";
-import type { Sketch } from "../generate/sketch.js";
+import type { Sketch } from "../generate/spec.js";
 import { type Fingerprint, fingerprintOf, Seen } from "./seen.js";
 
 export interface Batch {

@@ -4,7 +4,7 @@
  */
 import { floatUpdates, integerUpdates } from "../../syntax/ir.js";
 import { floatBits } from "../../syntax/layout.js";
-import { type Sketch, type Step, stepOf } from "../generate/sketch.js";
+import { type Sketch, type Step, stepOf } from "../generate/spec.js";
 
 /** An operation as a list of words, such as `atomicrmw xchg acquire unused`. What is simplest goes unsaid. */
 export type Signature = readonly string[];

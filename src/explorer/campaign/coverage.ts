@@ -1,7 +1,7 @@
 /** Which combinations of operation, order and width a campaign has checked, and which pairs of neighbours. */
 import { legalOrderings } from "../../syntax/orderings.js";
 import { operatorsFor, type Profile } from "../generate/profile.js";
-import { isFloat, type Sketch, type Step } from "../generate/sketch.js";
+import { isFloat, type Sketch, type Step } from "../generate/spec.js";
 
 /** How often each combination occurred. A missing barrier lies between two operations, so pairs count too. */
 export interface CoverageCounts {

@@ -9,7 +9,7 @@ import { layoutOf, type Outcome } from "../check/behaviour.js";
 import type { Comparison } from "../check/compare.js";
 import { checkLowered, type Lowered, pinned } from "../check/lowered.js";
 import { type ViolationReport, violationReport } from "../check/report.js";
-import { nameOfRoute, type Subject } from "../check/route.js";
+import { nameOfRoute, type Subject } from "../check/config.js";
 
 export const findingVersion = 1;
 

@@ -1,4 +1,4 @@
-import type { Subject, Translator } from "../check/route.js";
+import type { Subject, Translator } from "../check/config.js";
 import { Checker } from "./jobs.js";
 import type { Executor } from "./life-cycle.js";
 

@@ -3,11 +3,11 @@ import { InputError } from "../../syntax/diagnostic.js";
 import type { Program } from "../../syntax/program.js";
 import type { Comparison } from "../check/compare.js";
 import { checkInStages, type Lowered } from "../check/lowered.js";
-import type { Subject, Translator } from "../check/route.js";
+import type { Subject, Translator } from "../check/config.js";
 import { inLockstep, type Stages } from "../check/stages.js";
 import { simplerSketches } from "../generate/shrink.js";
-import { operationCount, type Sketch } from "../generate/sketch.js";
-import { requestOf } from "../generate/sketch-program.js";
+import { operationCount, type Sketch } from "../generate/spec.js";
+import { requestOf } from "../generate/spec-program.js";
 import { causeOf, causeOfText, causeText, fenced, isWithin, operationsOf, shapeOf } from "./cause.js";
 import { type Finding, findingOf, programText } from "./finding.js";
 

@@ -1,11 +1,11 @@
 /** A campaign's life cycle. It owns the order of things; the search's inner loop is far below it. */
 import { assign, createActor, fromPromise, setup, toPromise } from "xstate";
-import type { Sketch } from "../generate/sketch.js";
-import { requestOf } from "../generate/sketch-program.js";
+import type { Sketch } from "../generate/spec.js";
+import { requestOf } from "../generate/spec-program.js";
 import type { Batch, Batches } from "./batches.js";
 import { type Finding, programText } from "./finding.js";
 import type { Job, JobResult, Remark } from "./jobs.js";
-import { enterBatch, enterFinding, explainAway, type Ledger, tally } from "./ledger.js";
+import { enterBatch, enterFinding, explainAway, type Ledger, tally } from "./state.js";
 
 /** Whatever does the jobs: this thread, a pool, or a queue. */
 export interface Executor {

@@ -7,7 +7,7 @@ import type { Machine, State, Step, StepDescription } from "../../semantics/prog
 import type { Path } from "../../semantics/program/path.js";
 import { unstartedPath } from "../../semantics/search/exploration.js";
 import { resultOfRun, type Witness } from "../../semantics/search/run.js";
-import { endingsOf, type Side } from "./side.js";
+import { endingsOf, type Side } from "./explored-program.js";
 
 interface Choice {
   readonly id: number;

@@ -16,7 +16,7 @@ import type { Outcome } from "../check/behaviour.js";
 import { brokenPair, type Cycle, forbiddenCycle, shortestCycle } from "./cycle.js";
 import { type Execution, executionOf, keptBetween } from "./execution.js";
 import { cycleInWords, type Explanation, explainAllowed, isKept } from "./explanation.js";
-import { checkNames, type Side } from "./side.js";
+import { checkNames, type Side } from "./explored-program.js";
 import { inTurns } from "./turns.js";
 
 export type Answer =

@@ -1,13 +1,13 @@
 /** The generator as a fast-check arbitrary, with shrinking that works on the program itself. */
 import { Arbitrary, type Random, Stream, Value } from "fast-check";
 import { type Canonical, canonical } from "./canonical.js";
-import { sketchOfCycle } from "./cycle-sketch.js";
-import { Dice } from "./dice.js";
+import { sketchOfCycle } from "./cycle-spec.js";
+import { Dice } from "./random-source.js";
 import { drawCycle } from "./directed.js";
 import { drawFreeForm, drawValues } from "./free-form.js";
 import type { Profile } from "./profile.js";
 import { simplerSketches } from "./shrink.js";
-import type { Sketch } from "./sketch.js";
+import type { Sketch } from "./spec.js";
 
 const families = {
   cycle: (dice: Dice, profile: Profile): Sketch => sketchOfCycle(dice, profile, drawCycle(dice, profile)),

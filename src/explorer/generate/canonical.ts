@@ -1,6 +1,6 @@
 /** One form for all the sketches that differ only in the order of threads and the names of places. */
 import type { Placement } from "../../syntax/program.js";
-import { dependencySource, isFloat, type Place, type Sketch, type Step, stepOf } from "./sketch.js";
+import { dependencySource, isFloat, type Place, type Sketch, type Step, stepOf } from "./spec.js";
 
 function textOf(step: Step, place: Place | undefined): string {
   let text = `${place?.type} ${step.kind} ${step.order} ${step.operator ?? step.failureOrder} ${step.value} ${step.result} ${step.lane}`;

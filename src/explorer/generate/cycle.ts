@@ -13,7 +13,7 @@ import { Annotation, type Event } from "../../semantics/program/event.js";
 import { Image, Plan } from "../../semantics/program/image.js";
 import type { Ordering } from "../../syntax/ir.js";
 import type { Placement } from "../../syntax/program.js";
-import type { StepKind } from "./sketch.js";
+import type { StepKind } from "./spec.js";
 
 export const edges = ["rf", "fr", "co"] as const;
 export type Edge = (typeof edges)[number];

@@ -1,8 +1,8 @@
 /** The choices that every kind of generated program makes alike: types, neighbours, operands and uses of results. */
 import type { UpdateOperator } from "../../syntax/ir.js";
-import type { Dice } from "./dice.js";
+import type { Dice } from "./random-source.js";
 import type { Profile } from "./profile.js";
-import { isFloat, type Place, reads, type ScalarType, type Step, widthOf } from "./sketch.js";
+import { isFloat, type Place, reads, type ScalarType, type Step, widthOf } from "./spec.js";
 import { boundary, small } from "./values.js";
 
 /**

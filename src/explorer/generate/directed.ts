@@ -3,7 +3,7 @@
 import type { Ordering } from "../../syntax/ir.js";
 import { legalOrderings } from "../../syntax/orderings.js";
 import { brokenBy, type Cycle, cycleOf, type Link, type Seat, seatsOf } from "./cycle.js";
-import type { Dice } from "./dice.js";
+import type { Dice } from "./random-source.js";
 import type { Profile } from "./profile.js";
 import { drawPlacement, narrowestScope, oneSpace, scopes, workgroupScope } from "./scoping.js";
 

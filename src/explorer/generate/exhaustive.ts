@@ -5,7 +5,7 @@ import { type Canonical, canonical } from "./canonical.js";
 import { brokenBy, type Cycle, cycleOf, edges, type Link, type Seat, seatsOf } from "./cycle.js";
 import { ordersOf } from "./directed.js";
 import type { Profile } from "./profile.js";
-import { type Sketch, type Step, stepOf } from "./sketch.js";
+import { type Sketch, type Step, stepOf } from "./spec.js";
 
 export const exhaustiveScope = (events: number, { model, hasScopes, isMixed }: Profile): string =>
   `every ring of 2 to 4 threads joined by rf, fr and co, with at most ${events} accesses and fences, that ${model} forbids: ` +

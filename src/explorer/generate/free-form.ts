@@ -2,10 +2,10 @@
 import { bitsOfNumber } from "../../semantics/values/float.js";
 import { legalOrderings } from "../../syntax/orderings.js";
 import { drawPlace, drawResult, drawSide, drawType, isLoop, mostLoops } from "./details.js";
-import type { Dice } from "./dice.js";
+import type { Dice } from "./random-source.js";
 import { operatorsFor, type Profile } from "./profile.js";
 import { drawPlacement, narrowestScope, scopes, workgroupScope } from "./scoping.js";
-import { isFloat, type Place, type Sketch, type Step, type StepKind, stepOf } from "./sketch.js";
+import { isFloat, type Place, type Sketch, type Step, type StepKind, stepOf } from "./spec.js";
 import { boundary, idempotent, nearMiss } from "./values.js";
 
 /** Some fit an instruction's offset and some do not, and the largest makes a 32-bit address wrap. */

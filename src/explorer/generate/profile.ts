@@ -2,7 +2,7 @@
 import type { IrModel } from "../../semantics/ir/models.js";
 import { floatUpdates, integerUpdates, type UpdateOperator } from "../../syntax/ir.js";
 import type { Hardware } from "../../targets/contract/target.js";
-import { integerTypes, isFloat, type ScalarType, widthOf } from "./sketch.js";
+import { integerTypes, isFloat, type ScalarType, widthOf } from "./spec.js";
 
 export interface Profile {
   readonly model: IrModel;

@@ -1,6 +1,6 @@
 /** Placements and scopes for GPU programs, drawn so that no two atomics race. */
 import type { Placement } from "../../syntax/program.js";
-import type { Dice } from "./dice.js";
+import type { Dice } from "./random-source.js";
 
 /** Narrowest first. The system's has no name. */
 export const scopes = ["wavefront", "workgroup", "agent", undefined] as const;

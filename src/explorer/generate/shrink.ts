@@ -6,7 +6,7 @@ import { acquires, type Ordering, releases, type UpdateOperator } from "../../sy
 import { legalOrderings } from "../../syntax/orderings.js";
 import { type Canonical, canonical } from "./canonical.js";
 import { narrowestScope, scopes } from "./scoping.js";
-import { isFloat, type Place, reads, type ScalarType, type Sketch, type Step, stepOf, widthOf } from "./sketch.js";
+import { isFloat, type Place, reads, type ScalarType, type Sketch, type Step, stepOf, widthOf } from "./spec.js";
 import { afterUpdate, small } from "./values.js";
 
 const withThread = (sketch: Sketch, thread: number, steps: readonly Step[]): Sketch => ({

@@ -3,8 +3,8 @@ import { bitsOfNumber } from "../../semantics/values/float.js";
 import { applyUpdate } from "../../semantics/values/updates.js";
 import { constant, maskOf } from "../../semantics/values/value.js";
 import type { UpdateOperator } from "../../syntax/ir.js";
-import type { Dice } from "./dice.js";
-import { isFloat, type ScalarType, widthOf } from "./sketch.js";
+import type { Dice } from "./random-source.js";
+import { isFloat, type ScalarType, widthOf } from "./spec.js";
 
 /** The bits of a small whole number in any type. */
 export const small = (type: ScalarType, value: number): bigint =>

@@ -6,7 +6,7 @@ import { holds, type Proposition, type Term } from "../../syntax/condition.js";
 import { InputError } from "../../syntax/diagnostic.js";
 import { defaultLimits, type Limits } from "../../syntax/limits.js";
 import type { LitmusTest } from "../../syntax/litmus/test.js";
-import { type Item, type LitmusSubject, type SubjectMaker, shownNames } from "./subject.js";
+import { type Item, type LitmusSubject, type SubjectMaker, shownNames } from "./loaded.js";
 
 export interface LitmusOptions {
   readonly model?: string;

@@ -1,7 +1,7 @@
 /** Runs a litmus test of any architecture, or in C. */
 import type { LitmusTest } from "../../syntax/litmus/test.js";
-import { assemblySubject } from "./assembly-subject.js";
-import { cSubject } from "./c-subject.js";
+import { assemblySubject } from "./load-assembly.js";
+import { cSubject } from "./load-c.js";
 import { type LitmusOptions, type LitmusResult, resultOfLitmus } from "./result.js";
 
 export const runLitmus = (test: LitmusTest, options: LitmusOptions = {}): LitmusResult =>

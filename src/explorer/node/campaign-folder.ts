@@ -4,9 +4,9 @@ import { join } from "node:path";
 import { InputError } from "../../syntax/diagnostic.js";
 import type { Batch } from "../campaign/batches.js";
 import { type Finding, findingVersion } from "../campaign/finding.js";
-import { campaignVersion, type Ledger, type Tally } from "../campaign/ledger.js";
+import { campaignVersion, type Ledger, type Tally } from "../campaign/state.js";
 import { type Fingerprint, fingerprintOf } from "../campaign/seen.js";
-import { nameOfRoute, type Subject } from "../check/route.js";
+import { nameOfRoute, type Subject } from "../check/config.js";
 import { onFile, writeAtomically } from "./files.js";
 import { readStored, writeStored } from "./stored.js";
 

@@ -8,7 +8,7 @@ import { readIr } from "../../syntax/llvm/read.js";
 import { hardwareOf } from "../../targets/hardware.js";
 import { type Finding, reopen } from "../campaign/finding.js";
 import { violationText } from "../check/report.js";
-import type { Route, SingleRoute, Subject } from "../check/route.js";
+import type { Route, SingleRoute, Subject } from "../check/config.js";
 import { litmusTestOf } from "../litmus/export/export.js";
 import { llcCommand } from "./compilers.js";
 import { onFile, writeAtomically } from "./files.js";

@@ -3,8 +3,8 @@ import { Tinypool } from "tinypool";
 import { InputError } from "../../syntax/diagnostic.js";
 import type { JobResult } from "../campaign/jobs.js";
 import type { Executor } from "../campaign/life-cycle.js";
-import type { Subject } from "../check/route.js";
-import type { Answer } from "./search-worker.js";
+import type { Subject } from "../check/config.js";
+import type { Answer } from "./campaign-worker.js";
 
 export function searchPool(jobs: number): Tinypool {
   return new Tinypool({

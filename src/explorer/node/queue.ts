@@ -9,9 +9,9 @@ import { Redis } from "ioredis";
 import { InputError } from "../../syntax/diagnostic.js";
 import type { Job } from "../campaign/jobs.js";
 import type { Executor } from "../campaign/life-cycle.js";
-import type { Compiler, Subject } from "../check/route.js";
+import type { Compiler, Subject } from "../check/config.js";
 import { resultOf, searchPool } from "./pool.js";
-import type { Answer } from "./search-worker.js";
+import type { Answer } from "./campaign-worker.js";
 import { withOwnCompilers } from "./worker-policy.js";
 
 const protocol = 1;

@@ -15,7 +15,7 @@ import {
   type Subject,
   type Translator,
   tableTranslator,
-} from "../check/route.js";
+} from "../check/config.js";
 import { outlined } from "../toolchain/outlining.js";
 import { merged, partOfMerged, prefixOf } from "../toolchain/renaming.js";
 import { runC, runLlc, runOpt } from "./compilers.js";

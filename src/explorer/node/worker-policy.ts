@@ -1,6 +1,6 @@
 /** A job is data. Whatever it says, a worker runs only the compilers that it was started with. */
 import { isDeepStrictEqual } from "node:util";
-import { type Compiler, nameOfRoute, type Route, type Subject } from "../check/route.js";
+import { type Compiler, nameOfRoute, type Route, type Subject } from "../check/config.js";
 
 /** A job may choose the level and the instruction selector. Other flags can load code or write files. */
 const harmlessFlag =

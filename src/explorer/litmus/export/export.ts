@@ -10,7 +10,7 @@ import type { Hardware } from "../../../targets/contract/target.js";
 import { nameOfHardware } from "../../../targets/hardware.js";
 import { processorOf } from "../../../targets/loader/decoder.js";
 import type { Comparison } from "../../check/compare.js";
-import { assemblySubject } from "../assembly-subject.js";
+import { assemblySubject } from "../load-assembly.js";
 import { type Column, columnOf, type Dialect, Slice } from "./column.js";
 import { conditionText } from "./condition.js";
 import { type Location, Locations, notInHerd } from "./locations.js";

@@ -1,0 +1,80 @@
+/** `fenceline run` on a `.ll` or `.c` file: its outcomes, its problems and its claims. */
+import { type Behaviour, outcomeOf, outcomesOf, satisfiesClaim, sourceBehaviour } from "../../../explorer/check/behaviour.js";
+import { interleavingOf } from "../../../explorer/check/interleaving.js";
+import { indented, interleavingText, outcomeText, problemsOf, problemText } from "../../../explorer/check/report.js";
+import { irModelNamed } from "../../../semantics/ir/models.js";
+import { InputError } from "../../../syntax/diagnostic.js";
+import type { Claim } from "../../../syntax/program.js";
+import { hardwareOf } from "../../../targets/hardware.js";
+import { Exit } from "../../exit.js";
+import { type FileResult, jsonLine } from "./file-result.js";
+import { readInput } from "../../input.js";
+import { limitsOf, type Options } from "../../options.js";
+import { count } from "../../print/output.js";
+
+interface JudgedClaim extends Pick<Claim, "kind" | "text"> {
+  /** Absent where the search was cut short before it could tell. */
+  readonly holds?: boolean;
+  readonly counterexample?: string;
+}
+
+function judge({ kind, text, proposition, span }: Claim, behaviour: Behaviour): JudgedClaim {
+  try {
+    const found = [...behaviour.outcomes.values()].find(({ values }) => satisfiesClaim(proposition, behaviour, values));
+    const holds = !found && behaviour.exploration.cut ? undefined : (kind === "allowed") === (found !== undefined);
+    const counterexample =
+      found && !holds
+        ? `${outcomeText(outcomeOf(behaviour, found.values))}\n${interleavingText(interleavingOf(found.witness))}`
+        : undefined;
+    return { kind, text, holds, counterexample };
+  } catch (error) {
+    throw error instanceof InputError ? error.at(span) : error;
+  }
+}
+
+export async function runProgramFile(file: string, options: Options): Promise<FileResult> {
+  const { program, machine } = readInput(file, options);
+  const model = irModelNamed(options.model);
+  const [limits, hardware] = [limitsOf(options), machine && hardwareOf(machine)];
+  const behaviour = sourceBehaviour(program, { model, limits, hardware });
+  const { graph, why: question = "" } = options;
+  const asking = options.why === undefined ? undefined : await import("../../print/why.js");
+  const why = asking?.whyReport(asking.sideOfBehaviour(behaviour), question, limits);
+  const { cut, notes } = behaviour.exploration;
+  const outcomes = outcomesOf(behaviour);
+  const problems = problemsOf(behaviour);
+  const claims = (program.claims ?? []).map((claim) => judge(claim, behaviour));
+  const fails = problems.length > 0 || claims.some(({ holds }) => holds === false);
+  const verdict = behaviour.exploration.problems.some(({ isUndefined }) => isUndefined) ? "Undef" : fails ? "No" : "Ok";
+  const code = fails ? Exit.violation : cut ? Exit.inconclusive : Exit.ok;
+  if (graph) (await import("../../graph.js")).writeGraph(graph, { behaviour, hardware, limits, why: question });
+  if (options.json) {
+    const judged = claims.map(({ kind, text, holds }) => ({ kind, text, holds }));
+    return {
+      output: jsonLine({
+        file,
+        outcomes,
+        verdict,
+        problems,
+        claims: judged,
+        cut: cut ? true : undefined,
+        reason: cut,
+        why: why?.data,
+      }),
+      messages: [],
+      code,
+    };
+  }
+  const lines = [
+    `${file}: ${count(outcomes.length, "outcome")} under ${model}`,
+    ...outcomes.map((outcome) => `  ${outcomeText(outcome)}`),
+    ...problems.map(problemText),
+    ...claims.map(
+      ({ kind, text, holds, counterexample }) =>
+        `${kind}: ${text}: ${holds === undefined ? "undecided" : holds ? "holds" : "FAILS"}${counterexample ? `\n${indented(counterexample)}` : ""}`,
+    ),
+    ...notes.map((note) => `note: ${note}`),
+    cut && !fails ? `inconclusive: ${cut}` : verdict,
+  ];
+  return { output: `${lines.join("\n")}\n${why ? `\n${why.text}` : ""}`, messages: [], code };
+}

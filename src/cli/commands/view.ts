@@ -1,0 +1,107 @@
+/** `fenceline view`: serves a program's page, a finding or a campaign to this machine alone. */
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { existsSync, readFileSync, realpathSync, statSync } from "node:fs";
+import { createServer, type IncomingMessage } from "node:http";
+import type { AddressInfo } from "node:net";
+import { basename, dirname, extname, join, sep } from "node:path";
+import type { Explored } from "../../../viz/case.js";
+import { renderExplored } from "../../../viz/node/render.js";
+import { sourceBehaviour } from "../../explorer/check/behaviour.js";
+import { runLitmus } from "../../explorer/litmus/run.js";
+import { readFinding, readLedger } from "../../explorer/node/campaign-folder.js";
+import { onFile, readSource } from "../../explorer/node/files.js";
+import { irModelNamed } from "../../semantics/ir/models.js";
+import { InputError } from "../../syntax/diagnostic.js";
+import { readLitmus } from "../../syntax/litmus/read.js";
+import { checkInput } from "../check-input.js";
+import { Exit } from "../exit.js";
+import { exploredFinding, indexOf } from "../graph.js";
+import { readInput } from "../input.js";
+import { limitsOf, type Options } from "../options.js";
+import { print } from "../print/output.js";
+
+const loopback = "127.0.0.1";
+const types: Readonly<Record<string, string>> = { ".html": "text/html", ".svg": "image/svg+xml" };
+
+interface Site {
+  readonly front: string;
+  /** The real path of the folder whose files may be served too. */
+  readonly folder?: string;
+}
+
+async function exploredFile(file: string, options: Options): Promise<Explored> {
+  const limits = limitsOf(options);
+  if (!/\.(ll|c)$/i.test(file)) {
+    const asked = { model: options.model, unroll: options.unroll, limits };
+    return { litmus: runLitmus(readLitmus(readSource(file, limits), limits), asked), ...asked };
+  }
+  const input = readInput(file, options);
+  const { against, opt, lowering, mix, llc, asm } = options;
+  if (input.machine || against || opt || lowering || mix || llc || asm)
+    return { ...(await checkInput(input, options)), limits };
+  return { behaviour: sourceBehaviour(input.program, { model: irModelNamed(options.model), limits }), limits };
+}
+
+async function siteOf(path: string, options: Options): Promise<Site> {
+  const isFolder = onFile(path, "read", () => statSync(path)).isDirectory();
+  const folder = isFolder ? path : dirname(path);
+  const holds = (name: string): boolean => (isFolder ? existsSync(join(path, name)) : basename(path) === name);
+  if (holds("campaign.json")) return { front: indexOf(readLedger(folder)), folder: realpathSync(folder) };
+  if (holds("finding.json")) return { front: renderExplored(exploredFinding(readFinding(folder)), "html") };
+  if (!isFolder) return { front: renderExplored(await exploredFile(path, options), "html") };
+  throw new InputError(undefined, `${path} holds neither a finding nor a campaign`, {
+    help: "give a program, or a folder that fenceline explore wrote",
+  });
+}
+
+/** The file that a path of the site names, unless it or a link on the way leads out of the folder. */
+function fileAt({ folder }: Site, path: string): { type: string; body: Buffer } | undefined {
+  if (!folder) return undefined;
+  try {
+    const file = realpathSync(join(folder, decodeURIComponent(path)));
+    const isServed = file.startsWith(folder + sep) && statSync(file).isFile();
+    return isServed ? { type: types[extname(file)] ?? "text/plain", body: readFileSync(file) } : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+function answer(site: Site, { headers, method, url = "/" }: IncomingMessage): [number, string, string | Buffer] {
+  // Another site can point its own name at this address, and then read the answer as its own.
+  if (!/^(127\.0\.0\.1|localhost)(:\d+)?$/i.test(headers.host ?? "")) return [403, "text/plain", "unknown host\n"];
+  if (method !== "GET" && method !== "HEAD") return [405, "text/plain", "only GET is allowed\n"];
+  const [path] = url.split("?");
+  if (path === "/") return [200, "text/html", site.front];
+  const file = fileAt(site, path);
+  return file ? [200, file.type, file.body] : [404, "text/plain", "not found\n"];
+}
+
+/** Where there is no browser to start, the address that is printed is enough. */
+function openInBrowser(address: string): void {
+  const opener = process.platform === "darwin" ? "open" : process.platform === "win32" ? "explorer" : "xdg-open";
+  spawn(opener, [address], { stdio: "ignore", detached: true })
+    .on("error", () => {})
+    .unref();
+}
+
+export async function view([path]: string[], options: Options): Promise<Exit> {
+  const site = await siteOf(path, options);
+  const server = createServer((request, response) => {
+    const [status, type, body] = answer(site, request);
+    response.writeHead(status, { "Content-Type": `${type}; charset=utf-8`, "X-Content-Type-Options": "nosniff" });
+    response.end(body);
+  });
+  await once(server.listen(options.port ?? 0, loopback), "listening").catch((error) =>
+    onFile(`port ${options.port}`, "listen on", () => {
+      throw error;
+    }),
+  );
+  const address = `http://${loopback}:${(server.address() as AddressInfo).port}/`;
+  const stopped = Promise.race(["SIGINT", "SIGTERM"].map((signal) => once(process, signal)));
+  print(`Showing ${path} at ${address} until Ctrl-C.`);
+  if (process.stdout.isTTY) openInBrowser(address);
+  await stopped;
+  server.close().closeAllConnections();
+  return Exit.ok;
+}

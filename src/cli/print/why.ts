@@ -1,0 +1,50 @@
+/** `fenceline run --why OUTCOME` */
+
+import { interleavingOf, placeOf, textOf } from "../../explorer/check/interleaving.js";
+import { interleavingText, outcomeText } from "../../explorer/check/report.js";
+import type { Side } from "../../explorer/explain/explored-program.js";
+import { readQuestion, why } from "../../explorer/explain/why.js";
+
+import type { Limits } from "../../syntax/limits.js";
+
+export { sideOfBehaviour, sideOfLitmus } from "../../explorer/explain/explored-program.js";
+
+export { observing } from "../../explorer/explain/why.js";
+
+export interface WhyReport {
+  readonly text: string;
+  /** The `why` field of the JSON line. */
+  readonly data: object;
+}
+
+export function whyReport(side: Side, question: string, limits: Limits): WhyReport {
+  const answer = why(side, readQuestion(question, limits), limits);
+  const { kind, sentence, explanation } = answer;
+  const outcome = answer.kind === "allowed" ? answer.outcome : undefined;
+  const rule = answer.kind === "forbidden" ? answer.rule : undefined;
+  const steps = outcome && explanation && interleavingOf(explanation.execution.witness);
+  const cycle = explanation?.cycle?.map(({ kind: edge, from }) => {
+    const { thread, event, place, value } = explanation.execution.events[from];
+    const { instruction } = event;
+    return {
+      thread,
+      action: event.kind,
+      place,
+      value,
+      instruction: textOf(instruction),
+      at: placeOf(instruction),
+      edge,
+    };
+  });
+  const links = cycle?.map(
+    ({ thread, action, place, value, instruction, at, edge }) =>
+      `  P${thread} ${action}s ${place} = ${value}: ${instruction}${at ? `  (${at})` : ""}\n    ↓ ${edge}`,
+  );
+  const lines = [
+    `why ${question}: ${kind}${rule ? ` by ${rule.name}` : ""}${outcome ? `, as in ${outcomeText(outcome)}` : ""}`,
+    sentence,
+    ...(steps ? [interleavingText(steps)] : links ? [...links, "  (back to the first)"] : []),
+    ...(rule ? [`The rule: ${rule.says} (${rule.source}).`] : []),
+  ];
+  return { text: `${lines.join("\n")}\n`, data: { question, answer: kind, sentence, outcome, rule, cycle, steps } };
+}

@@ -1,0 +1,60 @@
+import fc from "fast-check";
+import { describe, expect, it } from "vitest";
+import { checkLowered, lowerByTable } from "../../../src/explorer/check/lowered.js";
+import { SketchArbitrary } from "../../../src/explorer/generate/arbitrary.js";
+import { profileOf } from "../../../src/explorer/generate/profile.js";
+import { requestOf } from "../../../src/explorer/generate/spec-program.js";
+import { keyOf } from "../../../src/semantics/search/exploration.js";
+import { replay } from "../../../src/semantics/search/replay.js";
+import { resultOfRun } from "../../../src/semantics/search/run.js";
+import { standardLowering } from "../../../src/targets/codegen/lowering.js";
+import { hardwareOf } from "../../../src/targets/hardware.js";
+import { targets } from "../../../src/targets/registry.js";
+
+const product = (lists) =>
+  lists.reduce((all, list) => all.flatMap((chosen) => list.map((item) => [...chosen, item])), [[]]);
+
+describe.each(targets.map(({ name }) => name))("the search on %s and on the IR", (target) => {
+  const hardware = hardwareOf({ target });
+  const forBothSides = (numRuns, mostThreads, check) =>
+    fc.assert(
+      fc.property(new SketchArbitrary(profileOf({ hardware, mostThreads })), ({ sketch }) => {
+        const { program } = requestOf(sketch);
+        const comparison = checkLowered(program, lowerByTable(program, hardware, standardLowering(hardware)));
+        check(comparison.source);
+        check(comparison.target);
+      }),
+      { seed: 2, numRuns },
+    );
+
+  it("gives each outcome an interleaving that replays, step by step, to that outcome", () => {
+    forBothSides(60, 4, ({ executable, exploration }) => {
+      expect(exploration.outcomes.size).toBeGreaterThan(0);
+      for (const { values, witness } of exploration.outcomes.values()) {
+        const { machine, states } = replay(witness);
+        expect(resultOfRun(executable, witness.paths, machine, states.at(-1)).values).toEqual(values);
+        const lines = witness.steps.flatMap((step, i) => machine.describe(states[i], step));
+        for (const { thread, event } of lines) expect(witness.paths[thread].events[event]).toBeDefined();
+      }
+    });
+  });
+
+  it("finds with its reductions just what trying every step finds", () => {
+    forBothSides(25, 2, ({ executable, exploration }) => {
+      const found = new Set();
+      let budget = 20_000;
+      for (const paths of product(exploration.paths())) {
+        const machine = executable.memorySystem.machine(paths, executable);
+        const states = new Map([["", machine.initial()]]);
+        for (const state of states.values()) {
+          if (--budget < 0) return;
+          const { values } = machine.finished(state) ? resultOfRun(executable, paths, machine, state) : {};
+          if (values) found.add(keyOf(values));
+          for (const next of machine.enabled(state).map((step) => machine.next(state, step)))
+            if (next) states.set(next.join(), next);
+        }
+      }
+      expect(found).toEqual(new Set(exploration.outcomes.keys()));
+    });
+  });
+});
