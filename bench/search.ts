@@ -2,21 +2,21 @@
 import { Batches } from "../src/explorer/campaign/batches.js";
 import type { Finding } from "../src/explorer/campaign/finding.js";
 import { inlineExecutor } from "../src/explorer/campaign/inline.js";
-import { type Ledger, newLedger } from "../src/explorer/campaign/state.js";
 import { runCampaign } from "../src/explorer/campaign/life-cycle.js";
-import type { Subject } from "../src/explorer/check/config.js";
-import { drawingFor } from "../src/explorer/node/generator-config.js";
+import { type CampaignState, initialState } from "../src/explorer/campaign/state.js";
+import type { CheckConfig } from "../src/explorer/check/config.js";
+import { generatorConfigFor } from "../src/explorer/node/generator-config.js";
 import { translatorOf } from "../src/explorer/node/translator.js";
 import { irModelNamed } from "../src/semantics/ir/models.js";
 import { defaultLimits } from "../src/syntax/limits.js";
 import type { Lowering } from "../src/targets/codegen/lowering.js";
 import { machineOfLowering } from "../src/targets/hardware.js";
 
-export function subjectOf([first, second]: readonly Lowering[], model?: string): Subject {
+export function configOf([first, second]: readonly Lowering[], model?: string): CheckConfig {
   const table = (lowering: Lowering) => ({ kind: "table", lowering }) as const;
   return {
     machine: second ? machineOfLowering(second, machineOfLowering(first)) : machineOfLowering(first),
-    route: second ? { kind: "mix", sides: [table(first), table(second)] } : table(first),
+    loweringSource: second ? { kind: "mix", sides: [table(first), table(second)] } : table(first),
     model: irModelNamed(model),
     limits: defaultLimits,
   };
@@ -24,24 +24,24 @@ export function subjectOf([first, second]: readonly Lowering[], model?: string):
 
 /** It ends at the limit, or at the first finding of at most `size` operations. `smallest` is the least that it met. */
 export async function searchFor(
-  subject: Subject,
+  config: CheckConfig,
   seed: number,
-  until: Ledger["until"],
+  until: CampaignState["until"],
   size = Number.POSITIVE_INFINITY,
-): Promise<{ ledger: Ledger; smallest?: Finding; seconds: number }> {
+): Promise<{ state: CampaignState; smallest?: Finding; seconds: number }> {
   const start = performance.now();
-  const ledger = { ...newLedger(subject, drawingFor(subject, seed)), until };
+  const state = { ...initialState(config, generatorConfigFor(config, seed)), until };
   const found = new AbortController();
   let smallest: Finding | undefined;
   await runCampaign({
-    ledger,
-    batches: new Batches(ledger.drawing),
-    executor: inlineExecutor(subject, translatorOf(subject)),
+    state,
+    batches: new Batches(state.generator),
+    executor: inlineExecutor(config, translatorOf(config)),
     signal: found.signal,
     onFinding: (finding) => {
       if (finding.operations < (smallest?.operations ?? Number.POSITIVE_INFINITY)) smallest = finding;
       if (finding.operations <= size) found.abort();
     },
   });
-  return { ledger, smallest, seconds: (performance.now() - start) / 1000 };
+  return { state, smallest, seconds: (performance.now() - start) / 1000 };
 }

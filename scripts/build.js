@@ -30,7 +30,7 @@ const bundles = await build({
     Object.entries({
       fenceline: "src/cli/main.ts",
       "run-worker": "src/cli/commands/run/worker.ts",
-      "search-worker": "src/explorer/node/campaign-worker.ts",
+      "campaign-worker": "src/explorer/node/campaign-worker.ts",
       index: "src/index.ts",
       vitest: "src/vitest.ts",
     }).filter(([, file]) => existsSync(join(root, file))),

@@ -1,8 +1,8 @@
 /** A campaign's index: its findings by cause, what it could not check, and its coverage. */
 import { groups } from "d3";
 import { type Coverage, coverageOf } from "../src/explorer/campaign/coverage.js";
-import type { Ledger } from "../src/explorer/campaign/state.js";
-import { nameOfRoute } from "../src/explorer/check/config.js";
+import type { CampaignState } from "../src/explorer/campaign/state.js";
+import { nameOfLowering } from "../src/explorer/check/config.js";
 import { hardwareOf, nameOfHardware } from "../src/targets/hardware.js";
 import { htmlDocument } from "./document.js";
 import { digraph } from "./dot.js";
@@ -13,14 +13,14 @@ import { sheet } from "./svg.js";
 
 const number = (count: number): string => count.toLocaleString("en-US");
 
-const titleOf = ({ subject: { route, machine } }: Ledger): string =>
-  `${nameOfRoute(route)}${machine ? ` on ${nameOfHardware(hardwareOf(machine))}` : ""}`;
+const titleOf = ({ config: { loweringSource, machine } }: CampaignState): string =>
+  `${nameOfLowering(loweringSource)}${machine ? ` on ${nameOfHardware(hardwareOf(machine))}` : ""}`;
 
-const verdictOf = ({ groups: { length } }: Ledger): string =>
+const verdictOf = ({ groups: { length } }: CampaignState): string =>
   length === 0 ? "no finding" : `${length} finding${length === 1 ? "" : "s"}`;
 
-const summaryOf = ({ checked, seconds, drawing }: Ledger): string =>
-  `${number(checked)} programs checked in ${seconds.toFixed(1)} s, with seed ${drawing.seed}`;
+const summaryOf = ({ checked, seconds, generator }: CampaignState): string =>
+  `${number(checked)} programs checked in ${seconds.toFixed(1)} s, with seed ${generator.seed}`;
 
 function coverageSummary({ covered, uncovered, pairs }: Coverage): string {
   const seen = Object.keys(covered).length;
@@ -46,21 +46,21 @@ function coverageTable({ covered, uncovered }: Coverage): Markup {
 }
 
 /** `folderOf` gives the folder of a cause's finding, relative to the page. */
-export function campaignPage(ledger: Ledger, folderOf: (cause: string) => string): string {
-  const coverage = coverageOf(ledger.coverage, ledger.drawing.profile);
-  const findings = ledger.groups.map(({ cause, operations, count }) => {
+export function campaignPage(state: CampaignState, folderOf: (cause: string) => string): string {
+  const coverage = coverageOf(state.coverage, state.generator.profile);
+  const findings = state.groups.map(({ cause, operations, count }) => {
     const link = (file: string, text = file): Markup =>
       markup`<a href="${encodeURIComponent(folderOf(cause))}/${file}">${text}</a>`;
     return markup`<tr><td class="code">${link("graph.html", cause)}</td><td>${operations} operations</td><td>${number(count)}</td><td>${link("program.ll")} · ${link("report.txt")}</td></tr>`;
   });
-  const tallies = ledger.tallies.map(
+  const tallies = state.tallies.map(
     ({ kind, cause, count }) =>
       markup`<tr><td>${kind}</td><td class="code">${cause}</td><td>${number(count)}</td></tr>`,
   );
   const tone = findings.length > 0 ? "bad" : tallies.length > 0 ? "neutral" : "good";
   return htmlDocument(
-    titleOf(ledger),
-    markup`<header><h1>${titleOf(ledger)}</h1><span class="badge ${tone}">${verdictOf(ledger)}</span><span class="quiet">${summaryOf(ledger)}</span></header>
+    titleOf(state),
+    markup`<header><h1>${titleOf(state)}</h1><span class="badge ${tone}">${verdictOf(state)}</span><span class="quiet">${summaryOf(state)}</span></header>
 <main class="stack">
 <section><h2>Findings by cause</h2>${
       findings.length > 0
@@ -74,10 +74,10 @@ ${tallies.length > 0 && markup`<section><h2>Not checked</h2><table><tr><th>resul
 }
 
 /** What `--graph` gives for a campaign with no finding to draw. */
-export function renderEmptyCampaign(ledger: Ledger, format: GraphFormat): string {
-  if (format === "html") return campaignPage(ledger, String);
-  const coverage = coverageOf(ledger.coverage, ledger.drawing.profile);
-  const [title, verdict, summary] = [titleOf(ledger), verdictOf(ledger), summaryOf(ledger)];
+export function renderEmptyCampaign(state: CampaignState, format: GraphFormat): string {
+  if (format === "html") return campaignPage(state, String);
+  const coverage = coverageOf(state.coverage, state.generator.profile);
+  const [title, verdict, summary] = [titleOf(state), verdictOf(state), summaryOf(state)];
   if (format === "json")
     return `${JSON.stringify({ version: graphVersion, title, verdict, summary, coverage }, undefined, 1)}\n`;
   const captions = [

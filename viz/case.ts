@@ -26,7 +26,7 @@ export interface ExploredCheck {
   readonly limits?: Limits;
 }
 
-export interface ExploredProgram {
+export interface ExploredSource {
   readonly behaviour: Behaviour;
   readonly hardware?: Hardware;
   readonly limits?: Limits;
@@ -39,7 +39,7 @@ export interface ExploredLitmus extends LitmusOptions {
   readonly why?: string;
 }
 
-export type Explored = ExploredCheck | ExploredProgram | ExploredLitmus;
+export type Explored = ExploredCheck | ExploredSource | ExploredLitmus;
 
 /** Text that a compiler or a user's table made, neither of which runs in the page. */
 export interface GivenLowering extends Pick<Assembly, "sources" | "prefix" | "isOptimised"> {

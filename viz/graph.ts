@@ -3,7 +3,7 @@ import type { Outcome } from "../src/explorer/check/behaviour.js";
 import { placeOf, textOf } from "../src/explorer/check/interleaving.js";
 import { distinct, type Edge, keptBetween, keyOfEdge, readsInitialValue } from "../src/explorer/explain/execution.js";
 import type { Explanation } from "../src/explorer/explain/explanation.js";
-import type { Side } from "../src/explorer/explain/explored-program.js";
+import type { ExploredProgram } from "../src/explorer/explain/explored-program.js";
 import { type StateSpace, stateSpaceOf } from "../src/explorer/explain/state-space.js";
 import { inTurns } from "../src/explorer/explain/turns.js";
 import { Walk } from "../src/explorer/explain/walk.js";
@@ -13,7 +13,7 @@ import type { Rule, StepDescription, Store } from "../src/semantics/program/mach
 import type { Witness } from "../src/semantics/search/run.js";
 import type { SourceText } from "../src/syntax/diagnostic.js";
 import type { Instruction as IrInstruction } from "../src/syntax/ir.js";
-import type { Row, Study } from "./view-model.js";
+import type { Row, ViewModel } from "./view-model.js";
 
 export const graphVersion = 1;
 
@@ -81,7 +81,7 @@ export interface Scene {
   readonly interleaving?: InterleavingGraph;
 }
 
-export interface Graph extends Scene, Pick<Study, "title" | "verdict" | "tone" | "summary" | "mark"> {
+export interface Graph extends Scene, Pick<ViewModel, "title" | "verdict" | "tone" | "summary" | "mark"> {
   readonly version: typeof graphVersion;
   /** The row that the scene shows. */
   readonly ending?: string;
@@ -116,22 +116,22 @@ function operationOf(origin: IrInstruction | undefined): string | undefined {
   }
 }
 
-export function located({ sides, listings }: Study, side: Side, instruction: Instruction): Located {
+export function located({ sides, listings }: ViewModel, side: ExploredProgram, instruction: Instruction): Located {
   const { span } = instruction;
   const line = span?.source.file === listings[sides.indexOf(side)]?.file ? span?.line : undefined;
   return { instruction: textOf(instruction), at: placeOf(instruction), line };
 }
 
-const threadsOf = ({ executable, paths }: Witness, { exploration }: Side): string[] =>
+const threadsOf = ({ executable, paths }: Witness, { exploration }: ExploredProgram): string[] =>
   paths.map((_, thread) => {
     const name = executable.threads[thread]?.name ?? exploration.threads[thread];
     return !name || name === `P${thread}` ? `P${thread}` : `P${thread} (${name})`;
   });
 
-function executionGraph(study: Study, side: Side, explanation: Explanation): ExecutionGraph {
+function executionGraph(viewModel: ViewModel, side: ExploredProgram, explanation: Explanation): ExecutionGraph {
   const { execution, cycle = [], unkept = [], blame, rule } = explanation;
   const { witness } = execution;
-  const within = side === study.sides[1] ? study.origins?.match(witness.paths).within : undefined;
+  const within = side === viewModel.sides[1] ? viewModel.origins?.match(witness.paths).within : undefined;
   const events = execution.events.map((own): GraphEvent => {
     const { id, thread, event, place, value, time } = own;
     return {
@@ -140,7 +140,7 @@ function executionGraph(study: Study, side: Side, explanation: Explanation): Exe
       place: place || undefined,
       value: value || undefined,
       readsInitialValue: readsInitialValue(execution, own) || undefined,
-      ...located(study, side, event.instruction),
+      ...located(viewModel, side, event.instruction),
       operation: operationOf(event.instruction.origin ?? within?.[id]?.event.instruction.origin),
       isIr: event.instruction.origin !== undefined || undefined,
       sourceLine: event.instruction.debug && placeOf(event.instruction)?.replace(/.*[/\\]/, ""),
@@ -175,7 +175,7 @@ function executionGraph(study: Study, side: Side, explanation: Explanation): Exe
 }
 
 /** The run need not be finished. */
-export function interleavingGraph(study: Study, side: Side, run: Witness): InterleavingGraph {
+export function interleavingGraph(viewModel: ViewModel, side: ExploredProgram, run: Witness): InterleavingGraph {
   const { paths, executable } = run;
   const machine = executable.memorySystem.machine(paths, executable);
   let state = machine.initial();
@@ -188,7 +188,7 @@ export function interleavingGraph(study: Study, side: Side, run: Witness): Inter
       const passed = events.slice(0, index).find((earlier) => isAccess(earlier) && !begun.has(earlier));
       return {
         ...line,
-        ...located(study, side, events[index].instruction),
+        ...located(viewModel, side, events[index].instruction),
         passes: passed && `${passed.kind} of ${placeName(executable.image, passed.address)}`,
       };
     });
@@ -198,24 +198,24 @@ export function interleavingGraph(study: Study, side: Side, run: Witness): Inter
   return { threads: threadsOf(run, side), start, steps };
 }
 
-export function sceneOfRun(study: Study, side: Side, run: Witness, ending: string): Scene {
-  const explanation = study.explain(side, run, ending);
+export function sceneOfRun(viewModel: ViewModel, side: ExploredProgram, run: Witness, ending: string): Scene {
+  const explanation = viewModel.explain(side, run, ending);
   return {
     sentence: explanation.sentence,
     blame: explanation.blame?.says,
     rule: explanation.rule,
-    execution: executionGraph(study, side, explanation),
-    interleaving: interleavingGraph(study, side, run),
+    execution: executionGraph(viewModel, side, explanation),
+    interleaving: interleavingGraph(viewModel, side, run),
   };
 }
 
 /** For a row that has no run. */
-export function sceneOfAnswer(study: Study, row: Row | undefined): Scene {
+export function sceneOfAnswer(viewModel: ViewModel, row: Row | undefined): Scene {
   const answer = row?.answer?.();
   return {
     sentence: answer?.sentence ?? "There is no run to show.",
     rule: answer?.kind === "forbidden" ? answer.rule : undefined,
-    execution: answer?.explanation && executionGraph(study, study.sides[0], answer.explanation),
+    execution: answer?.explanation && executionGraph(viewModel, viewModel.sides[0], answer.explanation),
   };
 }
 
@@ -227,20 +227,20 @@ export function runOf(row: Row | undefined, side: number): Witness | undefined {
   return witness && inTurns(witness);
 }
 
-export const spaceOf = ({ rows }: Study, walk: Walk, run: Witness | undefined): StateSpace => {
+export const spaceOf = ({ rows }: ViewModel, walk: Walk, run: Witness | undefined): StateSpace => {
   const marked = new Set(rows.filter(({ isMarked }) => isMarked).map(({ label }) => label));
   return stateSpaceOf(walk, run, (ending) => marked.has(ending));
 };
 
-export function linesOf({ origins, listings }: Study): [number, number][] {
+export function linesOf({ origins, listings }: ViewModel): [number, number][] {
   return [...(origins?.lines() ?? [])].flatMap(([line, { span }]): [number, number][] =>
     span && span.source === listings[0] ? [[line, span.line]] : [],
   );
 }
 
-/** The study's first row. The state space and the origins cost most, and are worked out only when they are read. */
-export function graphOf(study: Study): Graph {
-  const { title, verdict, tone, summary, mark, rows, sides, listings } = study;
+/** The view model's first row. The state space and the origins cost most, and are worked out only when they are read. */
+export function graphOf(viewModel: ViewModel): Graph {
+  const { title, verdict, tone, summary, mark, rows, sides, listings } = viewModel;
   const row: Row | undefined = rows[0];
   const side = sides[sideFor(row)];
   const run = runOf(row, sideFor(row));
@@ -248,7 +248,7 @@ export function graphOf(study: Study): Graph {
     version: graphVersion,
     ...{ title, verdict, tone, summary, mark },
     ending: row?.label,
-    ...(run ? sceneOfRun(study, side, run, row.label) : sceneOfAnswer(study, row)),
+    ...(run ? sceneOfRun(viewModel, side, run, row.label) : sceneOfAnswer(viewModel, row)),
     outcomes: rows.map(({ label, outcome, witnesses, isMarked }) => {
       const [source, target] = witnesses.map(Boolean);
       return { label, outcome, source, target, isMarked };
@@ -256,10 +256,10 @@ export function graphOf(study: Study): Graph {
     source: listings[0],
     lowered: listings[1],
     get origins() {
-      return linesOf(study);
+      return linesOf(viewModel);
     },
     get states() {
-      return spaceOf(study, new Walk(side, run), run);
+      return spaceOf(viewModel, new Walk(side, run), run);
     },
   };
 }

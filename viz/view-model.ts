@@ -4,8 +4,13 @@ import { outcomeText } from "../src/explorer/check/report.js";
 import { shortestCycle } from "../src/explorer/explain/cycle.js";
 import { executionOf, resultOf } from "../src/explorer/explain/execution.js";
 import { type Explanation, explainAllowed, explainProblem } from "../src/explorer/explain/explanation.js";
+import {
+  type ExploredProgram,
+  exploredBehaviour,
+  exploredLitmus,
+  problemLabel,
+} from "../src/explorer/explain/explored-program.js";
 import { type Origins, originsOf } from "../src/explorer/explain/origins.js";
-import { problemLabel, type Side, sideOfBehaviour, sideOfLitmus } from "../src/explorer/explain/explored-program.js";
 import { explainViolation } from "../src/explorer/explain/violation.js";
 import { type Answer, readQuestion, why } from "../src/explorer/explain/why.js";
 
@@ -14,7 +19,7 @@ import type { Proposition } from "../src/syntax/condition.js";
 import type { SourceText } from "../src/syntax/diagnostic.js";
 import { printProposition } from "../src/syntax/litmus/proposition.js";
 import { nameOfHardware } from "../src/targets/hardware.js";
-import type { Explored, ExploredCheck, ExploredLitmus, ExploredProgram } from "./case.js";
+import type { Explored, ExploredCheck, ExploredLitmus, ExploredSource } from "./case.js";
 
 export interface Row {
   /** An outcome, a problem such as `hang in P1`, or a question that no run answers. */
@@ -28,13 +33,13 @@ export interface Row {
   readonly answer?: () => Answer;
 }
 
-export interface Study {
+export interface ViewModel {
   readonly title: string;
   readonly verdict: string;
   readonly tone: "good" | "bad" | "neutral";
   readonly summary: string;
   /** The source, and then the target if there is one. */
-  readonly sides: readonly Side[];
+  readonly sides: readonly ExploredProgram[];
   /** The text of each side. */
   readonly listings: readonly (SourceText | undefined)[];
   readonly origins?: Origins;
@@ -43,13 +48,16 @@ export interface Study {
   /** The one most worth a look comes first. */
   readonly rows: readonly Row[];
   /** A run can have problems and an outcome at once. `ending` is the label of the one to explain. */
-  readonly explain: (side: Side, run: Witness, ending: string) => Explanation;
+  readonly explain: (side: ExploredProgram, run: Witness, ending: string) => Explanation;
 }
 
 /** Finding a cycle takes a replay, and only the first row needs one. */
 const mostRowsRanked = 64;
 
-function rowsOf(sides: readonly Side[], isMarked: (witness: Witness, values: Values | undefined) => boolean): Row[] {
+function rowsOf(
+  sides: readonly ExploredProgram[],
+  isMarked: (witness: Witness, values: Values | undefined) => boolean,
+): Row[] {
   const rows = new Map<string, Row>();
   for (const [index, side] of sides.entries()) {
     const enter = (label: string, witness: Witness, values?: Values, outcome?: Outcome): void => {
@@ -78,19 +86,19 @@ function rowsOf(sides: readonly Side[], isMarked: (witness: Witness, values: Val
   return first ? [first, ...sorted.filter((row) => row !== first)] : sorted;
 }
 
-function explainRun({ name }: Side, run: Witness, ending: string): Explanation {
+function explainRun({ name }: ExploredProgram, run: Witness, ending: string): Explanation {
   const problem = resultOf(run).problems.find((found) => problemLabel(found) === ending);
   return problem ? explainProblem(executionOf(run), problem) : explainAllowed(run, name);
 }
 
 const counted = (count: number): string => `${count} outcome${count === 1 ? "" : "s"}`;
 
-function studyOfCheck({ comparison, lowered, by }: ExploredCheck): Study {
+function viewModelOfCheck({ comparison, lowered, by }: ExploredCheck): ViewModel {
   const { source, target, verdict, reason, violations } = comparison;
   const isAssembly = lowered.kind === "assembly";
   const sides = [
-    sideOfBehaviour(source),
-    sideOfBehaviour(target, isAssembly ? lowered.hardware.target.name : "the new IR"),
+    exploredBehaviour(source),
+    exploredBehaviour(target, isAssembly ? lowered.hardware.target.name : "the new IR"),
   ];
   const origins = originsOf(comparison, lowered);
   const rows = rowsOf(sides, (witness, values) =>
@@ -125,9 +133,9 @@ interface Question {
 
 /** The rows of one side. A question marks the outcomes that answer it, or gets a row of its own if none does. */
 function rowsAsked(
-  side: Side,
+  side: ExploredProgram,
   own: readonly Question[],
-  { why: asked, limits }: ExploredProgram | ExploredLitmus,
+  { why: asked, limits }: ExploredSource | ExploredLitmus,
 ): Row[] {
   const questions = asked ? [{ text: asked, proposition: readQuestion(asked, limits) }] : own;
   const answers = ({ proposition }: Question, values: Values): boolean => side.satisfies(proposition, values);
@@ -146,9 +154,9 @@ function rowsAsked(
   return asked ? [...unanswered, ...rows] : [...rows, ...unanswered];
 }
 
-function studyOfProgram(explored: ExploredProgram): Study {
+function viewModelOfProgram(explored: ExploredSource): ViewModel {
   const { program, exploration, outcomes } = explored.behaviour;
-  const side = sideOfBehaviour(explored.behaviour);
+  const side = exploredBehaviour(explored.behaviour);
   const rows = rowsAsked(side, program.claims?.filter(({ kind }) => kind === "forbidden") ?? [], explored);
   const fails = exploration.problems.length > 0 || (!explored.why && rows.some(({ isMarked }) => isMarked));
   return {
@@ -164,9 +172,9 @@ function studyOfProgram(explored: ExploredProgram): Study {
   };
 }
 
-function studyOfLitmus(explored: ExploredLitmus): Study {
+function viewModelOfLitmus(explored: ExploredLitmus): ViewModel {
   const { test, states, observation, exploration } = explored.litmus;
-  const side = sideOfLitmus(explored.litmus);
+  const side = exploredLitmus(explored.litmus);
   const isUniversal = test.quantifier === "forall";
   const proposition: Proposition = isUniversal ? { kind: "not", operand: test.condition } : test.condition;
   const condition = `${test.quantifier} (${printProposition(test.condition)})`;
@@ -183,7 +191,7 @@ function studyOfLitmus(explored: ExploredLitmus): Study {
   };
 }
 
-export function studyOf(explored: Explored): Study {
-  if ("comparison" in explored) return studyOfCheck(explored);
-  return "litmus" in explored ? studyOfLitmus(explored) : studyOfProgram(explored);
+export function viewModelOf(explored: Explored): ViewModel {
+  if ("comparison" in explored) return viewModelOfCheck(explored);
+  return "litmus" in explored ? viewModelOfLitmus(explored) : viewModelOfProgram(explored);
 }

@@ -1,6 +1,6 @@
 /** `fenceline check --each-function` */
 
-import { nameOfRoute } from "../explorer/check/config.js";
+import { nameOfLowering } from "../explorer/check/config.js";
 import { loweringOfAbi, signatureInC } from "../explorer/harness/abi.js";
 import { checkFunctions, definitionsOf, type FunctionsRequest } from "../explorer/harness/each-function.js";
 import { readSource } from "../explorer/node/files.js";
@@ -10,12 +10,12 @@ import { readDefaults } from "../syntax/header.js";
 import type { IrFunction } from "../syntax/ir.js";
 import { hardwareOf, machineOfLowering, nameOfHardware } from "../targets/hardware.js";
 import type { Exit } from "./exit.js";
-import { FunctionVerdicts } from "./print/functions.js";
 import { type Input, machineOfOptions, readInput } from "./input.js";
 import { limitsOf, type Options } from "./options.js";
+import { FunctionVerdicts } from "./print/functions.js";
 import { warn } from "./print/output.js";
 import { optionsOfRunLines } from "./run-lines.js";
-import { loweringNamed, subjectOf } from "./subject.js";
+import { configOf, loweringNamed } from "./subject.js";
 
 /** What has been reported, and the keys of what has been checked. */
 interface Progress {
@@ -29,24 +29,24 @@ async function checkOnMachine(
   options: Options,
   { verdicts, done }: Progress,
 ): Promise<void> {
-  const given = await subjectOf(options, input);
-  const { route, model, limits } = given;
+  const given = await configOf(options, input);
+  const { loweringSource, model, limits } = given;
   const named = options.lowering === undefined ? undefined : await loweringNamed(options.lowering, given.machine);
-  const subject = { ...given, machine: named ? machineOfLowering(named, given.machine) : given.machine };
-  const hardware = hardwareOf(subject.machine ?? {});
+  const config = { ...given, machine: named ? machineOfLowering(named, given.machine) : given.machine };
+  const hardware = hardwareOf(config.machine ?? {});
   const files = options.asm?.map((name) => readSource(name, limits));
-  const translator = translatorOf(subject);
+  const translator = translatorOf(config);
   const isC = input.program.language === "c";
-  const followsC = route.kind === "cc" || (isC && files !== undefined);
+  const followsC = loweringSource.kind === "cc" || (isC && files !== undefined);
   const request: FunctionsRequest = {
     program: input.program,
     hardware,
-    partner: named ?? (route.kind === "table" && !files ? route.lowering : loweringOfAbi(hardware)),
+    partner: named ?? (loweringSource.kind === "table" && !files ? loweringSource.lowering : loweringOfAbi(hardware)),
     lower(program) {
       const lowered = files
         ? undefined
         : translator.lower([
-            { program: route.kind === "cc" && isC ? { ...program, source: input.source } : program },
+            { program: loweringSource.kind === "cc" && isC ? { ...program, source: input.source } : program },
           ])[0]();
       return lowered?.kind === "assembly" ? lowered.sources : (files ?? []);
     },
@@ -54,8 +54,8 @@ async function checkOnMachine(
     model,
     limits,
   };
-  const by = options.asm?.join(" and ") ?? nameOfRoute(route);
-  const flags = route.kind === "llc" ? route.flags : [];
+  const by = options.asm?.join(" and ") ?? nameOfLowering(loweringSource);
+  const flags = loweringSource.kind === "llc" ? loweringSource.flags : [];
   // With the default machine's features added, RUN lines that differ can mean the same.
   const features = hardware.flags?.split(",").sort();
   const key = JSON.stringify([hardware.triple, hardware.cpu, features, flags, subjects.map(({ name }) => name)]);

@@ -1,8 +1,8 @@
 /** Gets the lowering that `fenceline check` is asked about, and compares it with its source. */
 import type { SourceOptions } from "../explorer/check/behaviour.js";
 import type { Comparison } from "../explorer/check/compare.js";
+import { type LoweringRequest, type LoweringSource, nameOfLowering } from "../explorer/check/config.js";
 import { checkLowered, type Lowered } from "../explorer/check/lowered.js";
-import { nameOfRoute, type Request, type Route } from "../explorer/check/config.js";
 import { readSource } from "../explorer/node/files.js";
 import { translatorOf } from "../explorer/node/translator.js";
 import { isAtomic } from "../explorer/toolchain/outlining.js";
@@ -14,7 +14,7 @@ import type { Hardware } from "../targets/contract/target.js";
 import { hardwareOf } from "../targets/hardware.js";
 import { type Input, readByClang, readByFrontEnd, readInput } from "./input.js";
 import { limitsOf, type Options } from "./options.js";
-import { subjectOf } from "./subject.js";
+import { configOf } from "./subject.js";
 
 export interface Checked {
   readonly comparison: Comparison;
@@ -30,7 +30,7 @@ const instructionsOf = ({ module }: Program): Instruction[] =>
   module.functions.flatMap(({ blocks }) => blocks.flatMap(({ instructions }) => instructions));
 
 /** Every way to share a program's atomics between two lowerings. */
-function mixes(program: Program): Request[] {
+function mixes(program: Program): LoweringRequest[] {
   const atomics: Instruction[] = instructionsOf(program).filter(isAtomic);
   if (atomics.length > mostMixedOperations) {
     throw new InputError(
@@ -66,19 +66,19 @@ function checkClang(
 }
 
 /** A compiler gets what it would get in a build: the C file itself, or the IR that the flags make of it. */
-function forRoute(
-  route: Route,
+function forCompiler(
+  loweringSource: LoweringSource,
   input: Input,
   clang: string,
   hardware: Hardware | undefined,
   options: Options,
 ): Program {
   const { program, source, flags } = input;
-  if (route.kind === "cc") return { ...program, source };
-  if (route.kind === "llc") return readByClang(clang, source, hardware, flags, options);
+  if (loweringSource.kind === "cc") return { ...program, source };
+  if (loweringSource.kind === "llc") return readByClang(clang, source, hardware, flags, options);
   // clang writes some builtins as inline assembly, which a table cannot lower.
   const hasAssembly = instructionsOf(program).some((found) => found.op === "asm" && found.type.kind !== "void");
-  return route.kind === "table" && hasAssembly ? readByFrontEnd(source, hardware, flags, options) : program;
+  return loweringSource.kind === "table" && hasAssembly ? readByFrontEnd(source, hardware, flags, options) : program;
 }
 
 export async function checkInput(input: Input, options: Options): Promise<Checked> {
@@ -104,15 +104,17 @@ export async function checkInput(input: Input, options: Options): Promise<Checke
       options.asm.join(" and "),
     );
   }
-  const subject = await subjectOf(options, input);
-  const { route } = subject;
-  const given = clang ? forRoute(route, input, clang, source.hardware, options) : program;
+  const config = await configOf(options, input);
+  const { loweringSource } = config;
+  const given = clang ? forCompiler(loweringSource, input, clang, source.hardware, options) : program;
   let result: Checked | undefined;
-  for (const lower of translatorOf(subject).lower(route.kind === "mix" ? mixes(program) : [{ program: given }])) {
+  for (const lower of translatorOf(config).lower(
+    loweringSource.kind === "mix" ? mixes(program) : [{ program: given }],
+  )) {
     const lowered = lower();
     const next = checked(
       lowered.kind === "assembly" && given !== program ? { ...lowered, isOptimised: true } : lowered,
-      nameOfRoute(route),
+      nameOfLowering(loweringSource),
     );
     if (next.comparison.verdict === "violated") return next;
     if (result?.comparison.verdict !== "inconclusive") result = next;

@@ -8,9 +8,9 @@ import { InputError } from "../syntax/diagnostic.js";
 import { hardwareOf, machineOfLowering, nameOfHardware } from "../targets/hardware.js";
 import { asFunction, withSequence } from "../targets/loader/sequence.js";
 import type { Exit } from "./exit.js";
-import { FunctionVerdicts } from "./print/functions.js";
 import { machineOfOptions } from "./input.js";
 import { limitsOf, type Options } from "./options.js";
+import { FunctionVerdicts } from "./print/functions.js";
 import { print, verdictText } from "./print/output.js";
 import { loweringNamed } from "./subject.js";
 

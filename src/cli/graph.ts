@@ -5,7 +5,7 @@ import type { Explored } from "../../viz/case.js";
 import { formatOfFile } from "../../viz/formats.js";
 import { renderExplored } from "../../viz/node/render.js";
 import { type Finding, reopen } from "../explorer/campaign/finding.js";
-import type { Ledger } from "../explorer/campaign/state.js";
+import type { CampaignState } from "../explorer/campaign/state.js";
 import type { Comparison } from "../explorer/check/compare.js";
 import type { Lowered } from "../explorer/check/lowered.js";
 import { findingFolder } from "../explorer/node/campaign-folder.js";
@@ -29,16 +29,16 @@ export function writeCheckGraph(
 
 export const exploredFinding = (finding: Finding): Explored => ({ ...reopen(finding), by: finding.by });
 
-export const indexOf = (ledger: Ledger): string =>
-  campaignPage(ledger, (cause) => basename(findingFolder(".", ledger.subject, cause)));
+export const indexOf = (state: CampaignState): string =>
+  campaignPage(state, (cause) => basename(findingFolder(".", state.config, cause)));
 
 export function writeCampaignGraphs(
   out: string,
-  ledger: Ledger,
+  state: CampaignState,
   first: Finding | undefined,
   file: string | undefined,
 ): void {
-  writeAtomically(join(out, "index.html"), indexOf(ledger));
+  writeAtomically(join(out, "index.html"), indexOf(state));
   if (file && first) writeGraph(file, exploredFinding(first));
-  else if (file) writeAtomically(file, renderEmptyCampaign(ledger, formatOfFile(file).format));
+  else if (file) writeAtomically(file, renderEmptyCampaign(state, formatOfFile(file).format));
 }

@@ -3,6 +3,7 @@ import { basename, extname } from "node:path";
 import { clangIr, tripleOfCompiler } from "../explorer/node/compilers.js";
 import { readSource } from "../explorer/node/files.js";
 import { machineOfCFlags, readLlcFlags } from "../explorer/toolchain/flags.js";
+import { wordsOf } from "../explorer/toolchain/words.js";
 import { readC } from "../syntax/c/read.js";
 import { InputError, type SourceText, spanAt } from "../syntax/diagnostic.js";
 import { programOf, type ReadOptions, readDefaults } from "../syntax/header.js";
@@ -14,7 +15,6 @@ import type { Defaults, Program } from "../syntax/program.js";
 import type { Hardware } from "../targets/contract/target.js";
 import { hardwareOf, joinFeatures, type MachineChoice, overriding } from "../targets/hardware.js";
 import { limitsOf, type Options } from "./options.js";
-import { wordsOf } from "../explorer/toolchain/words.js";
 
 export interface Input {
   readonly source: SourceText;

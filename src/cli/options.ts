@@ -93,10 +93,10 @@ export const loweringOption = (): Option =>
 export const compilerOptions = (): Option[] =>
   group(
     "Lowering",
-    routeOptions().filter(({ long }) => long !== "--lowering"),
+    loweringOptions().filter(({ long }) => long !== "--lowering"),
   );
 
-export const routeOptions = (): Option[] =>
+export const loweringOptions = (): Option[] =>
   group("Lowering", [
     loweringOption(),
     option("--mix <a,b>", "lower each operation by either of two lowerings or compilers").conflicts([

@@ -2,10 +2,10 @@
 import { Batches } from "../explorer/campaign/batches.js";
 import type { Finding } from "../explorer/campaign/finding.js";
 import { inlineExecutor } from "../explorer/campaign/inline.js";
-import type { Ledger } from "../explorer/campaign/state.js";
 import { type End, type Executor, type Phase, runCampaign } from "../explorer/campaign/life-cycle.js";
+import type { CampaignState } from "../explorer/campaign/state.js";
+import type { CheckConfig } from "../explorer/check/config.js";
 import { indented, violationText } from "../explorer/check/report.js";
-import type { Subject } from "../explorer/check/config.js";
 import { CampaignFolder, findingFolder, readFinding } from "../explorer/node/campaign-folder.js";
 import { replayCommand, writeFinding } from "../explorer/node/finding-folder.js";
 import { translatorOf } from "../explorer/node/translator.js";
@@ -16,7 +16,7 @@ import { count, print, printJson, progress, warn } from "./print/output.js";
 export const defaultOut = "fenceline-findings";
 
 export interface Searched {
-  readonly ledger: Ledger;
+  readonly state: CampaignState;
   readonly out: string;
   readonly end: End;
 }
@@ -36,12 +36,12 @@ export async function untilInterrupted<Result>(work: (signal: AbortSignal) => Pr
   }
 }
 
-async function executorFor(subject: Subject, { queue, jobs = 1 }: Options): Promise<Executor> {
-  if (queue) return (await import("../explorer/node/queue.js")).queueExecutor(queue, subject, jobs, warn);
-  const translator = translatorOf(subject);
+async function executorFor(config: CheckConfig, { queue, jobs = 1 }: Options): Promise<Executor> {
+  if (queue) return (await import("../explorer/node/queue.js")).queueExecutor(queue, config, jobs, warn);
+  const translator = translatorOf(config);
   return jobs > 1
-    ? (await import("../explorer/node/pool.js")).poolExecutor(subject, jobs)
-    : inlineExecutor(subject, translator);
+    ? (await import("../explorer/node/pool.js")).poolExecutor(config, jobs)
+    : inlineExecutor(config, translator);
 }
 
 /** Only the instructions and labels of the functions: a finding's folder has the whole file. */
@@ -65,32 +65,32 @@ export function findingText({ program, lowered, violation }: Finding): string {
 }
 
 export async function search(
-  ledger: Ledger,
+  state: CampaignState,
   out: string,
   options: Options,
   signal: AbortSignal,
   endsAtFirstFinding = false,
 ): Promise<Searched> {
-  const { subject, drawing } = ledger;
-  const executor = await executorFor(subject, options);
+  const { config, generator } = state;
+  const executor = await executorFor(config, options);
   try {
-    const folder = new CampaignFolder(out, ledger);
+    const folder = new CampaignFolder(out, state);
     const showProgress = (phase: Phase): void =>
       progress(
-        `${phase}: ${count(ledger.checked, "program")} checked in ${Math.round(ledger.seconds)} s, ${count(ledger.groups.length, "finding")}`,
+        `${phase}: ${count(state.checked, "program")} checked in ${Math.round(state.seconds)} s, ${count(state.groups.length, "finding")}`,
       );
     const found = new AbortController();
     const end = await runCampaign({
-      ledger,
+      state,
       executor,
-      batches: new Batches(drawing, ledger.batches, folder.earlierPrograms()),
+      batches: new Batches(generator, state.batches, folder.earlierPrograms()),
       signal: endsAtFirstFinding ? AbortSignal.any([signal, found.signal]) : signal,
       onPhase: (phase) => (phase === "checking" || phase === "shrinking" ? showProgress(phase) : undefined),
       onBatch: (batch) => folder.add(batch),
       onFinding: async (finding, isNew) => {
         const { cause, operations, violation } = finding;
-        const path = findingFolder(out, subject, cause);
-        writeFinding(path, finding, subject, await findingExtras(finding));
+        const path = findingFolder(out, config, cause);
+        writeFinding(path, finding, config, await findingExtras(finding));
         found.abort();
         if (options.json) printJson({ finding: { path, cause, operations, outcome: violation.outcome } });
         else if (!isNew)
@@ -102,10 +102,10 @@ export async function search(
       },
     });
     folder.save();
-    const [first] = ledger.groups;
+    const [first] = state.groups;
     const { writeCampaignGraphs } = await import("./graph.js");
-    writeCampaignGraphs(out, ledger, first && readFinding(findingFolder(out, subject, first.cause)), options.graph);
-    return { ledger, out, end };
+    writeCampaignGraphs(out, state, first && readFinding(findingFolder(out, config, first.cause)), options.graph);
+    return { state, out, end };
   } finally {
     await executor.close();
   }

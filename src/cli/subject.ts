@@ -1,8 +1,10 @@
 /** From the options to what is being checked. */
 import { existsSync } from "node:fs";
 import { basename } from "node:path";
-import type { Compiler, Route, SingleRoute, Subject } from "../explorer/check/config.js";
+import type { CheckConfig, CodeGenerator, Compiler, LoweringSource } from "../explorer/check/config.js";
+import { readLoweringFile } from "../explorer/node/lowering-file.js";
 import { machineOfCFlags, readLlcFlags } from "../explorer/toolchain/flags.js";
+import { wordsOf } from "../explorer/toolchain/words.js";
 import { irModelNamed } from "../semantics/ir/models.js";
 import { InputError } from "../syntax/diagnostic.js";
 import { unknownName } from "../syntax/unknown-name.js";
@@ -10,9 +12,7 @@ import { findLowering, type Lowering, standardLowering } from "../targets/codege
 import { hardwareOf, joinFeatures, type MachineChoice, machineOfLowering } from "../targets/hardware.js";
 import { targets } from "../targets/registry.js";
 import { type Input, machineOfOptions, withCompilersTarget } from "./input.js";
-import { readLoweringFile } from "../explorer/node/lowering-file.js";
 import { limitsOf, type Options } from "./options.js";
-import { wordsOf } from "../explorer/toolchain/words.js";
 
 const isBuiltIn = (name: string): boolean =>
   targets.some((target) => target.name === name || target.lowerings.some((lowering) => lowering.name === name));
@@ -30,7 +30,7 @@ export async function loweringNamed(name: string, machine: MachineChoice | undef
   ]);
 }
 
-function llcRoute(path: string, own: readonly string[], options: Options, input?: Input): SingleRoute {
+function llcSource(path: string, own: readonly string[], options: Options, input?: Input): CodeGenerator {
   const inFile = readLlcFlags(input?.flags ?? []);
   const asked = readLlcFlags([...wordsOf(options.llcFlags), ...own]);
   const level = options.O ? `-O${options.O}` : (asked.level ?? inFile.level ?? "-O2");
@@ -39,16 +39,20 @@ function llcRoute(path: string, own: readonly string[], options: Options, input?
 }
 
 /** A side of a mix is a lowering's name or file, an llc, or a C compiler's command. */
-async function sideOf(text: string, machine: MachineChoice | undefined, options: Options): Promise<SingleRoute> {
+async function sideOf(text: string, machine: MachineChoice | undefined, options: Options): Promise<CodeGenerator> {
   const [program = "", ...flags] = wordsOf(text);
   if (isBuiltIn(program) || /\.(lowering|json|m?js|m?ts)$/.test(program))
     return { kind: "table", lowering: await loweringNamed(program, machine) };
-  if (/^llc\b/.test(basename(program))) return llcRoute(program, flags, options);
+  if (/^llc\b/.test(basename(program))) return llcSource(program, flags, options);
   if (/clang|cc|\+\+/.test(basename(program)) || flags.length > 0) return { kind: "cc", command: [program, ...flags] };
   return { kind: "table", lowering: await loweringNamed(program, machine) };
 }
 
-async function routeOf(options: Options, machine: MachineChoice | undefined, input?: Input): Promise<Route> {
+async function loweringSourceOf(
+  options: Options,
+  machine: MachineChoice | undefined,
+  input?: Input,
+): Promise<LoweringSource> {
   if (options.opt) return { kind: "opt", path: options.opt, passes: options.passes ?? "default<O2>" };
   if (options.passes) throw new InputError(undefined, "--passes needs --opt");
   if (options.lowering && (options.llc || options.cc) && !options.eachFunction) {
@@ -56,7 +60,7 @@ async function routeOf(options: Options, machine: MachineChoice | undefined, inp
       help: "give one, or both to --mix",
     });
   }
-  if (options.llc) return llcRoute(options.llc, [], options, input);
+  if (options.llc) return llcSource(options.llc, [], options, input);
   if (options.cc) {
     const [program, ...flags] = wordsOf(options.cc);
     return { kind: "cc", command: [program, ...(input?.program.language === "c" ? input.flags : []), ...flags] };
@@ -79,10 +83,13 @@ async function routeOf(options: Options, machine: MachineChoice | undefined, inp
   };
 }
 
-/** The machine with all that the route's tables and compilers need of it. */
-export function machineFor(route: Route, given: MachineChoice | undefined): MachineChoice | undefined {
+/** The machine with all that the lowering source's tables and compilers need of it. */
+export function machineFor(
+  loweringSource: LoweringSource,
+  given: MachineChoice | undefined,
+): MachineChoice | undefined {
   let machine = given;
-  for (const side of route.kind === "mix" ? route.sides : [route]) {
+  for (const side of loweringSource.kind === "mix" ? loweringSource.sides : [loweringSource]) {
     if (side.kind === "cc") {
       const { cpu, features } = machineOfCFlags(side.command);
       machine = withCompilersTarget(
@@ -95,18 +102,26 @@ export function machineFor(route: Route, given: MachineChoice | undefined): Mach
   return machine;
 }
 
-export async function subjectOf(options: Options, input?: Input): Promise<Subject> {
+export async function configOf(options: Options, input?: Input): Promise<CheckConfig> {
   const asked = input ? input.machine : machineOfOptions(options);
   const given = asked?.target || asked?.triple ? asked : undefined;
-  const route = await routeOf(options, given, input);
-  const machine = route.kind === "opt" ? given : (machineFor(route, asked) ?? {});
+  const loweringSource = await loweringSourceOf(options, given, input);
+  const machine = loweringSource.kind === "opt" ? given : (machineFor(loweringSource, asked) ?? {});
   if (machine) hardwareOf(machine);
-  return { machine, route, model: irModelNamed(options.model), limits: limitsOf(options), timeout: options.timeout };
+  return {
+    machine,
+    loweringSource,
+    model: irModelNamed(options.model),
+    limits: limitsOf(options),
+    timeout: options.timeout,
+  };
 }
 
 /** The compilers that the options name, which are all that a worker may run. */
 export async function compilersOf(options: Options): Promise<Compiler[]> {
   if (!(options.llc || options.cc || options.opt || options.mix)) return [];
-  const route = await routeOf(options, undefined);
-  return (route.kind === "mix" ? route.sides : [route]).filter((side) => side.kind !== "table");
+  const loweringSource = await loweringSourceOf(options, undefined);
+  return (loweringSource.kind === "mix" ? loweringSource.sides : [loweringSource]).filter(
+    (side) => side.kind !== "table",
+  );
 }

@@ -1,7 +1,7 @@
 /** `fenceline explore` with nothing named: every built-in lowering, and then one that is broken on purpose. */
 import { join } from "node:path";
-import { countOf, newLedger } from "../explorer/campaign/state.js";
-import { drawingFor } from "../explorer/node/generator-config.js";
+import { countOf, initialState } from "../explorer/campaign/state.js";
+import { generatorConfigFor } from "../explorer/node/generator-config.js";
 import { irModelNamed } from "../semantics/ir/models.js";
 import type { Lowering } from "../targets/codegen/lowering.js";
 import { defineLowering } from "../targets/codegen/user-lowering.js";
@@ -9,9 +9,9 @@ import { machineOfLowering } from "../targets/hardware.js";
 import { targets } from "../targets/registry.js";
 import { Exit, exitOfVerdict, worstOf } from "./exit.js";
 import { limitsOf, type Options } from "./options.js";
+import { findingsOf, machineOf, verdictOf } from "./print/campaign.js";
 import { count, print, printJson, verdictText } from "./print/output.js";
 import { type Searched, search } from "./search.js";
-import { findingsOf, machineOf, verdictOf } from "./print/campaign.js";
 
 const defaultRunsEach = 300;
 /** On a slow machine each lowering gets fewer programs, and the tour still ends within a minute. */
@@ -41,14 +41,14 @@ export async function tour(seed: number, out: string, options: Options, signal: 
     until: { runs?: number; seconds?: number },
     isPlanted = false,
   ): Promise<Searched> => {
-    const subject = {
+    const config = {
       machine: machineOfLowering(lowering),
-      route: { kind: "table", lowering } as const,
+      loweringSource: { kind: "table", lowering } as const,
       model: irModelNamed(options.model),
       limits: limitsOf(options),
     };
     return search(
-      { ...newLedger(subject, drawingFor(subject, seed)), until },
+      { ...initialState(config, generatorConfigFor(config, seed)), until },
       folder,
       { ...options, jobs: 1, queue: undefined, graph: isPlanted ? options.graph : undefined },
       signal,
@@ -69,7 +69,7 @@ export async function tour(seed: number, out: string, options: Options, signal: 
     searches.push(searched);
     exit = worstOf(exit, exitOfVerdict[verdict]);
     say(
-      `  ${lowering.name.padEnd(22)} ${machineOf(searched.ledger).padEnd(46)} ${verdictText(verdict)} in ${count(searched.ledger.checked, "program")}${reason ? ` (${reason})` : ""}`,
+      `  ${lowering.name.padEnd(22)} ${machineOf(searched.state).padEnd(46)} ${verdictText(verdict)} in ${count(searched.state.checked, "program")}${reason ? ` (${reason})` : ""}`,
     );
     if (signal.aborted) break;
   }
@@ -84,17 +84,17 @@ export async function tour(seed: number, out: string, options: Options, signal: 
       all.reduce((total, searched) => total + of(searched), 0);
     printJson({
       verdict: exit === Exit.ok ? "preserved" : exit === Exit.violation ? "violated" : "inconclusive",
-      checked: sum(({ ledger }) => ledger.checked),
-      refused: sum(({ ledger }) => countOf(ledger, "refused")),
+      checked: sum(({ state }) => state.checked),
+      refused: sum(({ state }) => countOf(state, "refused")),
       seconds: (Date.now() - start) / 1000,
       findings: all.flatMap((searched) =>
         findingsOf(searched).map((finding) => ({ ...finding, planted: searched === shown })),
       ),
       seed,
-      lowerings: searches.map(({ ledger }, i) => ({
+      lowerings: searches.map(({ state }, i) => ({
         name: lowerings[i].name,
         target: lowerings[i].target,
-        checked: ledger.checked,
+        checked: state.checked,
       })),
     });
   }

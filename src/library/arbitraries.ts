@@ -1,6 +1,6 @@
 import type { Arbitrary } from "fast-check";
 import { programText } from "../explorer/campaign/finding.js";
-import { type Family, SketchArbitrary } from "../explorer/generate/arbitrary.js";
+import { type Family, SpecArbitrary } from "../explorer/generate/arbitrary.js";
 import { profileOf } from "../explorer/generate/profile.js";
 import { requestOf } from "../explorer/generate/spec-program.js";
 import { llvmVersionOf } from "../explorer/node/tools.js";
@@ -25,8 +25,8 @@ function arbitraryOf(options: ArbitraryOptions, family?: Family): Arbitrary<Prog
     isC: cc !== undefined,
     mostThreads: Math.max(2, maxThreads),
   });
-  return new SketchArbitrary(profile, family).map(({ sketch }) =>
-    irProgram(programText(requestOf(sketch).program, { machine })),
+  return new SpecArbitrary(profile, family).map(({ spec }) =>
+    irProgram(programText(requestOf(spec).program, { machine })),
   );
 }
 

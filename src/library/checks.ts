@@ -1,9 +1,9 @@
 /** The library's questions: what a program can do, and whether a lowering keeps to that. */
 import { type Behaviour, type Outcome, outcomesOf, sourceBehaviour } from "../explorer/check/behaviour.js";
 import type { Comparison } from "../explorer/check/compare.js";
+import { type CodeGenerator, nameOfLowering } from "../explorer/check/config.js";
 import { checkLowered, type Lowered } from "../explorer/check/lowered.js";
 import { type CheckReport, checkReport, type ProblemReport, problemsOf } from "../explorer/check/report.js";
-import { nameOfRoute, type SingleRoute } from "../explorer/check/config.js";
 import { translatorOf } from "../explorer/node/translator.js";
 import { machineOfCFlags, readLlcFlags } from "../explorer/toolchain/flags.js";
 import { type IrModel, irModelNamed } from "../semantics/ir/models.js";
@@ -94,19 +94,19 @@ export function compareProgram(
   const { level = "-O2", rest } = readLlcFlags(llc?.slice(1) ?? []);
   const table =
     typeof lowering === "string" ? findLowering(hardware.target, lowering) : (lowering ?? standardLowering(hardware));
-  const route: SingleRoute = llc
+  const loweringSource: CodeGenerator = llc
     ? { kind: "llc", path: llc[0], flags: [level, ...rest] }
     : cc
       ? { kind: "cc", command: cc }
       : { kind: "table", lowering: table };
   const lowered: Lowered =
     asm === undefined
-      ? translatorOf({ machine, route, ...settings }).lower([{ program }])[0]()
+      ? translatorOf({ machine, loweringSource, ...settings }).lower([{ program }])[0]()
       : { kind: "assembly", hardware, sources: [{ file: "lowered.s", text: asm }] };
   return {
     comparison: checkLowered(program, lowered, settings),
     lowered,
-    by: asm === undefined ? nameOfRoute(route) : "the given assembly",
+    by: asm === undefined ? nameOfLowering(loweringSource) : "the given assembly",
   };
 }
 

@@ -109,11 +109,11 @@ describeWith(["redis-server"], "a campaign on a queue", () => {
 
 describe("a worker", () => {
   const own = [{ kind: "llc", path: "llc-22", flags: ["-O2"] }];
-  const asked = (flags) => withOwnCompilers({ route: { kind: "llc", path: "another-llc", flags } }, own);
+  const asked = (flags) => withOwnCompilers({ loweringSource: { kind: "llc", path: "another-llc", flags } }, own);
 
   it("runs its own llc, at the level that a job asks for", () => {
     expect(asked(["-O0", "-global-isel"])).toEqual({
-      route: { kind: "llc", path: "llc-22", flags: ["-O0", "-global-isel"] },
+      loweringSource: { kind: "llc", path: "llc-22", flags: ["-O0", "-global-isel"] },
     });
   });
 

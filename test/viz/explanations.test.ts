@@ -2,12 +2,12 @@ import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
 import { graphOf } from "../../viz/graph.js";
-import { studyOf } from "../../viz/view-model.js";
+import { viewModelOf } from "../../viz/view-model.js";
 import { fenceline, scratch } from "../support/cli.js";
 import { describeWith, shared } from "../support/needs.js";
 import { load, lowered, messagePassing, program, ran, spoilt, store, storeBuffering, violations } from "./cases.js";
 
-const graph = (explored) => graphOf(studyOf(explored));
+const graph = (explored) => graphOf(viewModelOf(explored));
 const blamed = ({ execution }) =>
   execution.events.filter(({ isBlamed }) => isBlamed).map(({ instruction }) => instruction);
 const cycleOf = ({ execution }) =>
@@ -70,9 +70,9 @@ describe("a violation with no cycle", () => {
   });
 
   it("is not laid to a cycle that the IR allows", () => {
-    const study = studyOf(spoilt(storeBuffering("monotonic"), "x86_64", "$1", "$7"));
-    const row = study.rows.find(({ label }) => label === "x=7 y=1 a=0 b=0");
-    const { sentence, cycle } = study.explain(study.sides[1], row.witnesses[1], row.label);
+    const viewModel = viewModelOf(spoilt(storeBuffering("monotonic"), "x86_64", "$1", "$7"));
+    const row = viewModel.rows.find(({ label }) => label === "x=7 y=1 a=0 b=0");
+    const { sentence, cycle } = viewModel.explain(viewModel.sides[1], row.witnesses[1], row.label);
     expect([sentence, cycle]).toEqual([expect.stringContaining("wrong value"), undefined]);
   });
 

@@ -4,13 +4,13 @@ import { mostStatesDrawn } from "../../src/explorer/explain/state-space.js";
 import { Walk } from "../../src/explorer/explain/walk.js";
 import { graphOf } from "../../viz/graph.js";
 import { positionOf, stepper } from "../../viz/page/stepper.js";
-import { studyOf } from "../../viz/view-model.js";
+import { viewModelOf } from "../../viz/view-model.js";
 import { load, lowered, program, ran, spinLoop, store, violations } from "./cases.js";
 
 function started(explored) {
-  const study = studyOf(explored);
-  const run = study.rows[0].witnesses.at(-1);
-  const walk = new Walk(study.sides.at(-1), run);
+  const viewModel = viewModelOf(explored);
+  const run = viewModel.rows[0].witnesses.at(-1);
+  const walk = new Walk(viewModel.sides.at(-1), run);
   const clock = new SimulatedClock();
   const actor = createActor(stepper, { input: { walk, run }, clock }).start();
   const now = () => actor.getSnapshot().context;
@@ -60,7 +60,7 @@ describe("the stepper", () => {
 
 describe("the state space", () => {
   it.each(Object.keys(violations))("of %s ends in just the outcomes of the search", (name) => {
-    const { states, outcomes } = graphOf(studyOf(violations[name]()));
+    const { states, outcomes } = graphOf(viewModelOf(violations[name]()));
     const endings = states.nodes.filter(({ ending }) => ending).map(({ ending, isMarked }) => [ending, isMarked]);
     expect(states.isComplete).toBe(true);
     expect(endings.sort()).toEqual(
@@ -73,12 +73,12 @@ describe("the state space", () => {
 
   it("follows both ways of a branch", () => {
     const swap = (value) => [`%r = cmpxchg ptr @x, i32 0, i32 ${value} monotonic monotonic, align 4`];
-    const { states } = graphOf(studyOf(lowered(program(["x"], [swap(1), swap(2)]), "riscv64")));
+    const { states } = graphOf(viewModelOf(lowered(program(["x"], [swap(1), swap(2)]), "riscv64")));
     expect(states.nodes.flatMap(({ ending }) => ending ?? []).sort()).toEqual(["x=1", "x=2"]);
   });
 
   it("marks just the states from which the violation can be reached", () => {
-    const { nodes, edges } = graphOf(studyOf(violations["store buffering on x86"]())).states;
+    const { nodes, edges } = graphOf(viewModelOf(violations["store buffering on x86"]())).states;
     for (const [id, { ending, isMarked }] of nodes.entries())
       if (!ending) expect(isMarked).toBe(edges.some(({ from, to }) => from === id && nodes[to].isMarked));
     expect(nodes.some(({ ending, isMarked }) => !ending && !isMarked)).toBe(true);
@@ -90,7 +90,7 @@ describe("the state space", () => {
       store("y", "monotonic", i + 1),
       ...load("x", "monotonic", name),
     ]);
-    const { states } = graphOf(studyOf(lowered(program(["x", "y", "a", "b", "c"], threads), "aarch64")));
+    const { states } = graphOf(viewModelOf(lowered(program(["x", "y", "a", "b", "c"], threads), "aarch64")));
     expect([states.isFolded, states.states > mostStatesDrawn, states.nodes.length < 50]).toEqual([true, true, true]);
     expect(states.nodes.reduce((sum, node) => sum + node.states, 0)).toBe(states.states);
   });

@@ -3,7 +3,7 @@ import { cumsum, group, max, rollup, scalePoint } from "d3";
 import type { ExecutionGraph, GraphEdge, GraphEvent } from "../graph.js";
 import { classes, type Markup, markup } from "../markup.js";
 import { type EdgeStyle, edgeStyles } from "../theme.js";
-import { arrow, bow, outlineOf, type Point, placeOn, pointsOn, type Route, straight, through } from "./arrows.js";
+import { arrow, bow, type Curve, outlineOf, type Point, placeOn, pointsOn, straight, through } from "./arrows.js";
 import {
   type Box,
   type Figure,
@@ -104,7 +104,7 @@ function layOut({ threads, events }: ExecutionGraph, edges: readonly DrawnEdge[]
 const isDownward = ({ kind, from, to }: DrawnEdge): boolean => (kind === "po" || kind === "rmw") && to === from + 1;
 
 /** An edge runs in the gutters, and crosses a column only between two rows, so it never passes behind a box. */
-function routesOf(edges: readonly DrawnEdge[], { events }: ExecutionGraph, { columns, boxes, zones }: Layout): Route[] {
+function routesOf(edges: readonly DrawnEdge[], { events }: ExecutionGraph, { columns, boxes, zones }: Layout): Curve[] {
   const sideAt = (own: number, other: number): number =>
     Math.sign(events[other].thread - events[own].thread) || (events[own].thread === 0 ? -1 : 1);
   const ends = edges
@@ -122,7 +122,7 @@ function routesOf(edges: readonly DrawnEdge[], { events }: ExecutionGraph, { col
     return [sideAt(own, other) > 0 ? x + width : x, spread(sharing.indexOf(edge)) ?? y];
   };
   const lanes = new Map<number, number>();
-  return edges.map((edge): Route => {
+  return edges.map((edge): Curve => {
     const [from, to] = [boxes[edge.from], boxes[edge.to]];
     if (isDownward(edge)) return straight([from.x + 34, from.y + from.height], [to.x + 34, to.y]);
     const [start, end] = [port(edge, edge.from, edge.to), port(edge, edge.to, edge.from)];
@@ -172,8 +172,8 @@ function legendOf(edges: readonly DrawnEdge[], isForbidden: boolean, width: numb
   return legend([...entries, { sample: access, text: "R reads, W writes" }, { sample: fence, text: "fence" }], width);
 }
 
-const glow = (route: Route, isForbidden: boolean): Markup =>
-  markup`<path d="${outlineOf(route)}" class="${classes("glow", { forbidden: isForbidden })}"/>`;
+const glow = (curve: Curve, isForbidden: boolean): Markup =>
+  markup`<path d="${outlineOf(curve)}" class="${classes("glow", { forbidden: isForbidden })}"/>`;
 
 export function drawExecution(graph: ExecutionGraph): Figure {
   const { threads, events, isForbidden } = graph;
@@ -184,8 +184,8 @@ export function drawExecution(graph: ExecutionGraph): Figure {
   const edges = drawnEdges(graph).sort((a, b) => rank(a) - rank(b));
   const layout = layOut(graph, edges, texts);
   const { columns, boxes } = layout;
-  const routes = routesOf(edges, graph, layout);
-  const points = routes.map(pointsOn);
+  const curves = routesOf(edges, graph, layout);
+  const points = curves.map(pointsOn);
   const taken = [...boxes, ...columns.map((column) => ({ ...column, height: headHeight - 8 }))];
   const labels = edges.map((edge, i) => {
     const text = textOfEdge(edge);
@@ -193,7 +193,7 @@ export function drawExecution(graph: ExecutionGraph): Figure {
     const { x, y, height } = boxes[edge.from];
     const place = isDownward(edge)
       ? { x: x + 42, y: y + height + (rowGap - size.height) / 2, ...size }
-      : placeOn(routes[i], size, taken, points.filter((_, j) => j !== i).flat());
+      : placeOn(curves[i], size, taken, points.filter((_, j) => j !== i).flat());
     if (!place) return undefined;
     taken.push(place);
     const style = classes(styleOfEdge(edge, isForbidden).colour, { strong: edge.isOnCycle });
@@ -208,11 +208,11 @@ export function drawExecution(graph: ExecutionGraph): Figure {
       rectangle(column, "band", 10),
       label(column.x + column.width / 2, 26, threads[thread], "ink strong", titleSize, "middle"),
     ]),
-    edges.map(({ isOnCycle }, i) => isOnCycle && glow(routes[i], isForbidden)),
+    edges.map(({ isOnCycle }, i) => isOnCycle && glow(curves[i], isForbidden)),
     events.map((event, id) => eventBox(event, boxes[id], texts[id], onCycle.has(id))),
     edges.map(
       (edge, i) =>
-        markup`<g class="edge" data-kind="${edge.kind}">${arrow(routes[i], styleOfEdge(edge, isForbidden))}</g>`,
+        markup`<g class="edge" data-kind="${edge.kind}">${arrow(curves[i], styleOfEdge(edge, isForbidden))}</g>`,
     ),
     labels,
   ]);

@@ -7,8 +7,8 @@ import { dotOf } from "../dot.js";
 import { type GraphFormat, type GraphView, graphFormats, graphViews, viewTitles } from "../formats.js";
 import { type Graph, graphOf } from "../graph.js";
 import { Markup, markup } from "../markup.js";
-import { studyOf } from "../view-model.js";
 import { figures, sheet, svgOf } from "../svg.js";
+import { viewModelOf } from "../view-model.js";
 
 /** It lies beside the bundle, or in `dist` where this file runs from the sources. */
 function pageScript(): string {
@@ -28,7 +28,7 @@ function stillPage(graph: Graph): Markup {
 
 /** The page explores its case again. Until it has, and where scripts are off, it shows the picture. */
 function htmlOf(explored: Explored): string {
-  const graph = graphOf(studyOf(explored));
+  const graph = graphOf(viewModelOf(explored));
   const title = `${graph.title}: ${graph.verdict}`;
   if (!graph.source) return htmlDocument(title, stillPage(graph));
   const data = new Markup(JSON.stringify(caseOf(explored)).replaceAll("<", "\\u003c"));
@@ -45,7 +45,7 @@ export function renderExplored(explored: Explored, format: GraphFormat, view: Gr
   if (!graphFormats.includes(format)) throw unknownName("format", format, graphFormats);
   if (!graphViews.includes(view)) throw unknownName("view", view, graphViews);
   if (format === "html") return htmlOf(explored);
-  const graph = graphOf(studyOf(explored));
+  const graph = graphOf(viewModelOf(explored));
   if (format === "json") return `${JSON.stringify(graph, undefined, 1)}\n`;
   return format === "svg" ? svgOf(graph, view) : dotOf(graph, view);
 }

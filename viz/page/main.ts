@@ -3,7 +3,7 @@ import { select } from "d3";
 import { formatDiagnostic, InputError } from "../../src/syntax/diagnostic.js";
 import { type Case, exploreCase } from "../case.js";
 import type { GraphView } from "../formats.js";
-import { studyOf } from "../view-model.js";
+import { viewModelOf } from "../view-model.js";
 import { Editor, hintFor } from "./editor.js";
 import { layout, pageStyle } from "./layout.js";
 import type { StepperEvent } from "./stepper.js";
@@ -45,9 +45,9 @@ function setEditing(value: boolean): void {
 /** A case that is refused leaves the last good one on show, and its verdict is withdrawn. */
 function check(given: Case): void {
   try {
-    const study = studyOf(exploreCase(given));
+    const viewModel = viewModelOf(exploreCase(given));
     viewer?.stop();
-    viewer = new Viewer(study, viewer?.view ?? "execution");
+    viewer = new Viewer(viewModel, viewer?.view ?? "execution");
     select("#error").property("hidden", true);
   } catch (error) {
     const message = error instanceof InputError ? formatDiagnostic(error) : `internal error: ${error}`;

@@ -6,7 +6,7 @@ import { distinguishing } from "../draw/states.js";
 import type { Figure } from "../draw/text.js";
 import { located, type Scene } from "../graph.js";
 import { type Content, classes, type Markup, markup } from "../markup.js";
-import type { Row, Study } from "../view-model.js";
+import type { Row, ViewModel } from "../view-model.js";
 import { positionOf, type Stepping } from "./stepper.js";
 
 const prose = (text: string): Content => text.split("`").map((run, i) => (i % 2 ? markup`<code>${run}</code>` : run));
@@ -27,7 +27,7 @@ export const figurePanel = ({ width, height, body }: Figure): Markup =>
 
 const mostRows = 500;
 
-export function outcomesPanel({ sides, rows, mark }: Study): Markup {
+export function outcomesPanel({ sides, rows, mark }: ViewModel): Markup {
   const cell = ({ witnesses, isMarked, answer }: Row, side: number): Content => {
     if (witnesses[side])
       return markup`<button type="button" data-side="${side}" title="Show a run on ${sides[side].name}">✓ yes</button>`;
@@ -60,14 +60,14 @@ export const storesPanel = (stores: readonly Store[]): Markup =>
       markup`<span class="quiet">${name}</span><span>${contents.length > 0 ? contents.map((text) => markup`<code>${text}</code>`) : "empty"}</span>`,
   )}`;
 
-export function choicesPanel(study: Study, stepping: Stepping, choices: readonly Move[]): Markup {
+export function choicesPanel(viewModel: ViewModel, stepping: Stepping, choices: readonly Move[]): Markup {
   const { walk, moves, cursor } = stepping;
   const buttons = choices.map(({ key, lines, to }, i) => {
     const isNext = moves[cursor]?.key === key;
     const isDead = (isNext ? stepping : walk.continuation(to)).fate === "dead end";
     const last = lines.at(-1);
     const instruction =
-      last && located(study, walk.side, to[0].choice.paths[last.thread].events[last.event].instruction);
+      last && located(viewModel, walk.side, to[0].choice.paths[last.thread].events[last.event].instruction);
     const effect = last
       ? markup`<b>P${last.thread}</b> ${lines.map((line) => line.effect).join(", then ")}`
       : "the final values are read";
@@ -91,7 +91,7 @@ const isNoise = (line: string): boolean =>
 /** The labels after the last instruction are those of data. */
 const isLabel = (line: string): boolean => /^\S+:\s*($|\/\/|#|@|;)/.test(line);
 
-export function listingsPanel({ listings, sides }: Study): Markup {
+export function listingsPanel({ listings, sides }: ViewModel): Markup {
   return markup`${listings.map((listing, side) => {
     const code = (listing?.text.split(/\r?\n/) ?? [])
       .map((text, i) => ({ text, line: i + 1 }))

@@ -1,4 +1,4 @@
-/** Shows one study: it fills the panels, and keeps them in step with the stepper. */
+/** Shows one view model: it fills the panels, and keeps them in step with the stepper. */
 import { select, selectAll } from "d3";
 import { type Actor, createActor } from "xstate";
 import { type Move, Walk } from "../../src/explorer/explain/walk.js";
@@ -18,7 +18,7 @@ import {
   spaceOf,
 } from "../graph.js";
 import { classes, type Markup, markup } from "../markup.js";
-import type { Row, Study } from "../view-model.js";
+import type { Row, ViewModel } from "../view-model.js";
 import { choicesPanel, explanationPanel, figurePanel, listingsPanel, outcomesPanel, storesPanel } from "./panels.js";
 import { positionOf, type StepperEvent, type Stepping, stepper } from "./stepper.js";
 
@@ -55,16 +55,16 @@ export class Viewer {
   private drawnRun: unknown;
 
   constructor(
-    private readonly study: Study,
+    private readonly viewModel: ViewModel,
     public view: GraphView,
   ) {
-    this.origins = linesOf(study);
-    select("#title").text(study.title);
-    select("#verdict").text(study.verdict).attr("class", `badge ${study.tone}`);
-    select("#summary").text(study.summary);
-    document.title = `${study.title}: ${study.verdict} · Fenceline`;
-    fill("#outcomes", outcomesPanel(study));
-    fill("#listings", listingsPanel(study));
+    this.origins = linesOf(viewModel);
+    select("#title").text(viewModel.title);
+    select("#verdict").text(viewModel.verdict).attr("class", `badge ${viewModel.tone}`);
+    select("#summary").text(viewModel.summary);
+    document.title = `${viewModel.title}: ${viewModel.verdict} · Fenceline`;
+    fill("#outcomes", outcomesPanel(viewModel));
+    fill("#listings", listingsPanel(viewModel));
     this.open(0);
   }
 
@@ -81,14 +81,14 @@ export class Viewer {
   }
 
   openEnding(ending: string): void {
-    const index = this.study.rows.findIndex(({ label }) => label === ending);
+    const index = this.viewModel.rows.findIndex(({ label }) => label === ending);
     if (index >= 0) this.open(index, this.side);
   }
 
-  open(index: number, side = sideFor(this.study.rows[index])): void {
-    const row: Row | undefined = this.study.rows[index];
+  open(index: number, side = sideFor(this.viewModel.rows[index])): void {
+    const row: Row | undefined = this.viewModel.rows[index];
     const run = runOf(row, side);
-    const walk = new Walk(this.study.sides[side], run);
+    const walk = new Walk(this.viewModel.sides[side], run);
     this.stop();
     this.side = side;
     this.row = row;
@@ -98,7 +98,7 @@ export class Viewer {
     select("#stepper").property("hidden", !this.actor);
     this.actor?.subscribe(({ context, value }) => this.update(context, value === "playing"));
     if (this.actor) this.actor.start();
-    else this.explain(sceneOfAnswer(this.study, row), "No run ends", undefined);
+    else this.explain(sceneOfAnswer(this.viewModel, row), "No run ends", undefined);
   }
 
   show(view: GraphView): void {
@@ -133,11 +133,11 @@ export class Viewer {
     if (this.view === "interleaving") return interleaving && drawInterleaving(interleaving);
     const stepping = this.actor?.getSnapshot().context;
     const run = this.question ? undefined : stepping?.run;
-    return stepping && drawStates(spaceOf(this.study, stepping.walk, run), this.study.mark);
+    return stepping && drawStates(spaceOf(this.viewModel, stepping.walk, run), this.viewModel.mark);
   }
 
   private explain(scene: Scene, heading: string, ending: string | undefined): void {
-    const { rows, sides } = this.study;
+    const { rows, sides } = this.viewModel;
     this.scene = scene;
     fill("#explanation", explanationPanel(scene, heading, ending));
     select("#explanation").attr("class", classes("", { bad: scene.execution?.isForbidden }));
@@ -149,19 +149,19 @@ export class Viewer {
   }
 
   private update(stepping: Stepping, isPlaying: boolean): void {
-    const { study } = this;
+    const { viewModel } = this;
     const { walk, run, fate, moves, cursor } = stepping;
     const { side } = walk;
     if (cursor > 0) this.question = undefined;
-    const interleaving = interleavingGraph(study, side, run);
+    const interleaving = interleavingGraph(viewModel, side, run);
     if (this.drawnRun !== (this.question ?? run)) {
       this.drawnRun = this.question ?? run;
       const endings = walk.endings(moves.at(-1)?.to ?? walk.start);
       const ending = endings.find((label) => label === this.row?.label) ?? endings[0];
       if (this.question)
-        this.explain(sceneOfAnswer(study, this.question), `No run on ${side.name} ends with`, this.question.label);
+        this.explain(sceneOfAnswer(viewModel, this.question), `No run on ${side.name} ends with`, this.question.label);
       else if (fate === "finished")
-        this.explain(sceneOfRun(study, side, run, ending), `A run on ${side.name} that ends with`, ending);
+        this.explain(sceneOfRun(viewModel, side, run, ending), `A run on ${side.name} that ends with`, ending);
       else
         this.explain(
           { sentence: unfinished[fate], interleaving },
@@ -175,7 +175,7 @@ export class Viewer {
     selectAll("#first,#back").attr("aria-disabled", cursor === 0);
     selectAll("#forward,#last").attr("aria-disabled", cursor === moves.length);
     fill("#stores", storesPanel(interleaving.steps[cursor - 1]?.stores ?? interleaving.start));
-    fill("#choices", choicesPanel(study, stepping, this.choices));
+    fill("#choices", choicesPanel(viewModel, stepping, this.choices));
     this.markStep(stepping);
   }
 

@@ -2,13 +2,13 @@
 import { audit } from "../../explorer/campaign/audit.js";
 import type { Finding } from "../../explorer/campaign/finding.js";
 import { indented, outcomeText } from "../../explorer/check/report.js";
-import { drawingFor } from "../../explorer/node/generator-config.js";
+import { generatorConfigFor } from "../../explorer/node/generator-config.js";
 import { Exit } from "../exit.js";
-import { seedOf } from "./explore.js";
 import type { Options } from "../options.js";
 import { count, print, printJson, progress } from "../print/output.js";
 import { findingText } from "../search.js";
-import { subjectOf } from "../subject.js";
+import { configOf } from "../subject.js";
+import { seedOf } from "./explore.js";
 
 const defaults = { runs: 5000, seconds: 60 };
 
@@ -30,18 +30,18 @@ function briefly({ program, violation }: Finding): string {
 }
 
 export async function auditCommand(_: string[], options: Options): Promise<Exit> {
-  const subject = await subjectOf(options);
-  if (subject.route.kind !== "table") throw new Error("audit has no option that names a compiler");
-  const { lowering } = subject.route;
+  const config = await configOf(options);
+  if (config.loweringSource.kind !== "table") throw new Error("audit has no option that names a compiler");
+  const { lowering } = config.loweringSource;
   const start = Date.now();
   const seed = seedOf(options);
   const { runs = Number.POSITIVE_INFINITY, seconds = Number.POSITIVE_INFINITY } =
     options.runs || options.time ? { runs: options.runs, seconds: options.time } : defaults;
   const { programs, results, unsound } = audit({
-    subject,
+    config,
     lowering,
     runs,
-    drawing: drawingFor(subject, seed),
+    generator: generatorConfigFor(config, seed),
     goesOn: (done, sofar) => {
       progress(
         `${count(done, "program")}; ${sofar.filter(({ finding }) => finding).length} of ${sofar.length} weakenings shown to be wrong`,

@@ -6,7 +6,7 @@ import { Exit } from "../exit.js";
 import { type Input, readInput } from "../input.js";
 import { limitsOf, type Options } from "../options.js";
 import { write } from "../print/output.js";
-import { subjectOf } from "../subject.js";
+import { configOf } from "../subject.js";
 
 async function litmusText(input: Input, options: Options): Promise<string> {
   const [{ checkInput }, { litmusTestOf }] = await Promise.all([
@@ -28,7 +28,7 @@ export async function lower([file]: string[], options: Options): Promise<Exit> {
     return Exit.ok;
   }
   if (options.asm) throw new InputError(undefined, "--asm is already lowered", { help: "add --format litmus" });
-  const lowered = translatorOf(await subjectOf(options, input)).lower([{ program: input.program }])[0]();
+  const lowered = translatorOf(await configOf(options, input)).lower([{ program: input.program }])[0]();
   write(lowered.kind === "ir" ? (lowered.program.source?.text ?? "") : lowered.sources[0].text);
   return Exit.ok;
 }

@@ -2,9 +2,9 @@
 import { inputsAt } from "../../explorer/node/files.js";
 import { InputError } from "../../syntax/diagnostic.js";
 import { Exit, worstOf } from "../exit.js";
-import type { FileResult } from "./run/file-result.js";
 import type { Options } from "../options.js";
 import { drained, warn, write } from "../print/output.js";
+import type { FileResult } from "./run/file-result.js";
 import { runFiles } from "./run/files.js";
 
 /** Output is gathered up to this size, since a write for each small test would cost more than the test. */

@@ -9,7 +9,7 @@ import type { Explored } from "../../../viz/case.js";
 import { renderExplored } from "../../../viz/node/render.js";
 import { sourceBehaviour } from "../../explorer/check/behaviour.js";
 import { runLitmus } from "../../explorer/litmus/run.js";
-import { readFinding, readLedger } from "../../explorer/node/campaign-folder.js";
+import { readCampaign, readFinding } from "../../explorer/node/campaign-folder.js";
 import { onFile, readSource } from "../../explorer/node/files.js";
 import { irModelNamed } from "../../semantics/ir/models.js";
 import { InputError } from "../../syntax/diagnostic.js";
@@ -47,7 +47,7 @@ async function siteOf(path: string, options: Options): Promise<Site> {
   const isFolder = onFile(path, "read", () => statSync(path)).isDirectory();
   const folder = isFolder ? path : dirname(path);
   const holds = (name: string): boolean => (isFolder ? existsSync(join(path, name)) : basename(path) === name);
-  if (holds("campaign.json")) return { front: indexOf(readLedger(folder)), folder: realpathSync(folder) };
+  if (holds("campaign.json")) return { front: indexOf(readCampaign(folder)), folder: realpathSync(folder) };
   if (holds("finding.json")) return { front: renderExplored(exploredFinding(readFinding(folder)), "html") };
   if (!isFolder) return { front: renderExplored(await exploredFile(path, options), "html") };
   throw new InputError(undefined, `${path} holds neither a finding nor a campaign`, {

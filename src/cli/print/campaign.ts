@@ -1,25 +1,25 @@
 /** The end of `fenceline explore`: what was covered, what was found, and the exit code. */
 import { causeOfText, isWithin } from "../../explorer/campaign/cause.js";
 import { type Coverage, coverageOf } from "../../explorer/campaign/coverage.js";
-import { countOf, type Ledger } from "../../explorer/campaign/state.js";
+import { type CampaignState, countOf } from "../../explorer/campaign/state.js";
 import type { Verdict } from "../../explorer/check/compare.js";
-import { nameOfRoute } from "../../explorer/check/config.js";
+import { nameOfLowering } from "../../explorer/check/config.js";
 import { exhaustiveScope } from "../../explorer/generate/exhaustive.js";
 import { Baseline } from "../../explorer/node/baseline.js";
 import { findingFolder, tallyFile } from "../../explorer/node/campaign-folder.js";
 import { hardwareOf, nameOfHardware } from "../../targets/hardware.js";
 import { Exit } from "../exit.js";
 import type { Options } from "../options.js";
-import { count, print, printJson, verdictText } from "./output.js";
 import type { Searched } from "../search.js";
+import { count, print, printJson, verdictText } from "./output.js";
 
 export const findingsOf = ({
-  ledger,
+  state,
   out,
 }: Searched): { path: string; operations: number; cause: string; count: number }[] =>
-  ledger.groups.map((group) => ({ path: findingFolder(out, ledger.subject, group.cause), ...group }));
+  state.groups.map((group) => ({ path: findingFolder(out, state.config, group.cause), ...group }));
 
-export const machineOf = ({ subject: { machine } }: Ledger): string =>
+export const machineOf = ({ config: { machine } }: CampaignState): string =>
   machine ? nameOfHardware(hardwareOf(machine)) : "the IR machine";
 
 const mostUncoveredShown = 8;
@@ -45,24 +45,24 @@ function coverageLines({ covered, uncovered, pairs }: Coverage): string[] {
   ];
 }
 
-export function verdictOf({ ledger, end }: Searched, allowsRefused = false): { verdict: Verdict; reason?: string } {
-  if (ledger.groups.length > 0) return { verdict: "violated" };
+export function verdictOf({ state, end }: Searched, allowsRefused = false): { verdict: Verdict; reason?: string } {
+  if (state.groups.length > 0) return { verdict: "violated" };
   const reasons = [
     end === "cancelled" && "it was interrupted; go on with --resume",
-    ledger.drawing.exhaustive !== undefined && end !== "exhausted" && "it ended before every cycle was checked",
-    countOf(ledger, "inconclusive") > 0 && "a limit cut the search of some programs short",
-    countOf(ledger, "refused") > 0 && !allowsRefused && "some programs were refused; --allow-refused accepts that",
-    ledger.checked === 0 && "no program was checked",
+    state.generator.exhaustive !== undefined && end !== "exhausted" && "it ended before every cycle was checked",
+    countOf(state, "inconclusive") > 0 && "a limit cut the search of some programs short",
+    countOf(state, "refused") > 0 && !allowsRefused && "some programs were refused; --allow-refused accepts that",
+    state.checked === 0 && "no program was checked",
   ];
   const reason = reasons.find((found) => found !== false);
   return reason ? { verdict: "inconclusive", reason } : { verdict: "preserved" };
 }
 
 export function summarise(searched: Searched, options: Options): Exit {
-  const { ledger, out, end } = searched;
-  const { subject, drawing, checked, seconds } = ledger;
+  const { state, out, end } = searched;
+  const { config, generator, checked, seconds } = state;
   const baseline = options.baseline ? new Baseline(options.baseline, options.updateBaseline) : undefined;
-  const target = subject.machine ? hardwareOf(subject.machine).target.name : "ir";
+  const target = config.machine ? hardwareOf(config.machine).target.name : "ir";
   const findings = findingsOf(searched).map((finding) => ({
     ...finding,
     known: baseline?.accepts({ subject: target, cause: finding.cause }, (known) =>
@@ -71,24 +71,24 @@ export function summarise(searched: Searched, options: Options): Exit {
   }));
   baseline?.save();
   const { verdict, reason } = verdictOf(searched, options.allowRefused);
-  const coverage = coverageOf(ledger.coverage, drawing.profile);
-  const tallies = ledger.tallies.map((tally) => ({
+  const coverage = coverageOf(state.coverage, generator.profile);
+  const tallies = state.tallies.map((tally) => ({
     kind: tally.kind,
     cause: tally.cause,
     count: tally.count,
-    path: tallyFile(out, subject, tally),
+    path: tallyFile(out, config, tally),
   }));
-  const refused = countOf(ledger, "refused");
+  const refused = countOf(state, "refused");
   const proved =
-    drawing.exhaustive !== undefined && end === "exhausted" && ledger.checked === ledger.programs
-      ? exhaustiveScope(drawing.exhaustive, drawing.profile)
+    generator.exhaustive !== undefined && end === "exhausted" && state.checked === state.programs
+      ? exhaustiveScope(generator.exhaustive, generator.profile)
       : undefined;
   if (options.json) {
     const counts = {
       checked,
       refused,
-      inconclusive: countOf(ledger, "inconclusive"),
-      undefined: ledger.undefined,
+      inconclusive: countOf(state, "inconclusive"),
+      undefined: state.undefined,
       seconds,
     };
     printJson({
@@ -96,9 +96,9 @@ export function summarise(searched: Searched, options: Options): Exit {
       reason,
       ...counts,
       findings,
-      seed: drawing.seed,
-      lowering: nameOfRoute(subject.route),
-      machine: machineOf(ledger),
+      seed: generator.seed,
+      lowering: nameOfLowering(config.loweringSource),
+      machine: machineOf(state),
       unchecked: tallies,
       exhaustive: proved,
       coverage,
@@ -107,18 +107,18 @@ export function summarise(searched: Searched, options: Options): Exit {
     for (const line of proved ? [`Covered: ${proved}.`] : coverageLines(coverage)) print(line);
     for (const { kind, cause, count: times, path } of tallies)
       print(`${count(times, "program")} ${kind}: ${cause} (${path})`);
-    if (ledger.undefined > 0) print(`${count(ledger.undefined, "program")} left out, whose source is undefined`);
+    if (state.undefined > 0) print(`${count(state.undefined, "program")} left out, whose source is undefined`);
     for (const { cause, count: times, operations, path, known } of findings)
       print(
         `${known ? "Known" : "Finding"}: ${cause} (${count(times, "program")}, the smallest of ${count(operations, "operation")}): ${path}`,
       );
     if (baseline?.records) print(`The findings are recorded in ${baseline.file}.`);
     print(
-      `${verdictText(verdict)} by ${nameOfRoute(subject.route)} on ${machineOf(ledger)}: ${count(checked, "program")} in ${seconds.toFixed(1)} s, seed ${drawing.seed}${reason ? ` (${reason})` : ""}`,
+      `${verdictText(verdict)} by ${nameOfLowering(config.loweringSource)} on ${machineOf(state)}: ${count(checked, "program")} in ${seconds.toFixed(1)} s, seed ${generator.seed}${reason ? ` (${reason})` : ""}`,
     );
   }
   if (findings.some(({ known }) => !known)) return Exit.violation;
-  return verdictOf({ ...searched, ledger: { ...ledger, groups: [] } }, options.allowRefused).reason
+  return verdictOf({ ...searched, state: { ...state, groups: [] } }, options.allowRefused).reason
     ? Exit.inconclusive
     : Exit.ok;
 }

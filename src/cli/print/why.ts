@@ -2,12 +2,12 @@
 
 import { interleavingOf, placeOf, textOf } from "../../explorer/check/interleaving.js";
 import { interleavingText, outcomeText } from "../../explorer/check/report.js";
-import type { Side } from "../../explorer/explain/explored-program.js";
+import type { ExploredProgram } from "../../explorer/explain/explored-program.js";
 import { readQuestion, why } from "../../explorer/explain/why.js";
 
 import type { Limits } from "../../syntax/limits.js";
 
-export { sideOfBehaviour, sideOfLitmus } from "../../explorer/explain/explored-program.js";
+export { exploredBehaviour, exploredLitmus } from "../../explorer/explain/explored-program.js";
 
 export { observing } from "../../explorer/explain/why.js";
 
@@ -17,7 +17,7 @@ export interface WhyReport {
   readonly data: object;
 }
 
-export function whyReport(side: Side, question: string, limits: Limits): WhyReport {
+export function whyReport(side: ExploredProgram, question: string, limits: Limits): WhyReport {
   const answer = why(side, readQuestion(question, limits), limits);
   const { kind, sentence, explanation } = answer;
   const outcome = answer.kind === "allowed" ? answer.outcome : undefined;

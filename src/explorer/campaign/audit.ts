@@ -3,10 +3,10 @@ import { InputError } from "../../syntax/diagnostic.js";
 import type { Lowering } from "../../targets/codegen/lowering.js";
 import { weakenings } from "../../targets/codegen/weakenings.js";
 import { hardwareOf } from "../../targets/hardware.js";
+import { type CheckConfig, tableTranslator } from "../check/config.js";
 import { checkLowered, lowerByTable } from "../check/lowered.js";
-import { type Subject, tableTranslator } from "../check/config.js";
 import { requestOf } from "../generate/spec-program.js";
-import { Batches, type Drawing } from "./batches.js";
+import { Batches, type GeneratorConfig } from "./batches.js";
 import type { Finding } from "./finding.js";
 import { Checker } from "./jobs.js";
 
@@ -18,9 +18,9 @@ export interface Audited {
 }
 
 export interface Audit {
-  readonly subject: Subject;
+  readonly config: CheckConfig;
   readonly lowering: Lowering;
-  readonly drawing: Drawing;
+  readonly generator: GeneratorConfig;
   /** Asked after each batch, with the number of programs so far. */
   readonly goesOn: (programs: number, results: readonly Audited[]) => boolean;
   readonly runs: number;
@@ -33,20 +33,23 @@ export interface AuditResult {
   readonly unsound?: Finding;
 }
 
-export function audit({ subject, lowering, drawing, runs, goesOn }: Audit): AuditResult {
-  const hardware = hardwareOf(subject.machine ?? {});
-  const options = { model: subject.model, limits: subject.limits, hardware };
+export function audit({ config, lowering, generator, runs, goesOn }: Audit): AuditResult {
+  const hardware = hardwareOf(config.machine ?? {});
+  const options = { model: config.model, limits: config.limits, hardware };
   const weaker = weakenings(lowering);
   const results = weaker.map(({ description }): Audited => ({ description, tried: 0 }));
-  const batches = new Batches(drawing);
+  const batches = new Batches(generator);
   let programs = 0;
   while (programs < runs && results.some(({ finding }) => !finding) && goesOn(programs, results)) {
-    for (const sketch of batches.next(runs - programs)?.sketches ?? []) {
-      const { program } = requestOf(sketch);
+    for (const spec of batches.next(runs - programs)?.specs ?? []) {
+      const { program } = requestOf(spec);
       const shrunk = (by: Lowering): Finding | undefined =>
-        new Checker({ ...subject, route: { kind: "table", lowering: by } }, tableTranslator(hardware, by)).perform({
+        new Checker(
+          { ...config, loweringSource: { kind: "table", lowering: by } },
+          tableTranslator(hardware, by),
+        ).perform({
           kind: "shrink",
-          sketch,
+          spec,
         }).finding;
       try {
         const standard = lowerByTable(program, hardware, lowering);

@@ -1,18 +1,18 @@
 /** A campaign's programs, in batches that depend on the seed alone, however many workers check them. */
 import { sample } from "fast-check";
-import { SketchArbitrary } from "../generate/arbitrary.js";
+import { SpecArbitrary } from "../generate/arbitrary.js";
 import type { Canonical } from "../generate/canonical.js";
 import { everyCycle } from "../generate/exhaustive.js";
 import type { Profile } from "../generate/profile.js";
-import type { Sketch } from "../generate/spec.js";
+import type { TestSpec } from "../generate/spec.js";
 import { type Fingerprint, fingerprintOf, Seen } from "./seen.js";
 
 export interface Batch {
-  readonly sketches: readonly Sketch[];
+  readonly specs: readonly TestSpec[];
   readonly fingerprints: readonly Fingerprint[];
 }
 
-export interface Drawing {
+export interface GeneratorConfig {
   readonly profile: Profile;
   readonly seed: number;
   /** Draws in a batch. Some are repeats, and are dropped. */
@@ -24,17 +24,17 @@ export interface Drawing {
 export class Batches {
   isExhausted = false;
   private readonly seen = new Seen();
-  private readonly arbitrary: SketchArbitrary;
+  private readonly arbitrary: SpecArbitrary;
   private readonly cycles: Iterator<Canonical> | undefined;
 
   constructor(
-    private readonly drawing: Drawing,
+    private readonly generator: GeneratorConfig,
     /** The number of the next batch. */
     private round = 0,
     earlier: Iterable<Fingerprint> = [],
   ) {
-    const { profile, exhaustive, batchSize } = drawing;
-    this.arbitrary = new SketchArbitrary(profile);
+    const { profile, exhaustive, batchSize } = generator;
+    this.arbitrary = new SpecArbitrary(profile);
     this.cycles = exhaustive === undefined ? undefined : everyCycle(exhaustive, profile);
     for (let skipped = 0; this.cycles && skipped < round * batchSize; skipped++) this.cycles.next();
     for (const fingerprint of earlier) this.seen.add(fingerprint);
@@ -43,28 +43,28 @@ export class Batches {
   /** At most `most` programs that have not been met, or nothing when there are no more. */
   next(most: number): Batch | undefined {
     const drawn = this.draw();
-    const sketches: Sketch[] = [];
+    const specs: TestSpec[] = [];
     const fingerprints: Fingerprint[] = [];
-    for (const { sketch, key } of drawn) {
+    for (const { spec, key } of drawn) {
       const fingerprint = fingerprintOf(key);
-      if (sketches.length === most || !this.seen.add(fingerprint)) continue;
-      sketches.push(sketch);
+      if (specs.length === most || !this.seen.add(fingerprint)) continue;
+      specs.push(spec);
       fingerprints.push(fingerprint);
     }
     this.isExhausted = drawn.length === 0;
-    return this.isExhausted ? undefined : { sketches, fingerprints };
+    return this.isExhausted ? undefined : { specs, fingerprints };
   }
 
   private draw(): Canonical[] {
-    const { seed, batchSize } = this.drawing;
+    const { seed, batchSize } = this.generator;
     if (!this.cycles)
       return sample(this.arbitrary, { seed: fingerprintOf(`${seed} ${this.round++}`)[0], numRuns: batchSize });
-    const sketches: Canonical[] = [];
-    while (sketches.length < batchSize) {
+    const specs: Canonical[] = [];
+    while (specs.length < batchSize) {
       const { done, value } = this.cycles.next();
       if (done) break;
-      sketches.push(value);
+      specs.push(value);
     }
-    return sketches;
+    return specs;
   }
 }

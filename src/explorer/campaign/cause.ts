@@ -4,13 +4,13 @@
  */
 import { floatUpdates, integerUpdates } from "../../syntax/ir.js";
 import { floatBits } from "../../syntax/layout.js";
-import { type Sketch, type Step, stepOf } from "../generate/spec.js";
+import { operationOf, type SpecOperation, type TestSpec } from "../generate/spec.js";
 
 /** An operation as a list of words, such as `atomicrmw xchg acquire unused`. What is simplest goes unsaid. */
 export type Signature = readonly string[];
 export type Cause = readonly Signature[];
 
-function signatureOf(step: Step, { places }: Sketch): Signature {
+function signatureOf(step: SpecOperation, { places }: TestSpec): Signature {
   const place = places[step.place];
   const words = [
     step.kind,
@@ -35,10 +35,10 @@ const isPlain = ([kind, ...rest]: Signature): boolean =>
 export const causeText = (cause: Cause): string => cause.map((signature) => signature.join(" ")).join("; ");
 export const causeOfText = (text: string): Cause => text.split("; ").map((signature) => signature.split(" "));
 
-export function causeOf(sketch: Sketch, blamed: readonly number[]): Cause {
-  const all = sketch.threads
+export function causeOf(spec: TestSpec, blamed: readonly number[]): Cause {
+  const all = spec.threads
     .filter((_, thread) => blamed.length === 0 || blamed.includes(thread))
-    .flatMap((steps) => steps.map((step) => signatureOf(step, sketch)));
+    .flatMap((steps) => steps.map((step) => signatureOf(step, spec)));
   const notable = all.some((signature) => !isPlain(signature)) ? all.filter((signature) => !isPlain(signature)) : all;
   return [...new Map(notable.map((signature) => [signature.join(" "), signature]))]
     .sort(([a], [b]) => (a < b ? -1 : 1))
@@ -61,17 +61,17 @@ const isOperatorOrType = new RegExp(
   `^(i\\d+|${[...integerUpdates, ...floatUpdates, ...Object.keys(floatBits)].join("|")})$`,
 );
 
-export const operationsOf = (sketch: Sketch): Cause =>
-  sketch.threads.flatMap((steps) => steps.map((step) => signatureOf(step, sketch)));
+export const operationsOf = (spec: TestSpec): Cause =>
+  spec.threads.flatMap((steps) => steps.map((step) => signatureOf(step, spec)));
 
-/** The sketch with full fences between the operations of one thread. If that cures it, the thread is to blame. */
-export function fenced(sketch: Sketch, thread: number): Sketch {
-  const fence = stepOf({ kind: "fence", place: -1, lane: 0, order: "seq_cst" });
+/** The spec with full fences between the operations of one thread. If that cures it, the thread is to blame. */
+export function fenced(spec: TestSpec, thread: number): TestSpec {
+  const fence = operationOf({ kind: "fence", place: -1, lane: 0, order: "seq_cst" });
   return {
-    ...sketch,
-    threads: sketch.threads.with(
+    ...spec,
+    threads: spec.threads.with(
       thread,
-      sketch.threads[thread].flatMap((step, i) => (i > 0 ? [fence, step] : [step])),
+      spec.threads[thread].flatMap((step, i) => (i > 0 ? [fence, step] : [step])),
     ),
   };
 }

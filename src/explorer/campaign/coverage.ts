@@ -1,7 +1,7 @@
 /** Which combinations of operation, order and width a campaign has checked, and which pairs of neighbours. */
 import { legalOrderings } from "../../syntax/orderings.js";
 import { operatorsFor, type Profile } from "../generate/profile.js";
-import { isFloat, type Sketch, type Step } from "../generate/spec.js";
+import { isFloat, type SpecOperation, type TestSpec } from "../generate/spec.js";
 
 /** How often each combination occurred. A missing barrier lies between two operations, so pairs count too. */
 export interface CoverageCounts {
@@ -30,9 +30,9 @@ function nameOf(operation: string, order: string, type: string): string {
   return name;
 }
 
-export function cover({ operations, pairs }: CoverageCounts, { places, threads }: Sketch): void {
+export function cover({ operations, pairs }: CoverageCounts, { places, threads }: TestSpec): void {
   for (const steps of threads) {
-    let previous: Step | undefined;
+    let previous: SpecOperation | undefined;
     for (const step of steps) {
       if (step.order) {
         const name = nameOf(step.operator ?? step.kind, step.order, places[step.place]?.type ?? "");

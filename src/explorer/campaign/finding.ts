@@ -7,9 +7,9 @@ import type { Program } from "../../syntax/program.js";
 import { hardwareOf, type MachineChoice } from "../../targets/hardware.js";
 import { layoutOf, type Outcome } from "../check/behaviour.js";
 import type { Comparison } from "../check/compare.js";
+import { type CheckConfig, nameOfLowering } from "../check/config.js";
 import { checkLowered, type Lowered, pinned } from "../check/lowered.js";
 import { type ViolationReport, violationReport } from "../check/report.js";
-import { nameOfRoute, type Subject } from "../check/config.js";
 
 export const findingVersion = 1;
 
@@ -38,12 +38,12 @@ const claimOf = (outcome: Outcome): string =>
 /** The program as a file that says what it is about. */
 function annotated(
   program: Program,
-  { machine, route }: Partial<Subject>,
+  { machine, loweringSource }: Partial<CheckConfig>,
   violation: ViolationReport | undefined,
 ): string {
   const hardware = machine && hardwareOf(machine);
   const flags = [
-    ...(route?.kind === "llc" ? route.flags : []),
+    ...(loweringSource?.kind === "llc" ? loweringSource.flags : []),
     hardware?.cpu && `-mcpu=${hardware.cpu}`,
     hardware?.flags && `-mattr=${hardware.flags}`,
   ]
@@ -66,11 +66,11 @@ function annotated(
   );
 }
 
-export const programText = (program: Program, subject: Partial<Subject>): string =>
-  annotated(program, subject, undefined);
+export const programText = (program: Program, config: Partial<CheckConfig>): string =>
+  annotated(program, config, undefined);
 
 export function findingOf(
-  subject: Subject,
+  config: CheckConfig,
   cause: string,
   operations: number,
   lowered: Lowered,
@@ -85,15 +85,15 @@ export function findingOf(
           file,
           text: lowered.prefix ? text.replaceAll(lowered.prefix, "") : text,
         }));
-  const { machine, model, route } = subject;
+  const { machine, model, loweringSource } = config;
   return {
     version: findingVersion,
     cause,
     operations,
-    by: nameOfRoute(route),
+    by: nameOfLowering(loweringSource),
     machine,
     model,
-    program: annotated(program, subject, violation),
+    program: annotated(program, config, violation),
     lowered: files,
     violation,
   };

@@ -2,21 +2,21 @@
 import { InputError } from "../../syntax/diagnostic.js";
 import type { Program } from "../../syntax/program.js";
 import type { Comparison } from "../check/compare.js";
+import type { CheckConfig, Translator } from "../check/config.js";
 import { checkInStages, type Lowered } from "../check/lowered.js";
-import type { Subject, Translator } from "../check/config.js";
 import { inLockstep, type Stages } from "../check/stages.js";
-import { simplerSketches } from "../generate/shrink.js";
-import { operationCount, type Sketch } from "../generate/spec.js";
+import { simplerSpecs } from "../generate/shrink.js";
+import { operationCount, type TestSpec } from "../generate/spec.js";
 import { requestOf } from "../generate/spec-program.js";
 import { causeOf, causeOfText, causeText, fenced, isWithin, operationsOf, shapeOf } from "./cause.js";
 import { type Finding, findingOf, programText } from "./finding.js";
 
 export type Job =
-  | { readonly kind: "check"; readonly sketches: readonly Sketch[] }
-  | { readonly kind: "shrink"; readonly sketch: Sketch; readonly known?: readonly string[] };
+  | { readonly kind: "check"; readonly specs: readonly TestSpec[] }
+  | { readonly kind: "shrink"; readonly spec: TestSpec; readonly known?: readonly string[] };
 
 /** A program of a batch that was not simply preserved. */
-export interface Remark {
+export interface ProgramResult {
   readonly index: number;
   readonly kind: "violated" | "refused" | "inconclusive" | "undefined";
   readonly cause: string;
@@ -25,7 +25,7 @@ export interface Remark {
 }
 
 export interface JobResult {
-  readonly remarks: readonly Remark[];
+  readonly results: readonly ProgramResult[];
   /** Of a shrink. */
   readonly finding?: Finding;
 }
@@ -40,26 +40,26 @@ const programsInLockstep = 8;
 
 export class Checker {
   constructor(
-    private readonly subject: Subject,
+    private readonly config: CheckConfig,
     private readonly translator: Translator,
   ) {}
 
   perform(job: Job): JobResult {
     return job.kind === "check"
-      ? { remarks: this.check(job.sketches) }
-      : { remarks: [], finding: this.shrink(job.sketch, job.known ?? []) };
+      ? { results: this.check(job.specs) }
+      : { results: [], finding: this.shrink(job.spec, job.known ?? []) };
   }
 
   /** Lowers them together, and explores each few only when they are asked for. */
-  private *attempts(sketches: readonly Sketch[], together = 1): Generator<Attempt> {
-    const requests = sketches.map(requestOf);
+  private *attempts(specs: readonly TestSpec[], together = 1): Generator<Attempt> {
+    const requests = specs.map(requestOf);
     const works = this.translator.lower(requests).map((lower, i) => this.attempt(requests[i].program, lower));
     for (let start = 0; start < works.length; start += together)
       yield* inLockstep(works.slice(start, start + together));
   }
 
   private *attempt(program: Program, lower: () => Lowered): Stages<Attempt> {
-    const { model, limits } = this.subject;
+    const { model, limits } = this.config;
     try {
       const lowered = lower();
       yield;
@@ -72,14 +72,14 @@ export class Checker {
       return { lowered, comparison };
     } catch (error) {
       if (error instanceof InputError) return { error };
-      throw new Error(`${error}, while checking\n${programText(program, this.subject)}`, { cause: error });
+      throw new Error(`${error}, while checking\n${programText(program, this.config)}`, { cause: error });
     }
   }
 
-  private check(sketches: readonly Sketch[]): Remark[] {
-    const remarks: Remark[] = [];
+  private check(specs: readonly TestSpec[]): ProgramResult[] {
+    const results: ProgramResult[] = [];
     let index = -1;
-    for (const { comparison, error } of this.attempts(sketches, programsInLockstep)) {
+    for (const { comparison, error } of this.attempts(specs, programsInLockstep)) {
       index++;
       if (comparison?.verdict === "preserved") continue;
       const isUndefined = comparison?.source.exploration.problems.some((problem) => problem.isUndefined);
@@ -92,22 +92,22 @@ export class Checker {
             : "inconclusive";
       const program =
         kind === "refused" || kind === "inconclusive"
-          ? programText(requestOf(sketches[index]).program, this.subject)
+          ? programText(requestOf(specs[index]).program, this.config)
           : undefined;
-      remarks.push({ index, kind, cause: error?.message.replace(/\bp\d+_/g, "") ?? comparison?.reason ?? "", program });
+      results.push({ index, kind, cause: error?.message.replace(/\bp\d+_/g, "") ?? comparison?.reason ?? "", program });
     }
-    return remarks;
+    return results;
   }
 
   /** The property is "some outcome is a violation". Undefined and inconclusive pass, so a shrink cannot slide into a race. */
   private firstViolation(
-    sketches: readonly Sketch[],
-  ): { sketch: Sketch; lowered: Lowered; comparison: Comparison } | undefined {
+    specs: readonly TestSpec[],
+  ): { spec: TestSpec; lowered: Lowered; comparison: Comparison } | undefined {
     const size = this.translator.prefersBatches ? candidatesAtOnce : 1;
-    for (let start = 0; start < sketches.length; start += size) {
+    for (let start = 0; start < specs.length; start += size) {
       let index = start;
-      for (const attempt of this.attempts(sketches.slice(start, start + size))) {
-        if (!attempt.error && attempt.comparison.verdict === "violated") return { sketch: sketches[index], ...attempt };
+      for (const attempt of this.attempts(specs.slice(start, start + size))) {
+        if (!attempt.error && attempt.comparison.verdict === "violated") return { spec: specs[index], ...attempt };
         index++;
       }
     }
@@ -115,27 +115,25 @@ export class Checker {
   }
 
   /** A shrink may not bring in the operations of a `known` cause, or it would slide from a new fault to that one. */
-  private shrink(start: Sketch, known: readonly string[]): Finding | undefined {
+  private shrink(start: TestSpec, known: readonly string[]): Finding | undefined {
     const avoided = known.map(causeOfText).filter((cause) => !isWithin(shapeOf(cause), operationsOf(start)));
-    const slides = (sketch: Sketch): boolean => avoided.some((cause) => isWithin(cause, operationsOf(sketch)));
+    const slides = (spec: TestSpec): boolean => avoided.some((cause) => isWithin(cause, operationsOf(spec)));
     // A fault that shows only beside other programs in one module is kept as it was found.
     let smallest = this.firstViolation([start]) ?? this.firstViolation([start, start]);
     const tried = new Set<string>();
     for (let next = smallest; next; ) {
       smallest = next;
-      const candidates = [...simplerSketches(next.sketch)].filter(
-        ({ key, sketch }) => !tried.has(key) && !slides(sketch),
-      );
-      next = this.firstViolation(candidates.map(({ sketch }) => sketch));
-      for (const { key, sketch } of candidates) {
+      const candidates = [...simplerSpecs(next.spec)].filter(({ key, spec }) => !tried.has(key) && !slides(spec));
+      next = this.firstViolation(candidates.map(({ spec }) => spec));
+      for (const { key, spec } of candidates) {
         tried.add(key);
-        if (sketch === next?.sketch) break;
+        if (spec === next?.spec) break;
       }
     }
     if (!smallest) return undefined;
-    const { sketch, lowered, comparison } = this.firstViolation([smallest.sketch]) ?? smallest;
-    const cures = [...this.attempts(sketch.threads.map((_, thread) => fenced(sketch, thread)))];
+    const { spec, lowered, comparison } = this.firstViolation([smallest.spec]) ?? smallest;
+    const cures = [...this.attempts(spec.threads.map((_, thread) => fenced(spec, thread)))];
     const blamed = cures.flatMap((attempt, thread) => (attempt.comparison?.verdict === "preserved" ? [thread] : []));
-    return findingOf(this.subject, causeText(causeOf(sketch, blamed)), operationCount(sketch), lowered, comparison);
+    return findingOf(this.config, causeText(causeOf(spec, blamed)), operationCount(spec), lowered, comparison);
   }
 }

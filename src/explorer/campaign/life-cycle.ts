@@ -1,11 +1,11 @@
 /** A campaign's life cycle. It owns the order of things; the search's inner loop is far below it. */
 import { assign, createActor, fromPromise, setup, toPromise } from "xstate";
-import type { Sketch } from "../generate/spec.js";
+import type { TestSpec } from "../generate/spec.js";
 import { requestOf } from "../generate/spec-program.js";
 import type { Batch, Batches } from "./batches.js";
 import { type Finding, programText } from "./finding.js";
-import type { Job, JobResult, Remark } from "./jobs.js";
-import { enterBatch, enterFinding, explainAway, type Ledger, tally } from "./state.js";
+import type { Job, JobResult, ProgramResult } from "./jobs.js";
+import { type CampaignState, enterBatch, enterFinding, explainAway, tally } from "./state.js";
 
 /** Whatever does the jobs: this thread, a pool, or a queue. */
 export interface Executor {
@@ -18,13 +18,13 @@ export interface Executor {
 export type Phase = "generating" | "checking" | "shrinking" | "reporting" | "cancelled" | "done";
 
 export interface Campaign {
-  readonly ledger: Ledger;
+  readonly state: CampaignState;
   readonly batches: Batches;
   readonly executor: Executor;
   /** Ends it after the batch in hand, so that no finding is lost. */
   readonly signal?: AbortSignal;
   readonly onFinding?: (finding: Finding, isNew: boolean) => void | Promise<void>;
-  /** The ledger is whole: it holds this batch and all before it. */
+  /** The state is whole: it holds this batch and all before it. */
   readonly onBatch?: (batch: Batch) => void;
   readonly onPhase?: (phase: Phase) => void;
 }
@@ -36,9 +36,9 @@ interface Pending {
 
 interface Checked {
   readonly batch: Batch;
-  readonly remarks: readonly Remark[];
+  readonly results: readonly ProgramResult[];
   /** Its violating programs that are still to be dealt with. */
-  readonly alarms: Sketch[];
+  readonly alarms: TestSpec[];
 }
 
 interface Context {
@@ -54,13 +54,13 @@ interface Context {
 
 const isOver = ({ isCancelled, deadline }: Context): boolean => isCancelled || Date.now() >= deadline;
 
-function topUp({ campaign: { ledger, batches, executor }, pending }: Context): void {
-  const { runs = Number.POSITIVE_INFINITY } = ledger.until;
+function topUp({ campaign: { state, batches, executor }, pending }: Context): void {
+  const { runs = Number.POSITIVE_INFINITY } = state.until;
   while (pending.length < executor.window) {
-    const room = runs - ledger.programs - pending.reduce((sum, { batch }) => sum + batch.sketches.length, 0);
+    const room = runs - state.programs - pending.reduce((sum, { batch }) => sum + batch.specs.length, 0);
     const batch = room > 0 ? batches.next(room) : undefined;
     if (!batch) return;
-    const result = executor.perform({ kind: "check", sketches: batch.sketches });
+    const result = executor.perform({ kind: "check", specs: batch.specs });
     // It is awaited in its turn, or never if the campaign ends first.
     result.catch(() => {});
     pending.push({ batch, result });
@@ -69,28 +69,28 @@ function topUp({ campaign: { ledger, batches, executor }, pending }: Context): v
 
 async function checkOldest({ pending }: Context): Promise<Checked> {
   const [{ batch, result }] = pending.splice(0, 1);
-  const { remarks } = await result;
+  const { results } = await result;
   return {
     batch,
-    remarks,
-    alarms: remarks.filter(({ kind }) => kind === "violated").map(({ index }) => batch.sketches[index]),
+    results,
+    alarms: results.filter(({ kind }) => kind === "violated").map(({ index }) => batch.specs[index]),
   };
 }
 
-async function shrinkNext({ current, campaign: { executor, ledger } }: Context): Promise<Finding | undefined> {
-  const sketch = current?.alarms.shift();
-  if (!sketch) return undefined;
+async function shrinkNext({ current, campaign: { executor, state } }: Context): Promise<Finding | undefined> {
+  const spec = current?.alarms.shift();
+  if (!spec) return undefined;
   const { finding } = await executor.perform({
     kind: "shrink",
-    sketch,
-    known: ledger.groups.map(({ cause }) => cause),
+    spec,
+    known: state.groups.map(({ cause }) => cause),
   });
   if (!finding)
     tally(
-      ledger,
+      state,
       "inconclusive",
       "an alarm does not repeat on its own",
-      programText(requestOf(sketch).program, ledger.subject),
+      programText(requestOf(spec).program, state.config),
     );
   return finding;
 }
@@ -98,15 +98,15 @@ async function shrinkNext({ current, campaign: { executor, ledger } }: Context):
 /** Reports the latest finding, and leaves the next alarm that needs shrinking. With none left, the batch is done. */
 async function report(context: Context): Promise<void> {
   const { finding, current, campaign, start } = context;
-  const { ledger } = campaign;
-  const news = finding && enterFinding(ledger, finding);
+  const { state } = campaign;
+  const news = finding && enterFinding(state, finding);
   if (finding && news) await campaign.onFinding?.(finding, news === "new");
   if (!current) return;
-  const { alarms, batch, remarks } = current;
-  while (alarms.length > 0 && explainAway(ledger, alarms[0], isOver(context))) alarms.shift();
+  const { alarms, batch, results } = current;
+  while (alarms.length > 0 && explainAway(state, alarms[0], isOver(context))) alarms.shift();
   if (alarms.length > 0) return;
-  enterBatch(ledger, batch, remarks);
-  ledger.seconds = (Date.now() - start) / 1000;
+  enterBatch(state, batch, results);
+  state.seconds = (Date.now() - start) / 1000;
   campaign.onBatch?.(batch);
 }
 
@@ -167,9 +167,9 @@ const lifeCycle = setup({
 export type End = "exhausted" | "limit" | "cancelled";
 
 export async function runCampaign(campaign: Campaign): Promise<End> {
-  const { ledger, signal } = campaign;
-  const { seconds = Number.POSITIVE_INFINITY } = ledger.until;
-  const start = Date.now() - 1000 * ledger.seconds;
+  const { state, signal } = campaign;
+  const { seconds = Number.POSITIVE_INFINITY } = state.until;
+  const start = Date.now() - 1000 * state.seconds;
   const actor = createActor(lifeCycle, {
     input: { campaign, start, deadline: start + 1000 * seconds, pending: [], isCancelled: false },
   });

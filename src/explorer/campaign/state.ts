@@ -1,12 +1,12 @@
 /** What a campaign has done so far. It changes only a whole batch at a time, in the batches' order. */
 
-import type { Subject } from "../check/config.js";
-import { operationCount, type Sketch } from "../generate/spec.js";
-import type { Batch, Drawing } from "./batches.js";
+import type { CheckConfig } from "../check/config.js";
+import { operationCount, type TestSpec } from "../generate/spec.js";
+import type { Batch, GeneratorConfig } from "./batches.js";
 import { causeOfText, causeText, isWithin, operationsOf, shapeOf } from "./cause.js";
 import { type CoverageCounts, cover } from "./coverage.js";
 import type { Finding } from "./finding.js";
-import type { Remark } from "./jobs.js";
+import type { ProgramResult } from "./jobs.js";
 
 export const campaignVersion = 1;
 
@@ -26,10 +26,10 @@ export interface Tally {
   program: string;
 }
 
-export interface Ledger {
+export interface CampaignState {
   readonly version: typeof campaignVersion;
-  readonly subject: Subject;
-  readonly drawing: Drawing;
+  readonly config: CheckConfig;
+  readonly generator: GeneratorConfig;
   /** It ends at this many distinct programs or seconds, counted from its first start. */
   until: { readonly runs?: number; readonly seconds?: number };
   batches: number;
@@ -45,12 +45,12 @@ export interface Ledger {
   readonly coverage: CoverageCounts;
 }
 
-export function newLedger(subject: Subject, drawing: Drawing): Ledger {
+export function initialState(config: CheckConfig, generator: GeneratorConfig): CampaignState {
   const counts = { batches: 0, programs: 0, checked: 0, undefined: 0, seconds: 0 };
   return {
     version: campaignVersion,
-    subject,
-    drawing,
+    config,
+    generator,
     until: {},
     ...counts,
     groups: [],
@@ -59,40 +59,40 @@ export function newLedger(subject: Subject, drawing: Drawing): Ledger {
   };
 }
 
-export const countOf = ({ tallies }: Ledger, kind: Tally["kind"]): number =>
+export const countOf = ({ tallies }: CampaignState, kind: Tally["kind"]): number =>
   tallies.reduce((sum, tally) => sum + (tally.kind === kind ? tally.count : 0), 0);
 
 const mostTallies = 200;
 
-export function tally(ledger: Ledger, kind: Tally["kind"], given: string, program: string): void {
+export function tally(state: CampaignState, kind: Tally["kind"], given: string, program: string): void {
   const known = (cause: string): Tally | undefined =>
-    ledger.tallies.find((found) => found.kind === kind && found.cause === cause);
-  const cause = known(given) || ledger.tallies.length < mostTallies ? given : "other causes";
-  const entry = known(cause) ?? ledger.tallies[ledger.tallies.push({ kind, cause, count: 0, program }) - 1];
+    state.tallies.find((found) => found.kind === kind && found.cause === cause);
+  const cause = known(given) || state.tallies.length < mostTallies ? given : "other causes";
+  const entry = known(cause) ?? state.tallies[state.tallies.push({ kind, cause, count: 0, program }) - 1];
   entry.count++;
   if (program.length < entry.program.length) entry.program = program;
 }
 
-export function enterBatch(ledger: Ledger, { sketches }: Batch, remarks: readonly Remark[]): void {
+export function enterBatch(state: CampaignState, { specs }: Batch, results: readonly ProgramResult[]): void {
   const unchecked = new Set<number>();
-  for (const { index, kind, cause, program = "" } of remarks) {
+  for (const { index, kind, cause, program = "" } of results) {
     if (kind === "violated") continue;
     unchecked.add(index);
-    if (kind === "undefined") ledger.undefined++;
-    else tally(ledger, kind, cause, program);
+    if (kind === "undefined") state.undefined++;
+    else tally(state, kind, cause, program);
   }
-  for (const [index, sketch] of sketches.entries()) if (!unchecked.has(index)) cover(ledger.coverage, sketch);
-  ledger.batches++;
-  ledger.programs += sketches.length;
-  ledger.checked += sketches.length - unchecked.size;
+  for (const [index, spec] of specs.entries()) if (!unchecked.has(index)) cover(state.coverage, spec);
+  state.batches++;
+  state.programs += specs.length;
+  state.checked += specs.length - unchecked.size;
 }
 
 /**
  * Counts a violating program under a known cause whose operations it has, and tells whether it did. Shrinking is
  * costly, so of such programs only a sample is shrunk: one may hold a second fault, or give a smaller witness.
  */
-export function explainAway({ groups }: Ledger, sketch: Sketch, isHurried: boolean): boolean {
-  const operations = operationsOf(sketch);
+export function explainAway({ groups }: CampaignState, spec: TestSpec, isHurried: boolean): boolean {
+  const operations = operationsOf(spec);
   const group =
     groups.find(({ cause }) => isWithin(causeOfText(cause), operations)) ??
     groups.find((known) => isGeneral(known, groups) && isWithin(shapeOf(causeOfText(known.cause)), operations));
@@ -101,14 +101,14 @@ export function explainAway({ groups }: Ledger, sketch: Sketch, isHurried: boole
     group.count < 4 ||
     (group.count & (group.count - 1)) === 0 ||
     group.count % 64 === 0 ||
-    operationCount(sketch) < group.operations;
+    operationCount(spec) < group.operations;
   if (isSampled && !isHurried) return false;
   group.count++;
   return true;
 }
 
 /** Whether the finding is worth saving: it has a new cause, or a smaller program than the one that is saved. */
-export function enterFinding({ groups }: Ledger, { cause, operations }: Finding): "new" | "smaller" | undefined {
+export function enterFinding({ groups }: CampaignState, { cause, operations }: Finding): "new" | "smaller" | undefined {
   const group =
     groups.find((known) => known.cause === cause) ??
     groups.find(

@@ -9,22 +9,22 @@ import type { Hardware } from "../../targets/contract/target.js";
 import type { MachineChoice } from "../../targets/hardware.js";
 import { type Lowered, lowerByTable } from "./lowered.js";
 
-export type SingleRoute =
+export type CodeGenerator =
   | { readonly kind: "table"; readonly lowering: Lowering }
   | { readonly kind: "llc"; readonly path: string; readonly flags: readonly string[] }
   | { readonly kind: "cc"; readonly command: readonly string[] };
 
-export type Route =
-  | SingleRoute
+export type LoweringSource =
+  | CodeGenerator
   | { readonly kind: "opt"; readonly path: string; readonly passes: string }
-  | { readonly kind: "mix"; readonly sides: readonly [SingleRoute, SingleRoute] };
+  | { readonly kind: "mix"; readonly sides: readonly [CodeGenerator, CodeGenerator] };
 
-export type Compiler = Exclude<Route, { kind: "table" | "mix" }>;
+export type Compiler = Exclude<LoweringSource, { kind: "table" | "mix" }>;
 
-export interface Subject {
+export interface CheckConfig {
   /** An optimiser needs none. */
   readonly machine?: MachineChoice;
-  readonly route: Route;
+  readonly loweringSource: LoweringSource;
   readonly model: IrModel;
   readonly limits: Limits;
   /** Seconds after which a compiler counts as hung. */
@@ -32,7 +32,7 @@ export interface Subject {
 }
 
 /** A program to lower. In a mix, `isSecond` tells which operations the second lowering gets. */
-export interface Request {
+export interface LoweringRequest {
   readonly program: Program;
   readonly isSecond?: (instruction: Instruction) => boolean;
 }
@@ -42,7 +42,7 @@ export interface Translator {
   /** Whether it is much cheaper to lower many programs in one call. */
   readonly prefersBatches: boolean;
   /** Throws an `InputError` for a program that it refuses, when that program's turn comes. */
-  readonly lower: (requests: readonly Request[]) => (() => Lowered)[];
+  readonly lower: (requests: readonly LoweringRequest[]) => (() => Lowered)[];
 }
 
 export const refusal =
@@ -68,17 +68,17 @@ export function tableTranslator(hardware: Hardware, first: Lowering, second?: Lo
   };
 }
 
-export function nameOfRoute(route: Route): string {
-  switch (route.kind) {
+export function nameOfLowering(loweringSource: LoweringSource): string {
+  switch (loweringSource.kind) {
     case "table":
-      return route.lowering.name;
+      return loweringSource.lowering.name;
     case "llc":
-      return [route.path, ...route.flags].join(" ");
+      return [loweringSource.path, ...loweringSource.flags].join(" ");
     case "cc":
-      return route.command.join(" ");
+      return loweringSource.command.join(" ");
     case "opt":
-      return `${route.path} -passes=${route.passes}`;
+      return `${loweringSource.path} -passes=${loweringSource.passes}`;
     case "mix":
-      return route.sides.map(nameOfRoute).join(" mixed with ");
+      return loweringSource.sides.map(nameOfLowering).join(" mixed with ");
   }
 }

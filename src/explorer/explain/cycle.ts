@@ -33,11 +33,11 @@ export function shortestCycle(
   let best: Cycle | undefined;
   for (const start of ends) {
     const routes = new Map<number, Edge[]>([[start, []]]);
-    for (const [id, route] of routes) {
-      if (best && route.length + 1 >= best.length) break;
+    for (const [id, loweringSource] of routes) {
+      if (best && loweringSource.length + 1 >= best.length) break;
       for (const edge of outgoing[id]) {
-        if (edge.to === start) best = [...route, edge];
-        else if (!routes.has(edge.to)) routes.set(edge.to, [...route, edge]);
+        if (edge.to === start) best = [...loweringSource, edge];
+        else if (!routes.has(edge.to)) routes.set(edge.to, [...loweringSource, edge]);
       }
     }
   }

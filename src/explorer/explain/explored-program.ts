@@ -9,7 +9,7 @@ import { type Behaviour, type Outcome, outcomeOf, satisfiesClaim } from "../chec
 import { outcomeText } from "../check/report.js";
 import { type LitmusResult, satisfies } from "../litmus/result.js";
 
-export interface Side {
+export interface ExploredProgram {
   /** As a sentence names it: `the IR`, `aarch64`. */
   readonly name: string;
   readonly executable: Executable;
@@ -22,7 +22,7 @@ export interface Side {
 const nameOf = ({ memorySystem: { name } }: Executable, otherwise = name): string =>
   name === irModels[0] ? "the IR" : irModels.some((model) => model === name) ? `the ${name} model` : otherwise;
 
-export function sideOfBehaviour(behaviour: Behaviour, name = nameOf(behaviour.executable)): Side {
+export function exploredBehaviour(behaviour: Behaviour, name = nameOf(behaviour.executable)): ExploredProgram {
   return {
     name,
     executable: behaviour.executable,
@@ -32,8 +32,8 @@ export function sideOfBehaviour(behaviour: Behaviour, name = nameOf(behaviour.ex
   };
 }
 
-export function sideOfLitmus({ test, subject, exploration, items, states }: LitmusResult): Side {
-  const isKept = (values: Values): boolean => !test.filter || satisfies(test.filter, values, subject);
+export function exploredLitmus({ test, loaded, exploration, items, states }: LitmusResult): ExploredProgram {
+  const isKept = (values: Values): boolean => !test.filter || satisfies(test.filter, values, loaded);
   const keyOf = (values: Values): string =>
     items
       .flatMap(({ positions, bits }) => positions.map((position) => BigInt.asUintN(bits, values[position] ?? 0n)))
@@ -46,16 +46,16 @@ export function sideOfLitmus({ test, subject, exploration, items, states }: Litm
     ]),
   );
   return {
-    name: nameOf(subject.executable, test.architecture),
-    executable: subject.executable,
+    name: nameOf(loaded.executable, test.architecture),
+    executable: loaded.executable,
     exploration,
     outcomeOf: (values) => (isKept(values) ? outcomes.get(keyOf(values)) : undefined),
-    satisfies: (proposition, values) => isKept(values) && satisfies(proposition, values, subject),
+    satisfies: (proposition, values) => isKept(values) && satisfies(proposition, values, loaded),
   };
 }
 
 /** Refuses a name that is no part of an outcome, even where the proposition would be decided without it. */
-export function checkNames(side: Side, proposition: Proposition): void {
+export function checkNames(side: ExploredProgram, proposition: Proposition): void {
   for (const name of namesIn(proposition))
     side.satisfies({ kind: "equals", name, term: { kind: "number", value: 0n } }, []);
 }
@@ -63,7 +63,7 @@ export function checkNames(side: Side, proposition: Proposition): void {
 export const problemLabel = ({ kind, thread }: Problem): string => `${kind} in P${thread}`;
 
 /** A finished run's problems and its outcome. One that counts for nothing, such as an idle turn of a spin, has none. */
-export function endingsOf(side: Side, { values, problems }: RunResult): string[] {
+export function endingsOf(side: ExploredProgram, { values, problems }: RunResult): string[] {
   const outcome = values && side.outcomeOf(values);
   return [...problems.map(problemLabel), ...(outcome ? [outcomeText(outcome)] : [])];
 }

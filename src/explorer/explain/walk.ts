@@ -7,7 +7,7 @@ import type { Machine, State, Step, StepDescription } from "../../semantics/prog
 import type { Path } from "../../semantics/program/path.js";
 import { unstartedPath } from "../../semantics/search/exploration.js";
 import { resultOfRun, type Witness } from "../../semantics/search/run.js";
-import { endingsOf, type Side } from "./explored-program.js";
+import { type ExploredProgram, endingsOf } from "./explored-program.js";
 
 interface Choice {
   readonly id: number;
@@ -43,7 +43,7 @@ const mostChoices = 256;
 const mostStatesAhead = 20_000;
 
 /** Every choice of one path for each thread, if they are few enough. */
-function everyChoice({ exploration, executable }: Side): Path[][] | undefined {
+function everyChoice({ exploration, executable }: ExploredProgram): Path[][] | undefined {
   let choices: Path[][] = [[]];
   for (const [thread, paths] of exploration.paths().entries()) {
     choices = choices.flatMap((chosen) => {
@@ -68,7 +68,7 @@ export class Walk {
 
   /** The choice of paths that `first` makes is always among those followed. */
   constructor(
-    readonly side: Side,
+    readonly side: ExploredProgram,
     first: Witness | undefined,
   ) {
     const { executable, exploration } = side;

@@ -16,7 +16,7 @@ import type { Outcome } from "../check/behaviour.js";
 import { brokenPair, type Cycle, forbiddenCycle, shortestCycle } from "./cycle.js";
 import { type Execution, executionOf, keptBetween } from "./execution.js";
 import { cycleInWords, type Explanation, explainAllowed, isKept } from "./explanation.js";
-import { checkNames, type Side } from "./explored-program.js";
+import { checkNames, type ExploredProgram } from "./explored-program.js";
 import { inTurns } from "./turns.js";
 
 export type Answer =
@@ -101,7 +101,7 @@ function laxSystem(loosen: Loosening, lifted: Pick<CommitOrderModel, "isLawless"
 }
 
 /** The constants of the question and of the program's writes, which are what a value out of thin air could be. */
-function guessesFor({ exploration }: Side, question: Proposition): NonNullable<CommitOrderModel["guesses"]> {
+function guessesFor({ exploration }: ExploredProgram, question: Proposition): NonNullable<CommitOrderModel["guesses"]> {
   const constants = new Set<bigint>();
   for (const verdict of [true, false]) {
     holds(question, (_, term) => {
@@ -120,7 +120,7 @@ interface Reason {
 }
 
 /** For a machine that is defined by what it keeps in order, the rules along the cycle. */
-function keptRules(execution: Execution, cycle: Cycle, side: Side): Rule | undefined {
+function keptRules(execution: Execution, cycle: Cycle, side: ExploredProgram): Rule | undefined {
   const kept = cycle.flatMap(({ kind, from, to }) => (kind === "po" && keptBetween(execution, from, to)) || []);
   if (kept.length === 0) return undefined;
   return {
@@ -131,7 +131,7 @@ function keptRules(execution: Execution, cycle: Cycle, side: Side): Rule | undef
 }
 
 /** For a history that keeps coherence and atomicity. */
-function orderingReason(side: Side, execution: Execution, otherwise: Rule): Reason {
+function orderingReason(side: ExploredProgram, execution: Execution, otherwise: Rule): Reason {
   const { executable } = side;
   const { paths } = execution.witness;
   const inIr = forbiddenCycle(execution, { executable, paths, of: execution.events });
@@ -156,7 +156,7 @@ function locationReason(execution: Execution): Reason {
 /** A lax machine has far more runs than the real one, and a question should not take longer than the verdict. */
 const mostLaxStates = 3_000_000;
 
-export function why(side: Side, question: Proposition, limits: Limits = defaultLimits): Answer {
+export function why(side: ExploredProgram, question: Proposition, limits: Limits = defaultLimits): Answer {
   checkNames(side, question);
   const { executable, exploration, name } = side;
   const matches = (values: Values): boolean => side.satisfies(question, values);

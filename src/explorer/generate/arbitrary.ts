@@ -1,16 +1,16 @@
 /** The generator as a fast-check arbitrary, with shrinking that works on the program itself. */
 import { Arbitrary, type Random, Stream, Value } from "fast-check";
 import { type Canonical, canonical } from "./canonical.js";
-import { sketchOfCycle } from "./cycle-spec.js";
-import { Dice } from "./random-source.js";
+import { specOfCycle } from "./cycle-spec.js";
 import { drawCycle } from "./directed.js";
 import { drawFreeForm, drawValues } from "./free-form.js";
 import type { Profile } from "./profile.js";
-import { simplerSketches } from "./shrink.js";
-import type { Sketch } from "./spec.js";
+import { RandomSource } from "./random-source.js";
+import { simplerSpecs } from "./shrink.js";
+import type { TestSpec } from "./spec.js";
 
 const families = {
-  cycle: (dice: Dice, profile: Profile): Sketch => sketchOfCycle(dice, profile, drawCycle(dice, profile)),
+  cycle: (random: RandomSource, profile: Profile): TestSpec => specOfCycle(random, profile, drawCycle(random, profile)),
   values: drawValues,
   free: drawFreeForm,
 };
@@ -31,7 +31,7 @@ const mixture: readonly Family[] = [
   "free",
 ];
 
-export class SketchArbitrary extends Arbitrary<Canonical> {
+export class SpecArbitrary extends Arbitrary<Canonical> {
   constructor(
     private readonly profile: Profile,
     private readonly family?: Family,
@@ -39,16 +39,16 @@ export class SketchArbitrary extends Arbitrary<Canonical> {
     super();
   }
 
-  generate(random: Random): Value<Canonical> {
-    const dice = new Dice(random);
-    return new Value(canonical(families[this.family ?? dice.oneOf(mixture)](dice, this.profile)), undefined);
+  generate(generator: Random): Value<Canonical> {
+    const random = new RandomSource(generator);
+    return new Value(canonical(families[this.family ?? random.oneOf(mixture)](random, this.profile)), undefined);
   }
 
   canShrinkWithoutContext(value: unknown): value is Canonical {
-    return typeof value === "object" && value !== null && "sketch" in value && "key" in value;
+    return typeof value === "object" && value !== null && "spec" in value && "key" in value;
   }
 
-  shrink({ sketch }: Canonical): Stream<Value<Canonical>> {
-    return new Stream(simplerSketches(sketch)).map((simpler) => new Value(simpler, undefined));
+  shrink({ spec }: Canonical): Stream<Value<Canonical>> {
+    return new Stream(simplerSpecs(spec)).map((simpler) => new Value(simpler, undefined));
   }
 }

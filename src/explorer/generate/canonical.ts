@@ -1,8 +1,15 @@
-/** One form for all the sketches that differ only in the order of threads and the names of places. */
+/** One form for all the specs that differ only in the order of threads and the names of places. */
 import type { Placement } from "../../syntax/program.js";
-import { dependencySource, isFloat, type Place, type Sketch, type Step, stepOf } from "./spec.js";
+import {
+  dependencySource,
+  isFloat,
+  operationOf,
+  type SpecLocation,
+  type SpecOperation,
+  type TestSpec,
+} from "./spec.js";
 
-function textOf(step: Step, place: Place | undefined): string {
+function textOf(step: SpecOperation, place: SpecLocation | undefined): string {
   let text = `${place?.type} ${step.kind} ${step.order} ${step.operator ?? step.failureOrder} ${step.value} ${step.result} ${step.lane}`;
   if (step.expected !== undefined) text += `=${step.expected}${step.weak ? "w" : ""}`;
   if (step.opaque || step.offset || step.dependency)
@@ -11,16 +18,16 @@ function textOf(step: Step, place: Place | undefined): string {
 }
 
 /** Drops a dependency that has nothing to depend on, or that its step cannot carry. */
-function repaired(sketch: Sketch, steps: readonly Step[]): readonly Step[] {
+function repaired(spec: TestSpec, steps: readonly SpecOperation[]): readonly SpecOperation[] {
   const result = [...steps];
   for (const [i, step] of steps.entries()) {
     if (!step.dependency) continue;
-    const source = dependencySource(sketch, result, i);
-    const type = sketch.places[step.place]?.type;
+    const source = dependencySource(spec, result, i);
+    const type = spec.places[step.place]?.type;
     const fits =
       step.dependency === "control" ||
       (type && (step.dependency === "address" || (step.value !== undefined && !isFloat(type))));
-    if (source < 0 || !fits) result[i] = stepOf(step, { dependency: undefined, guard: undefined });
+    if (source < 0 || !fits) result[i] = operationOf(step, { dependency: undefined, guard: undefined });
   }
   return result;
 }
@@ -35,17 +42,17 @@ function renumbered(placement: readonly Placement[]): Placement[] {
 }
 
 export interface Canonical {
-  readonly sketch: Sketch;
-  /** Equal for equivalent sketches. */
+  readonly spec: TestSpec;
+  /** Equal for equivalent specs. */
   readonly key: string;
 }
 
 /** It also drops empty threads and unused places. */
-export function canonical(sketch: Sketch): Canonical {
-  const sorted = sketch.threads
+export function canonical(spec: TestSpec): Canonical {
+  const sorted = spec.threads
     .map((given, index) => {
-      const steps = repaired(sketch, given);
-      return { steps, index, text: steps.reduce((text, step) => text + textOf(step, sketch.places[step.place]), "") };
+      const steps = repaired(spec, given);
+      return { steps, index, text: steps.reduce((text, step) => text + textOf(step, spec.places[step.place]), "") };
     })
     .filter(({ steps }) => steps.length > 0)
     .sort((a, b) => (a.text < b.text ? 1 : a.text > b.text ? -1 : 0));
@@ -57,13 +64,13 @@ export function canonical(sketch: Sketch): Canonical {
       if (step.place >= 0 && !used.includes(step.place)) used.push(step.place);
       const place = used.indexOf(step.place);
       key += place;
-      return place === step.place ? step : stepOf(step, { place });
+      return place === step.place ? step : operationOf(step, { place });
     });
   });
-  const places = used.map((place) => sketch.places[place]);
+  const places = used.map((place) => spec.places[place]);
   for (const { initial, isLds } of places) key += `/${initial.join()}${isLds ? "l" : ""}`;
-  const { placement: given } = sketch;
+  const { placement: given } = spec;
   const placement = given && renumbered(sorted.map(({ index }) => given[index]));
   for (const { wavefront, workgroup, agent } of placement ?? []) key += `:${wavefront}${workgroup}${agent}`;
-  return { sketch: { places, threads, placement }, key };
+  return { spec: { places, threads, placement }, key };
 }

@@ -1,41 +1,49 @@
 /** Gives a cycle its types and values. Each write has a value of its own, so that an outcome shows who read from whom. */
 import { legalOrderings } from "../../syntax/orderings.js";
-import { brokenBy, type Cycle, type Link } from "./cycle.js";
+import { brokenBy, type Cycle, type CycleEvent } from "./cycle.js";
 import { drawPlace, drawResult, drawSide, drawType, isLoop, mostLoops } from "./details.js";
-import type { Dice } from "./random-source.js";
 import { operatorsFor, type Profile } from "./profile.js";
-import { dependencySource, type Place, type ScalarType, type Sketch, type Step, stepOf, widthOf } from "./spec.js";
+import type { RandomSource } from "./random-source.js";
+import {
+  dependencySource,
+  operationOf,
+  type ScalarType,
+  type SpecLocation,
+  type SpecOperation,
+  type TestSpec,
+  widthOf,
+} from "./spec.js";
 import { afterUpdate, boundary, idempotent, nearMiss, small } from "./values.js";
 
 class Realisation {
-  private readonly places: Place[] = [];
-  private readonly steps = new Map<Link, Step>();
-  /** What each link reads in the intended execution. */
-  private readonly seen = new Map<Step, bigint>();
+  private readonly places: SpecLocation[] = [];
+  private readonly steps = new Map<CycleEvent, SpecOperation>();
+  /** What each event reads in the intended execution. */
+  private readonly seen = new Map<SpecOperation, bigint>();
   private readonly atBoundaries: boolean;
   private loops = 0;
 
   constructor(
-    private readonly dice: Dice,
+    private readonly random: RandomSource,
     private readonly profile: Profile,
     private readonly cycle: Cycle,
   ) {
-    this.atBoundaries = dice.percent(35);
+    this.atBoundaries = random.percent(35);
   }
 
-  sketch(): Sketch {
-    const { dice, profile, cycle } = this;
-    const style = dice.oneOf(["i32", "i32", "one type", "any types", "any types"]);
+  spec(): TestSpec {
+    const { random, profile, cycle } = this;
+    const style = random.oneOf(["i32", "i32", "one type", "any types", "any types"]);
     const common =
       style === "i32"
         ? "i32"
-        : drawType(dice, profile, true, cycle.threads.flat().length - 2 + 2 * (cycle.threads.length - 2));
+        : drawType(random, profile, true, cycle.threads.flat().length - 2 + 2 * (cycle.threads.length - 2));
     const taken: { place: number; lane: number }[] = [];
     for (const [index, chain] of cycle.chains.entries()) {
       const type =
         style === "any types"
           ? drawType(
-              dice,
+              random,
               profile,
               chain.some(({ kind }) => kind === "cmpxchg"),
               chain.length + cycle.chains.length - 2,
@@ -52,25 +60,25 @@ class Realisation {
         !before.isLds &&
         cycle.threads.length === 2 &&
         taken.at(-2)?.place !== last.place &&
-        dice.percent(25);
-      const place = isNeighbour ? last.place : this.places.push(drawPlace(dice, type, this.atBoundaries, isLds)) - 1;
+        random.percent(25);
+      const place = isNeighbour ? last.place : this.places.push(drawPlace(random, type, this.atBoundaries, isLds)) - 1;
       const lanes = this.places[place].initial.length;
-      const lane = isNeighbour ? (last.lane + 1) % lanes : dice.below(lanes);
+      const lane = isNeighbour ? (last.lane + 1) % lanes : random.below(lanes);
       taken.push({ place, lane });
       this.realise(chain, place, lane);
     }
-    const threads = cycle.threads.map((links) =>
+    const threads = cycle.threads.map((events) =>
       this.withDependency(
-        links.map(
-          (link) =>
-            this.steps.get(link) ??
-            stepOf({
+        events.map(
+          (event) =>
+            this.steps.get(event) ??
+            operationOf({
               kind: "fence",
               place: -1,
               lane: 0,
-              order: link.order,
-              scope: link.scope,
-              isSecond: drawSide(dice, profile),
+              order: event.order,
+              scope: event.scope,
+              isSecond: drawSide(random, profile),
             }),
         ),
       ),
@@ -78,53 +86,53 @@ class Realisation {
     return { places: this.places, threads, placement: cycle.placement };
   }
 
-  private realise(chain: readonly Link[], place: number, lane: number): void {
-    const { dice, profile } = this;
+  private realise(chain: readonly CycleEvent[], place: number, lane: number): void {
+    const { random, profile } = this;
     const { type, initial } = this.places[place];
     const values = [initial[lane]];
     // Data that happens-before protects need not be atomic.
     const isData = chain.every(({ kind, order }) => order === "monotonic" && (kind === "load" || kind === "store"));
     const weakens =
       isData &&
-      dice.percent(profile.hasScopes ? 60 : 20) &&
+      random.percent(profile.hasScopes ? 60 : 20) &&
       ["coherence", "happens-before"].includes(brokenBy(this.cycle, profile.model));
-    const dataOrder = weakens && !profile.isC && !profile.hasScopes && dice.percent(25) ? "unordered" : undefined;
-    for (const link of chain) {
-      const { kind, order, writes } = link;
+    const dataOrder = weakens && !profile.isC && !profile.hasScopes && random.percent(25) ? "unordered" : undefined;
+    for (const event of chain) {
+      const { kind, order, writes } = event;
       const current = values[values.length - 1];
-      let step = stepOf({
+      let step = operationOf({
         kind,
         place,
         lane,
         order: weakens ? dataOrder : order,
-        scope: weakens ? undefined : link.scope,
-        isSecond: drawSide(dice, profile),
-        result: drawResult(dice, link, type, link.isIdempotent ? 55 : writes ? 40 : 0),
+        scope: weakens ? undefined : event.scope,
+        isSecond: drawSide(random, profile),
+        result: drawResult(random, event, type, event.isIdempotent ? 55 : writes ? 40 : 0),
       });
       if (kind === "atomicrmw")
-        step = stepOf(step, link.isIdempotent ? idempotent(dice, type) : this.update(type, values));
-      else if (kind !== "load") step = stepOf(step, { value: this.freshValue(type, values) });
+        step = operationOf(step, event.isIdempotent ? idempotent(random, type) : this.update(type, values));
+      else if (kind !== "load") step = operationOf(step, { value: this.freshValue(type, values) });
       if (kind === "cmpxchg") {
         // The end that the cycle does not take has the weakest order, or the same one, or any.
         const others = legalOrderings[writes ? "failure" : "cmpxchg"];
-        const other = dice.oneOf([
+        const other = random.oneOf([
           others[0],
           others[0],
           others.find((found) => found === order) ?? others[1],
-          dice.oneOf(others),
+          random.oneOf(others),
         ]);
         const expected = writes ? current : this.freshValue(type, [...values, step.value ?? 0n]);
-        step = stepOf(step, {
-          expected: writes || dice.percent(70) ? expected : nearMiss(dice, type, current),
+        step = operationOf(step, {
+          expected: writes || random.percent(70) ? expected : nearMiss(random, type, current),
           order: writes ? order : other,
           failureOrder: writes ? other : order,
-          weak: dice.percent(15) || undefined,
+          weak: random.percent(15) || undefined,
         });
       }
       if (step.operator && isLoop(step.operator)) this.loops++;
       if (writes)
         values.push(step.operator ? afterUpdate(step.operator, type, current, step.value ?? 0n) : (step.value ?? 0n));
-      this.steps.set(link, step);
+      this.steps.set(event, step);
       this.seen.set(step, current);
     }
   }
@@ -136,35 +144,35 @@ class Realisation {
         widthOf(type) > 32 && type !== "double"
           ? BigInt(count) * (1n + (1n << BigInt(widthOf(type) / 2)))
           : small(type, count);
-      const value = this.atBoundaries && count < 4 ? boundary(this.dice, type) : plain;
+      const value = this.atBoundaries && count < 4 ? boundary(this.random, type) : plain;
       if (!values.includes(value)) return value;
     }
   }
 
-  private update(type: ScalarType, values: readonly bigint[]): Pick<Step, "operator" | "value"> {
-    const { dice } = this;
-    for (let tries = dice.percent(35) ? 0 : 4; tries > 0; tries--) {
-      const operator = dice.oneOf(
+  private update(type: ScalarType, values: readonly bigint[]): Pick<SpecOperation, "operator" | "value"> {
+    const { random } = this;
+    for (let tries = random.percent(35) ? 0 : 4; tries > 0; tries--) {
+      const operator = random.oneOf(
         operatorsFor(this.profile, type).filter((found) => this.loops < mostLoops || !isLoop(found)),
       );
-      const value = tries === 4 ? this.freshValue(type, values) : boundary(dice, type);
+      const value = tries === 4 ? this.freshValue(type, values) : boundary(random, type);
       if (!values.includes(afterUpdate(operator, type, values[values.length - 1], value))) return { operator, value };
     }
     return { operator: "xchg", value: this.freshValue(type, values) };
   }
 
-  private withDependency(steps: Step[]): Step[] {
-    const { dice } = this;
+  private withDependency(steps: SpecOperation[]): SpecOperation[] {
+    const { random } = this;
     const last = steps.length - 1;
     const source = steps[dependencySource({ places: this.places }, steps, last)];
-    if (!source || !dice.percent(12)) return steps;
-    const dependency = dice.oneOf(["address", "data", "control", "control"] as const);
+    if (!source || !random.percent(12)) return steps;
+    const dependency = random.oneOf(["address", "data", "control", "control"] as const);
     return steps.with(
       last,
-      stepOf(steps[last], { dependency, guard: dependency === "control" ? this.seen.get(source) : undefined }),
+      operationOf(steps[last], { dependency, guard: dependency === "control" ? this.seen.get(source) : undefined }),
     );
   }
 }
 
-export const sketchOfCycle = (dice: Dice, profile: Profile, cycle: Cycle): Sketch =>
-  new Realisation(dice, profile, cycle).sketch();
+export const specOfCycle = (random: RandomSource, profile: Profile, cycle: Cycle): TestSpec =>
+  new Realisation(random, profile, cycle).spec();

@@ -13,14 +13,14 @@ import { Annotation, type Event } from "../../semantics/program/event.js";
 import { Image, Plan } from "../../semantics/program/image.js";
 import type { Ordering } from "../../syntax/ir.js";
 import type { Placement } from "../../syntax/program.js";
-import type { StepKind } from "./spec.js";
+import type { OperationKind } from "./spec.js";
 
 export const edges = ["rf", "fr", "co"] as const;
 export type Edge = (typeof edges)[number];
 
 /** An operation of a cycle, before it has a type and values. */
-export interface Link {
-  readonly kind: StepKind;
+export interface CycleEvent {
+  readonly kind: OperationKind;
   /** Its location, or -1. */
   readonly chain: number;
   /** Whether it writes in the intended execution: a `cmpxchg` may fail. */
@@ -33,49 +33,49 @@ export interface Link {
 }
 
 export interface Cycle {
-  readonly threads: Link[][];
+  readonly threads: CycleEvent[][];
   /** For each location, its accesses in the intended order. Each reads from the latest write before it. */
-  readonly chains: Link[][];
+  readonly chains: CycleEvent[][];
   placement?: readonly Placement[];
   lds?: readonly boolean[];
 }
 
 /** What a thread of a ring must do, given the edges into and out of it. `both` is one access that reads and writes. */
-export interface Seat {
+export interface Role {
   readonly thread: number;
   readonly chain: number;
-  readonly role: "read" | "write" | "both";
+  readonly access: "read" | "write" | "both";
 }
 
 /** The accesses of a ring, in its order. A thread that is not single takes a new location between its two. */
-export function seatsOf(ring: readonly Edge[], isSingle: readonly boolean[]): Seat[] {
+export function rolesOf(ring: readonly Edge[], isSingle: readonly boolean[]): Role[] {
   const first = isSingle.indexOf(false);
-  const seats: Seat[] = [];
-  const roleIn = (thread: number): Seat["role"] =>
+  const roles: Role[] = [];
+  const accessIn = (thread: number): Role["access"] =>
     ring[(thread + ring.length - 1) % ring.length] === "rf" ? "read" : "write";
-  const roleOut = (thread: number): Seat["role"] => (ring[thread] === "fr" ? "read" : "write");
+  const accessOut = (thread: number): Role["access"] => (ring[thread] === "fr" ? "read" : "write");
   let chain = 0;
-  seats.push({ thread: first, chain, role: roleOut(first) });
+  roles.push({ thread: first, chain, access: accessOut(first) });
   for (let i = 1; i < ring.length; i++) {
     const thread = (first + i) % ring.length;
-    const [entry, exit] = [roleIn(thread), roleOut(thread)];
-    if (isSingle[thread]) seats.push({ thread, chain, role: entry === exit ? entry : "both" });
-    else seats.push({ thread, chain, role: entry }, { thread, chain: ++chain, role: exit });
+    const [entry, exit] = [accessIn(thread), accessOut(thread)];
+    if (isSingle[thread]) roles.push({ thread, chain, access: entry === exit ? entry : "both" });
+    else roles.push({ thread, chain, access: entry }, { thread, chain: ++chain, access: exit });
   }
-  seats.push({ thread: first, chain, role: roleIn(first) });
-  return seats;
+  roles.push({ thread: first, chain, access: accessIn(first) });
+  return roles;
 }
 
-/** `links` has one for each seat. The ring's first seat is the last access of its thread. */
-export function cycleOf(seats: readonly Seat[], links: readonly Link[]): Cycle {
-  const threads: Link[][] = [];
-  const chains: Link[][] = [];
-  for (const [i, { thread, chain }] of seats.entries()) {
+/** `events` has one for each role. The ring's first role is the last access of its thread. */
+export function cycleOf(roles: readonly Role[], events: readonly CycleEvent[]): Cycle {
+  const threads: CycleEvent[][] = [];
+  const chains: CycleEvent[][] = [];
+  for (const [i, { thread, chain }] of roles.entries()) {
     threads[thread] ??= [];
     chains[chain] ??= [];
-    if (i === seats.length - 1) threads[thread].unshift(links[i]);
-    else threads[thread].push(links[i]);
-    chains[chain].push(links[i]);
+    if (i === roles.length - 1) threads[thread].unshift(events[i]);
+    else threads[thread].push(events[i]);
+    chains[chain].push(events[i]);
   }
   return { threads, chains };
 }
@@ -83,10 +83,10 @@ export function cycleOf(seats: readonly Seat[], links: readonly Link[]): Cycle {
 const image = new Image(false);
 
 /** The axioms look only at these parts of an event. */
-function eventOf(link: Link, kind: Event["kind"], index: number, pair: number, lds: boolean): Event {
-  const { read = 0, write = 0 } = irAccess(kind === "fence" ? "fence" : "update", link.order ?? "monotonic");
+function memoryEventOf(event: CycleEvent, kind: Event["kind"], index: number, pair: number, lds: boolean): Event {
+  const { read = 0, write = 0 } = irAccess(kind === "fence" ? "fence" : "update", event.order ?? "monotonic");
   const annotations = (kind === "write" ? write : read) | (pair < 0 ? 0 : Annotation.update);
-  const address = kind === "fence" ? 0 : (lds ? Plan.lds : Plan.globals) + 16 * link.chain;
+  const address = kind === "fence" ? 0 : (lds ? Plan.lds : Plan.globals) + 16 * event.chain;
   return {
     index,
     kind,
@@ -94,41 +94,41 @@ function eventOf(link: Link, kind: Event["kind"], index: number, pair: number, l
     size: kind === "fence" ? 0 : 4,
     annotations,
     pair,
-    detail: link.scope && scopeNamed(link.scope),
+    detail: event.scope && scopeNamed(event.scope),
   } as Event;
 }
 
 function judge({ threads, chains, placement, lds }: Cycle, model: IrModel): string {
   const nodes: Node[] = [];
-  const ids = new Map<Link, number>();
-  for (const [thread, links] of threads.entries()) {
+  const ids = new Map<CycleEvent, number>();
+  for (const [thread, events] of threads.entries()) {
     const base = nodes.length;
-    const add = (link: Link, kind: Event["kind"], partner: number): void => {
+    const add = (event: CycleEvent, kind: Event["kind"], partner: number): void => {
       const index = nodes.length - base;
       nodes.push({
         id: nodes.length,
         thread,
-        event: eventOf(link, kind, index, partner === 0 ? -1 : index + partner, lds?.[link.chain] ?? false),
+        event: memoryEventOf(event, kind, index, partner === 0 ? -1 : index + partner, lds?.[event.chain] ?? false),
       });
     };
-    for (const link of links) {
-      if (link.order === undefined) continue;
-      ids.set(link, nodes.length);
-      const isUpdate = link.writes && link.kind !== "store";
-      add(link, link.kind === "fence" ? "fence" : link.kind === "store" ? "write" : "read", isUpdate ? 1 : 0);
-      if (isUpdate) add(link, "write", -1);
+    for (const event of events) {
+      if (event.order === undefined) continue;
+      ids.set(event, nodes.length);
+      const isUpdate = event.writes && event.kind !== "store";
+      add(event, event.kind === "fence" ? "fence" : event.kind === "store" ? "write" : "read", isUpdate ? 1 : 0);
+      if (isUpdate) add(event, "write", -1);
     }
   }
   const relations = new Relations(nodes.length);
   const [rf, co, fr] = [relations.empty(), relations.empty(), relations.empty()];
   for (const chain of chains) {
     let latest: number | undefined;
-    for (const [i, link] of chain.entries()) {
-      const id = ids.get(link) ?? 0;
-      if (link.kind !== "store" && latest !== undefined) relations.add(rf, latest, id);
+    for (const [i, event] of chain.entries()) {
+      const id = ids.get(event) ?? 0;
+      if (event.kind !== "store" && latest !== undefined) relations.add(rf, latest, id);
       for (const later of chain.slice(i + 1))
-        if (later.writes) relations.add(link.writes ? co : fr, id, ids.get(later) ?? 0);
-      if (link.writes) latest = id;
+        if (later.writes) relations.add(event.writes ? co : fr, id, ids.get(later) ?? 0);
+      if (event.writes) latest = id;
     }
   }
   const axioms = irAxioms({ relations, nodes, paths: [], executable: { image, placement } }, variantOf(model, "ir"));
@@ -151,12 +151,15 @@ export function brokenBy(cycle: Cycle, model: IrModel): string {
   if (cycle.placement) return judge(cycle, model);
   const codes: number[] = [model.charCodeAt(0)];
   for (let thread = 0; thread < cycle.threads.length; thread++) {
-    const links = cycle.threads[thread];
-    for (let i = 0; i < links.length; i++) {
-      const link = links[i];
-      if (link.order === undefined) continue;
-      const place = link.chain < 0 ? 0 : 1 + 8 * link.chain + cycle.chains[link.chain].indexOf(link);
-      codes.push(1 + place, 1 + 4 * orderCodes[link.order] + (link.writes ? 2 : 0) + (link.kind === "store" ? 1 : 0));
+    const events = cycle.threads[thread];
+    for (let i = 0; i < events.length; i++) {
+      const event = events[i];
+      if (event.order === undefined) continue;
+      const place = event.chain < 0 ? 0 : 1 + 8 * event.chain + cycle.chains[event.chain].indexOf(event);
+      codes.push(
+        1 + place,
+        1 + 4 * orderCodes[event.order] + (event.writes ? 2 : 0) + (event.kind === "store" ? 1 : 0),
+      );
     }
     codes.push(0);
   }

@@ -1,8 +1,8 @@
 /** The choices that every kind of generated program makes alike: types, neighbours, operands and uses of results. */
 import type { UpdateOperator } from "../../syntax/ir.js";
-import type { Dice } from "./random-source.js";
 import type { Profile } from "./profile.js";
-import { isFloat, type Place, reads, type ScalarType, type Step, widthOf } from "./spec.js";
+import type { RandomSource } from "./random-source.js";
+import { isFloat, reads, type ScalarType, type SpecLocation, type SpecOperation, widthOf } from "./spec.js";
 import { boundary, small } from "./values.js";
 
 /**
@@ -15,32 +15,44 @@ export const isLoop = (operator: UpdateOperator): boolean =>
 const takesLoopsOnly = (type: ScalarType): boolean => type === "i128" || type === "half";
 
 /** `accesses` is the number that its location may get. */
-export function drawType(dice: Dice, { types }: Profile, needsInteger: boolean, accesses: number): ScalarType {
+export function drawType(
+  random: RandomSource,
+  { types }: Profile,
+  needsInteger: boolean,
+  accesses: number,
+): ScalarType {
   const affordable = types.filter((type) => accesses <= mostLoops || !takesLoopsOnly(type));
-  const first = dice.oneOf(affordable);
-  const type = takesLoopsOnly(first) && dice.percent(40) ? dice.oneOf(affordable) : first;
-  return isFloat(type) && (needsInteger || dice.percent(35))
-    ? dice.oneOf(affordable.filter((other) => !isFloat(other)))
+  const first = random.oneOf(affordable);
+  const type = takesLoopsOnly(first) && random.percent(40) ? random.oneOf(affordable) : first;
+  return isFloat(type) && (needsInteger || random.percent(35))
+    ? random.oneOf(affordable.filter((other) => !isFloat(other)))
     : type;
 }
 
 /** A narrow location is mostly packed with neighbours, which a wrong mask would hurt. */
-export function drawPlace(dice: Dice, type: ScalarType, atBoundaries: boolean, isLds = false): Place {
+export function drawPlace(random: RandomSource, type: ScalarType, atBoundaries: boolean, isLds = false): SpecLocation {
   const width = widthOf(type);
-  const lanes = width < 32 && dice.percent(75) ? 32 / width : dice.percent(8) ? 2 : 1;
+  const lanes = width < 32 && random.percent(75) ? 32 / width : random.percent(8) ? 2 : 1;
   const initial = Array.from({ length: lanes }, (_, lane) =>
-    isLds ? 0n : atBoundaries ? boundary(dice, type) : small(type, lanes > 1 ? 16 * (lane + 1) : 0),
+    isLds ? 0n : atBoundaries ? boundary(random, type) : small(type, lanes > 1 ? 16 * (lane + 1) : 0),
   );
   return { type, initial, isLds: isLds || undefined };
 }
 
 /** `unused` is a chance in percent. Several real bugs need a dead result. */
-export function drawResult(dice: Dice, { kind }: Pick<Step, "kind">, type: ScalarType, unused: number): Step["result"] {
+export function drawResult(
+  random: RandomSource,
+  { kind }: Pick<SpecOperation, "kind">,
+  type: ScalarType,
+  unused: number,
+): SpecOperation["result"] {
   if (!reads({ kind })) return undefined;
-  if (kind !== "load" && dice.percent(unused)) return "unused";
-  if (kind === "cmpxchg" && dice.percent(20)) return "flag";
-  return !isFloat(type) && widthOf(type) < 64 && dice.percent(15) ? dice.oneOf(["sext", "zext"] as const) : undefined;
+  if (kind !== "load" && random.percent(unused)) return "unused";
+  if (kind === "cmpxchg" && random.percent(20)) return "flag";
+  return !isFloat(type) && widthOf(type) < 64 && random.percent(15)
+    ? random.oneOf(["sext", "zext"] as const)
+    : undefined;
 }
 
-export const drawSide = (dice: Dice, { isMixed }: Profile): true | undefined =>
-  (isMixed && dice.percent(50)) || undefined;
+export const drawSide = (random: RandomSource, { isMixed }: Profile): true | undefined =>
+  (isMixed && random.percent(50)) || undefined;

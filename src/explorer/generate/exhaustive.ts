@@ -2,10 +2,10 @@
 import type { Ordering } from "../../syntax/ir.js";
 import { legalOrderings } from "../../syntax/orderings.js";
 import { type Canonical, canonical } from "./canonical.js";
-import { brokenBy, type Cycle, cycleOf, edges, type Link, type Seat, seatsOf } from "./cycle.js";
+import { brokenBy, type Cycle, type CycleEvent, cycleOf, edges, type Role, rolesOf } from "./cycle.js";
 import { ordersOf } from "./directed.js";
 import type { Profile } from "./profile.js";
-import { type Sketch, type Step, stepOf } from "./spec.js";
+import { operationOf, type SpecOperation, type TestSpec } from "./spec.js";
 
 export const exhaustiveScope = (events: number, { model, hasScopes, isMixed }: Profile): string =>
   `every ring of 2 to 4 threads joined by rf, fr and co, with at most ${events} accesses and fences, that ${model} forbids: ` +
@@ -19,20 +19,20 @@ function* product<Item>(choices: readonly (readonly Item[])[], chosen: Item[] = 
   else for (const choice of choices[chosen.length]) yield* product(choices, [...chosen, choice]);
 }
 
-function linksFor({ role, chain }: Seat): Link[] {
+function eventsFor({ access, chain }: Role): CycleEvent[] {
   const kinds = { read: ["load", "atomicrmw", "cmpxchg"], write: ["store", "atomicrmw"], both: ["atomicrmw"] } as const;
-  return kinds[role].flatMap((kind) => {
-    const link: Link = { kind, chain, writes: kind === "store" || kind === "atomicrmw", order: undefined };
-    return ordersOf(link).map((order) => ({ ...link, order }));
+  return kinds[access].flatMap((kind) => {
+    const event: CycleEvent = { kind, chain, writes: kind === "store" || kind === "atomicrmw", order: undefined };
+    return ordersOf(event).map((order) => ({ ...event, order }));
   });
 }
 
-function sketchOf({ threads, chains }: Cycle, hasScopes: boolean): Sketch {
-  const step = (link: Link): Step => {
-    const { kind, chain, order } = link;
-    const value = kind === "load" || kind === "fence" ? undefined : BigInt(1 + chains[chain].indexOf(link));
+function specOf({ threads, chains }: Cycle, hasScopes: boolean): TestSpec {
+  const step = (event: CycleEvent): SpecOperation => {
+    const { kind, chain, order } = event;
+    const value = kind === "load" || kind === "fence" ? undefined : BigInt(1 + chains[chain].indexOf(event));
     const failing = kind === "cmpxchg" && { expected: 9n, order: "monotonic" as const, failureOrder: order };
-    return stepOf({
+    return operationOf({
       kind,
       place: chain,
       lane: 0,
@@ -44,18 +44,18 @@ function sketchOf({ threads, chains }: Cycle, hasScopes: boolean): Sketch {
   };
   return {
     places: chains.map(() => ({ type: "i32", initial: [0n] })),
-    threads: threads.map((links) => links.map(step)),
+    threads: threads.map((events) => events.map(step)),
     placement: hasScopes ? threads.map((_, thread) => ({ wavefront: thread, workgroup: thread, agent: 0 })) : undefined,
   };
 }
 
-function* cyclesOf(seats: readonly Seat[], spare: number): Generator<Cycle> {
-  const pairs = new Set(seats.map(({ chain }) => chain)).size;
+function* cyclesOf(roles: readonly Role[], spare: number): Generator<Cycle> {
+  const pairs = new Set(roles.map(({ chain }) => chain)).size;
   const fences: readonly (Ordering | undefined)[] = [undefined, ...legalOrderings.fence];
   for (const orders of product(Array.from({ length: pairs }, () => fences))) {
     if (orders.filter(Boolean).length > spare) continue;
-    for (const links of product(seats.map(linksFor))) {
-      const cycle = cycleOf(seats, links);
+    for (const events of product(roles.map(eventsFor))) {
+      const cycle = cycleOf(roles, events);
       for (const [i, pair] of cycle.threads.filter(({ length }) => length === 2).entries()) {
         if (orders[i]) pair.splice(1, 0, { kind: "fence", chain: -1, writes: false, order: orders[i] });
       }
@@ -64,11 +64,11 @@ function* cyclesOf(seats: readonly Seat[], spare: number): Generator<Cycle> {
   }
 }
 
-function* sidesOf(sketch: Sketch): Generator<Sketch> {
-  const choices = sketch.threads.map((steps) => [
-    ...product(steps.map((step) => [step, stepOf(step, { isSecond: true })])),
+function* sidesOf(spec: TestSpec): Generator<TestSpec> {
+  const choices = spec.threads.map((steps) => [
+    ...product(steps.map((step) => [step, operationOf(step, { isSecond: true })])),
   ]);
-  for (const threads of product(choices)) yield { ...sketch, threads };
+  for (const threads of product(choices)) yield { ...spec, threads };
 }
 
 /** Smaller rings come first. A ring arises once in each of its rotations, which the search's table of programs drops. */
@@ -78,10 +78,10 @@ export function* everyCycle(events: number, profile: Profile): Generator<Canonic
       const accesses = isSingle.reduce((sum, single) => sum + (single ? 1 : 2), 0);
       if (isSingle[0] || accesses - size < 2 || accesses > events) continue;
       for (const ring of product(isSingle.map(() => edges))) {
-        for (const cycle of cyclesOf(seatsOf(ring, isSingle), events - accesses)) {
+        for (const cycle of cyclesOf(rolesOf(ring, isSingle), events - accesses)) {
           if (!brokenBy(cycle, profile.model)) continue;
-          const sketch = sketchOf(cycle, profile.hasScopes);
-          for (const variant of profile.isMixed ? sidesOf(sketch) : [sketch]) yield canonical(variant);
+          const spec = specOf(cycle, profile.hasScopes);
+          for (const variant of profile.isMixed ? sidesOf(spec) : [spec]) yield canonical(variant);
         }
       }
     }

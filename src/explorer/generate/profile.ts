@@ -1,4 +1,4 @@
-/** What the generator may use for a subject: what its machine has as instructions, and what its compiler can read. */
+/** What the generator may use for a configuration: what its machine has as instructions, and what its compiler can read. */
 import type { IrModel } from "../../semantics/ir/models.js";
 import { floatUpdates, integerUpdates, type UpdateOperator } from "../../syntax/ir.js";
 import type { Hardware } from "../../targets/contract/target.js";

@@ -1,7 +1,7 @@
 import type { Random } from "fast-check";
 
 /** Small choices, drawn from fast-check's generator. */
-export class Dice {
+export class RandomSource {
   constructor(private readonly random: Random) {}
 
   below(count: number): number {

@@ -1,15 +1,15 @@
 /** Placements and scopes for GPU programs, drawn so that no two atomics race. */
 import type { Placement } from "../../syntax/program.js";
-import type { Dice } from "./random-source.js";
+import type { RandomSource } from "./random-source.js";
 
 /** Narrowest first. The system's has no name. */
 export const scopes = ["wavefront", "workgroup", "agent", undefined] as const;
 
-export function drawPlacement(dice: Dice, threads: number): Placement[] {
+export function drawPlacement(random: RandomSource, threads: number): Placement[] {
   const placement: Placement[] = [{ wavefront: 0, workgroup: 0, agent: 0 }];
   for (let thread = 1; thread < threads; thread++) {
-    const near = dice.oneOf(placement);
-    const distance = dice.oneOf([0, 1, 1, 1, 1, 1, 2, 2, 2, 2, 2, 3]);
+    const near = random.oneOf(placement);
+    const distance = random.oneOf([0, 1, 1, 1, 1, 1, 2, 2, 2, 2, 2, 3]);
     placement.push({
       wavefront: distance < 1 ? near.wavefront : thread,
       workgroup: distance < 2 ? near.workgroup : thread,

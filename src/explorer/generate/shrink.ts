@@ -1,65 +1,74 @@
 /**
- * The sketches that are one step simpler than a given one, boldest first. Each is smaller by one fixed measure: fewer
+ * The specs that are one step simpler than a given one, boldest first. Each is smaller by one fixed measure: fewer
  * operations, then fewer threads, then fewer places, then less of everything else.
  */
 import { acquires, type Ordering, releases, type UpdateOperator } from "../../syntax/ir.js";
 import { legalOrderings } from "../../syntax/orderings.js";
 import { type Canonical, canonical } from "./canonical.js";
 import { narrowestScope, scopes } from "./scoping.js";
-import { isFloat, type Place, reads, type ScalarType, type Sketch, type Step, stepOf, widthOf } from "./spec.js";
+import {
+  isFloat,
+  operationOf,
+  reads,
+  type ScalarType,
+  type SpecLocation,
+  type SpecOperation,
+  type TestSpec,
+  widthOf,
+} from "./spec.js";
 import { afterUpdate, small } from "./values.js";
 
-const withThread = (sketch: Sketch, thread: number, steps: readonly Step[]): Sketch => ({
-  ...sketch,
-  threads: sketch.threads.with(thread, steps),
+const withThread = (spec: TestSpec, thread: number, steps: readonly SpecOperation[]): TestSpec => ({
+  ...spec,
+  threads: spec.threads.with(thread, steps),
 });
-const withEachStep = (sketch: Sketch, change: (step: Step) => Step): Sketch => ({
-  ...sketch,
-  threads: sketch.threads.map((steps) => steps.map(change)),
+const withEachStep = (spec: TestSpec, change: (step: SpecOperation) => SpecOperation): TestSpec => ({
+  ...spec,
+  threads: spec.threads.map((steps) => steps.map(change)),
 });
-const withPlace = (sketch: Sketch, place: number, changes: Partial<Place>): Sketch => ({
-  ...sketch,
-  places: sketch.places.with(place, { ...sketch.places[place], ...changes }),
+const withPlace = (spec: TestSpec, place: number, changes: Partial<SpecLocation>): TestSpec => ({
+  ...spec,
+  places: spec.places.with(place, { ...spec.places[place], ...changes }),
 });
 
 function* withChangedStep(
-  sketch: Sketch,
-  changesOf: (step: Step, type: ScalarType | undefined) => Iterable<Partial<Step> | false>,
-): Generator<Sketch> {
-  for (const [thread, steps] of sketch.threads.entries()) {
+  spec: TestSpec,
+  changesOf: (step: SpecOperation, type: ScalarType | undefined) => Iterable<Partial<SpecOperation> | false>,
+): Generator<TestSpec> {
+  for (const [thread, steps] of spec.threads.entries()) {
     for (const [i, step] of steps.entries()) {
-      for (const changes of changesOf(step, sketch.places[step.place]?.type))
-        if (changes) yield withThread(sketch, thread, steps.with(i, stepOf(step, changes)));
+      for (const changes of changesOf(step, spec.places[step.place]?.type))
+        if (changes) yield withThread(spec, thread, steps.with(i, operationOf(step, changes)));
     }
   }
 }
 
-function merged(sketch: Sketch, from: number, into: number): Sketch | undefined {
-  const [a, b] = [sketch.places[from], sketch.places[into]];
+function merged(spec: TestSpec, from: number, into: number): TestSpec | undefined {
+  const [a, b] = [spec.places[from], spec.places[into]];
   const fits = a && b && from !== into && a.type === b.type && a.initial.length === b.initial.length;
   return fits
-    ? withEachStep(sketch, (step) => (step.place === from ? stepOf(step, { place: into }) : step))
+    ? withEachStep(spec, (step) => (step.place === from ? operationOf(step, { place: into }) : step))
     : undefined;
 }
 
-function* fewerThreads(sketch: Sketch): Generator<Sketch | undefined> {
-  const { threads } = sketch;
-  if (threads.length > 1) for (const thread of threads.keys()) yield withThread(sketch, thread, []);
+function* fewerThreads(spec: TestSpec): Generator<TestSpec | undefined> {
+  const { threads } = spec;
+  if (threads.length > 1) for (const thread of threads.keys()) yield withThread(spec, thread, []);
   if (threads.length < 3) return;
   for (const [a, first] of threads.entries()) {
     // A thread that only hands something on can go, if its two locations become one.
     const [entry, exit] = [first[0].place, first[first.length - 1].place];
-    yield merged(withThread(sketch, a, []), entry, exit);
-    yield merged(withThread(sketch, a, []), exit, entry);
+    yield merged(withThread(spec, a, []), entry, exit);
+    yield merged(withThread(spec, a, []), exit, entry);
     for (const [b, second] of threads.entries()) {
       if (a === b || exit !== second[0].place) continue;
-      yield withThread(withThread(sketch, a, []), b, [...first.slice(0, -1), ...second.slice(1)]);
-      yield withThread(withThread(sketch, a, []), b, [...first, ...second.slice(1)]);
+      yield withThread(withThread(spec, a, []), b, [...first.slice(0, -1), ...second.slice(1)]);
+      yield withThread(withThread(spec, a, []), b, [...first, ...second.slice(1)]);
     }
   }
 }
 
-function strengthened(step: Step, by: Ordering): Step {
+function strengthened(step: SpecOperation, by: Ordering): SpecOperation {
   if (!step.order || step.kind === "fence") return step;
   const join = (order: Ordering, legal: readonly Ordering[]): Ordering => {
     const [acquire, release] = [acquires(order) || acquires(by), releases(order) || releases(by)];
@@ -69,17 +78,17 @@ function strengthened(step: Step, by: Ordering): Step {
         : [acquire && release ? "acq_rel" : order, acquire ? "acquire" : order, release ? "release" : order];
     return legal.findLast((found) => wanted.includes(found)) ?? order;
   };
-  return stepOf(step, {
+  return operationOf(step, {
     order: join(step.order, legalOrderings[step.kind]),
     failureOrder: step.failureOrder && join(step.failureOrder, legalOrderings.failure),
   });
 }
 
-function* fewerOperations(sketch: Sketch): Generator<Sketch> {
-  for (const [thread, steps] of sketch.threads.entries()) {
+function* fewerOperations(spec: TestSpec): Generator<TestSpec> {
+  for (const [thread, steps] of spec.threads.entries()) {
     for (const [i, { kind, order = "monotonic" }] of steps.entries()) {
       const rest = steps.toSpliced(i, 1);
-      if (rest.length > 0) yield withThread(sketch, thread, rest);
+      if (rest.length > 0) yield withThread(spec, thread, rest);
       if (kind !== "fence") continue;
       // The accesses beside a fence can often do its work.
       const by = (position: number): Ordering =>
@@ -93,20 +102,19 @@ function* fewerOperations(sketch: Sketch): Generator<Sketch> {
               ? "release"
               : "monotonic";
       yield withThread(
-        sketch,
+        spec,
         thread,
         rest.map((step, position) => strengthened(step, by(position))),
       );
-      if (order === "seq_cst")
-        yield withEachStep(withThread(sketch, thread, rest), (step) => strengthened(step, order));
+      if (order === "seq_cst") yield withEachStep(withThread(spec, thread, rest), (step) => strengthened(step, order));
     }
   }
 }
 
 /** The values of a location, in a type of another width or as small numbers. Equal values stay equal. */
-function retyped(sketch: Sketch, place: number, type: ScalarType, renumbers: boolean): Sketch {
-  const { initial, type: before } = sketch.places[place];
-  const steps = sketch.threads.flat().filter((step) => step.place === place);
+function retyped(spec: TestSpec, place: number, type: ScalarType, renumbers: boolean): TestSpec {
+  const { initial, type: before } = spec.places[place];
+  const steps = spec.threads.flat().filter((step) => step.place === place);
   const values = [
     ...new Set([initial[steps[0].lane], ...steps.flatMap(({ value, expected }) => [value, expected])]),
   ].filter((value) => value !== undefined);
@@ -114,12 +122,12 @@ function retyped(sketch: Sketch, place: number, type: ScalarType, renumbers: boo
     renumbers
       ? small(type, values.indexOf(value))
       : BigInt.asUintN(widthOf(type), BigInt.asIntN(widthOf(before), value));
-  const change = (step: Step, i: number, own: readonly Step[]): Step => {
+  const change = (step: SpecOperation, i: number, own: readonly SpecOperation[]): SpecOperation => {
     const isGuarded =
       step.guard !== undefined &&
       values.includes(step.guard) &&
       own.slice(0, i).some((earlier) => earlier.place === place);
-    const guarded = isGuarded ? stepOf(step, { guard: convert(step.guard ?? 0n) }) : step;
+    const guarded = isGuarded ? operationOf(step, { guard: convert(step.guard ?? 0n) }) : step;
     if (step.place !== place) return guarded;
     const operator =
       step.operator && isFloat(before) && !isFloat(type) ? (step.operator === "xchg" ? "xchg" : "add") : step.operator;
@@ -127,14 +135,14 @@ function retyped(sketch: Sketch, place: number, type: ScalarType, renumbers: boo
     const [value, expected] = [step.value, step.expected].map((bits) =>
       bits === undefined ? undefined : convert(bits),
     );
-    return stepOf(guarded, {
+    return operationOf(guarded, {
       operator,
       value,
       expected,
       result: isExtended && widthOf(type) >= 64 ? undefined : step.result,
     });
   };
-  const next = withPlace(sketch, place, {
+  const next = withPlace(spec, place, {
     type,
     initial: initial.map((bits) => (values.includes(bits) || !renumbers ? convert(bits) : small(type, 9))),
   });
@@ -144,30 +152,30 @@ function retyped(sketch: Sketch, place: number, type: ScalarType, renumbers: boo
 const isSmall = (type: ScalarType, bits: bigint): boolean =>
   isFloat(type) ? [0, 1, 2, 3, 4, 5, 6, 7, 8, 9].some((value) => small(type, value) === bits) : bits < 10n;
 
-function* simplerPlaces(sketch: Sketch): Generator<Sketch | undefined> {
-  for (const [place, { type, initial, isLds }] of sketch.places.entries()) {
-    const steps = sketch.threads.flat().filter((step) => step.place === place);
-    for (let other = 0; other < place; other++) yield merged(sketch, place, other);
+function* simplerPlaces(spec: TestSpec): Generator<TestSpec | undefined> {
+  for (const [place, { type, initial, isLds }] of spec.places.entries()) {
+    const steps = spec.threads.flat().filter((step) => step.place === place);
+    for (let other = 0; other < place; other++) yield merged(spec, place, other);
     if (initial.length > 1)
-      yield withEachStep(withPlace(sketch, place, { initial: [initial[steps[0].lane]] }), (step) =>
-        step.place === place ? stepOf(step, { lane: 0 }) : step,
+      yield withEachStep(withPlace(spec, place, { initial: [initial[steps[0].lane]] }), (step) =>
+        step.place === place ? operationOf(step, { lane: 0 }) : step,
       );
-    if (type !== "i32") yield retyped(sketch, place, "i32", true);
-    if (type !== "i32" && !isFloat(type)) yield retyped(sketch, place, "i32", false);
+    if (type !== "i32") yield retyped(spec, place, "i32", true);
+    if (type !== "i32" && !isFloat(type)) yield retyped(spec, place, "i32", false);
     // Where the width matters, one of each class stands for the others.
-    if (type === "i8" && initial.length === 1) yield retyped(sketch, place, "i16", false);
-    if (type === "half" || type === "double") yield retyped(sketch, place, "float", true);
+    if (type === "i8" && initial.length === 1) yield retyped(spec, place, "i16", false);
+    if (type === "half" || type === "double") yield retyped(spec, place, "float", true);
     const hasLarge = [...initial, ...steps.flatMap(({ value, expected }) => [value ?? 0n, expected ?? 0n])].some(
       (bits) => !isSmall(type, bits),
     );
-    if (hasLarge && steps.length < 5) yield retyped(sketch, place, type, true);
+    if (hasLarge && steps.length < 5) yield retyped(spec, place, type, true);
     for (const [lane, bits] of initial.entries())
-      if (!isSmall(type, bits)) yield withPlace(sketch, place, { initial: initial.with(lane, 0n) });
-    if (isLds) yield withPlace(sketch, place, { isLds: undefined });
+      if (!isSmall(type, bits)) yield withPlace(spec, place, { initial: initial.with(lane, 0n) });
+    if (isLds) yield withPlace(spec, place, { isLds: undefined });
   }
 }
 
-const asLoad = (step: Step, order: Ordering | undefined): Partial<Step> => ({
+const asLoad = (step: SpecOperation, order: Ordering | undefined): Partial<SpecOperation> => ({
   kind: "load",
   order: order === "release" ? "monotonic" : order === "acq_rel" ? "acquire" : order,
   result: step.result === "sext" || step.result === "zext" ? step.result : undefined,
@@ -181,10 +189,14 @@ const asLoad = (step: Step, order: Ordering | undefined): Partial<Step> => ({
   },
 });
 
-function* simplerOperation(sketch: Sketch, step: Step, type: ScalarType | undefined): Generator<Partial<Step> | false> {
+function* simplerOperation(
+  spec: TestSpec,
+  step: SpecOperation,
+  type: ScalarType | undefined,
+): Generator<Partial<SpecOperation> | false> {
   const { kind, order, operator, value = 0n } = step;
   if (type && (kind === "atomicrmw" || kind === "cmpxchg")) {
-    const stored = operator ? afterUpdate(operator, type, sketch.places[step.place].initial[step.lane], value) : value;
+    const stored = operator ? afterUpdate(operator, type, spec.places[step.place].initial[step.lane], value) : value;
     const plain = { expected: undefined, failureOrder: undefined, weak: undefined };
     for (const loadOrder of new Set([step.failureOrder ?? order, order])) yield asLoad(step, loadOrder);
     for (const bits of new Set([stored, small(type, 7)])) {
@@ -225,21 +237,27 @@ const weakerOrders: Readonly<Record<Ordering, readonly Ordering[]>> = {
   unordered: [],
 };
 
-function* weakerOrder({ kind, order, failureOrder }: Step): Generator<Partial<Step> | false> {
+function* weakerOrder({ kind, order, failureOrder }: SpecOperation): Generator<Partial<SpecOperation> | false> {
   for (const weaker of order ? weakerOrders[order] : [])
     yield legalOrderings[kind].includes(weaker) && { order: weaker };
   for (const weaker of failureOrder ? weakerOrders[failureOrder] : [])
     yield legalOrderings.failure.includes(weaker) && { failureOrder: weaker };
 }
 
-function* narrowerScope({ placement }: Sketch, { scope, order }: Step): Generator<Partial<Step> | false> {
+function* narrowerScope(
+  { placement }: TestSpec,
+  { scope, order }: SpecOperation,
+): Generator<Partial<SpecOperation> | false> {
   if (!placement || !order) return;
   if (scope?.endsWith("one-as")) yield { scope: scope.slice(0, -"-one-as".length) || undefined };
   const all = scopes[narrowestScope(placement, [...placement.keys()])];
   yield (scopes as readonly unknown[]).indexOf(scope) > scopes.indexOf(all) && { scope: all };
 }
 
-function* smallerValue({ value, expected }: Step, type: ScalarType | undefined): Generator<Partial<Step> | false> {
+function* smallerValue(
+  { value, expected }: SpecOperation,
+  type: ScalarType | undefined,
+): Generator<Partial<SpecOperation> | false> {
   if (!type) return;
   for (const bits of [1, 2].map((number) => small(type, number))) {
     yield value !== undefined && !isSmall(type, value) && { value: bits };
@@ -247,19 +265,19 @@ function* smallerValue({ value, expected }: Step, type: ScalarType | undefined):
   }
 }
 
-function* candidates(sketch: Sketch): Generator<Sketch | undefined> {
-  yield* fewerThreads(sketch);
-  yield* fewerOperations(sketch);
-  yield* simplerPlaces(sketch);
-  yield* withChangedStep(sketch, (step, type) => simplerOperation(sketch, step, type));
-  yield* withChangedStep(sketch, weakerOrder);
-  yield* withChangedStep(sketch, (step) => narrowerScope(sketch, step));
-  yield* withChangedStep(sketch, smallerValue);
+function* candidates(spec: TestSpec): Generator<TestSpec | undefined> {
+  yield* fewerThreads(spec);
+  yield* fewerOperations(spec);
+  yield* simplerPlaces(spec);
+  yield* withChangedStep(spec, (step, type) => simplerOperation(spec, step, type));
+  yield* withChangedStep(spec, weakerOrder);
+  yield* withChangedStep(spec, (step) => narrowerScope(spec, step));
+  yield* withChangedStep(spec, smallerValue);
 }
 
-export function* simplerSketches(sketch: Sketch): Generator<Canonical> {
-  const seen = new Set([canonical(sketch).key]);
-  for (const candidate of candidates(sketch)) {
+export function* simplerSpecs(spec: TestSpec): Generator<Canonical> {
+  const seen = new Set([canonical(spec).key]);
+  for (const candidate of candidates(spec)) {
     const found = candidate && canonical(candidate);
     if (!found || seen.has(found.key)) continue;
     seen.add(found.key);

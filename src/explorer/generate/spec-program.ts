@@ -1,4 +1,4 @@
-/** Turns a sketch into IR. Results are stored after a thread's last shared access, where they order nothing. */
+/** Turns a spec into IR. Results are stored after a thread's last shared access, where they order nothing. */
 import {
   type Block,
   type GlobalVariable,
@@ -9,8 +9,16 @@ import {
   type Type,
   voidType,
 } from "../../syntax/ir.js";
-import type { Request } from "../check/config.js";
-import { dependencySource, isFloat, reads, type ScalarType, type Sketch, type Step, widthOf } from "./spec.js";
+import type { LoweringRequest } from "../check/config.js";
+import {
+  dependencySource,
+  isFloat,
+  reads,
+  type ScalarType,
+  type SpecOperation,
+  type TestSpec,
+  widthOf,
+} from "./spec.js";
 
 const types = new Map<ScalarType, Type>();
 
@@ -39,16 +47,16 @@ class ThreadBuilder {
   private inputs = 0;
 
   constructor(
-    private readonly sketch: Sketch,
+    private readonly spec: TestSpec,
     private readonly thread: number,
     private readonly globals: GlobalVariable[],
     private readonly seconds: Set<Instruction>,
   ) {}
 
   build(): IrFunction {
-    const steps = this.sketch.threads[this.thread];
+    const steps = this.spec.threads[this.thread];
     for (const [index, step] of steps.entries()) {
-      const source = step.dependency && this.seen[dependencySource(this.sketch, steps, index)];
+      const source = step.dependency && this.seen[dependencySource(this.spec, steps, index)];
       if (source && step.dependency === "control") this.conditional(step, index, source);
       else this.reports.push(...this.perform(step, index, source));
     }
@@ -58,7 +66,7 @@ class ThreadBuilder {
   }
 
   private get space(): number {
-    return this.sketch.placement ? 1 : 0;
+    return this.spec.placement ? 1 : 0;
   }
 
   private endBlock(terminator: Instruction, next: string): void {
@@ -68,7 +76,7 @@ class ThreadBuilder {
     this.instructions = [];
   }
 
-  private conditional(step: Step, index: number, source: Operand): void {
+  private conditional(step: SpecOperation, index: number, source: Operand): void {
     const guard = number(source.type, BigInt.asUintN(8 * bytesOf(source.type), step.guard ?? 0n));
     const condition = this.value(i1, { op: "icmp", predicate: "eq", left: source, right: guard, result: this.fresh() });
     this.endBlock({ op: "br", condition, ifTrue: `then${index}`, ifFalse: `join${index}` }, `then${index}`);
@@ -98,8 +106,8 @@ class ThreadBuilder {
     return this.value(type, { op: "load", type, address, result: this.fresh() });
   }
 
-  private address(step: Step, source: Operand | undefined): Operand {
-    const { type, isLds } = this.sketch.places[step.place];
+  private address(step: SpecOperation, source: Operand | undefined): Operand {
+    const { type, isLds } = this.spec.places[step.place];
     const pointer = pointers[isLds ? 3 : this.space];
     const start: Operand = { kind: "global", name: placeName(step.place), type: pointer };
     const plus = (base: Operand, bytes: number): Operand =>
@@ -134,7 +142,7 @@ class ThreadBuilder {
   }
 
   /** Adds the step, and gives the instructions that report its result. */
-  private perform(step: Step, index: number, source: Operand | undefined): Instruction[] {
+  private perform(step: SpecOperation, index: number, source: Operand | undefined): Instruction[] {
     const { kind, scope, order } = step;
     const strength = order ?? "monotonic";
     const add = (instruction: Instruction): Instruction[] => {
@@ -143,7 +151,7 @@ class ThreadBuilder {
       return reads(step) && step.result !== "unused" ? this.report(step, index, instruction.result ?? "") : [];
     };
     if (kind === "fence") return add({ op: "fence", order: strength, scope });
-    const type = typeOf(this.sketch.places[step.place].type);
+    const type = typeOf(this.spec.places[step.place].type);
     const align = bytesOf(type);
     const address = this.address(step, source);
     if (kind === "load") return add({ op: "load", type, address, order, scope, align, result: this.fresh() });
@@ -184,12 +192,12 @@ class ThreadBuilder {
     });
   }
 
-  private report(step: Step, index: number, name: string): Instruction[] {
-    const type = typeOf(this.sketch.places[step.place].type);
+  private report(step: SpecOperation, index: number, name: string): Instruction[] {
+    const type = typeOf(this.spec.places[step.place].type);
     const reports: Instruction[] = [];
     let value: Operand = { kind: "local", name, type };
     const aggregate: Operand = { kind: "local", name, type: { kind: "struct", fields: [type, i1], packed: false } };
-    const isSource = this.sketch.threads[this.thread].some(({ dependency }, later) => dependency && later > index);
+    const isSource = this.spec.threads[this.thread].some(({ dependency }, later) => dependency && later > index);
     if (step.kind === "cmpxchg" && (step.result !== "flag" || isSource))
       value = this.value(type, { op: "extractvalue", aggregate, indices: [0], result: this.fresh() });
     this.seen[index] = value;
@@ -213,9 +221,9 @@ class ThreadBuilder {
   }
 }
 
-export function requestOf(sketch: Sketch): Request {
-  const { placement } = sketch;
-  const globals = sketch.places.map(({ type: name, initial, isLds }, place): GlobalVariable => {
+export function requestOf(spec: TestSpec): LoweringRequest {
+  const { placement } = spec;
+  const globals = spec.places.map(({ type: name, initial, isLds }, place): GlobalVariable => {
     const element = typeOf(name);
     const type: Type = initial.length === 1 ? element : { kind: "array", count: initial.length, element };
     const elements = initial.map((bits) => number(element, bits));
@@ -233,7 +241,7 @@ export function requestOf(sketch: Sketch): Request {
     };
   });
   const seconds = new Set<Instruction>();
-  const functions = sketch.threads.map((_, thread) => new ThreadBuilder(sketch, thread, globals, seconds).build());
+  const functions = spec.threads.map((_, thread) => new ThreadBuilder(spec, thread, globals, seconds).build());
   return {
     program: { module: { globals, functions }, threads: functions.map(({ name }) => name), language: "ir", placement },
     isSecond: (instruction) => seconds.has(instruction),

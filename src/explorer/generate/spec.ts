@@ -10,16 +10,16 @@ export const isFloat = (type: ScalarType): type is FloatFormat => type[0] !== "i
 export const widthOf = (type: ScalarType): number => (isFloat(type) ? floatBits[type] : Number(type.slice(1)));
 
 /** A global. With several initial values it is an array, whose lanes are locations of their own. */
-export interface Place {
+export interface SpecLocation {
   readonly type: ScalarType;
   readonly initial: readonly bigint[];
   readonly isLds?: boolean;
 }
 
-export type StepKind = "load" | "store" | "atomicrmw" | "cmpxchg" | "fence";
+export type OperationKind = "load" | "store" | "atomicrmw" | "cmpxchg" | "fence";
 
-export interface Step {
-  readonly kind: StepKind;
+export interface SpecOperation {
+  readonly kind: OperationKind;
   /** A fence has none: -1. */
   readonly place: number;
   readonly lane: number;
@@ -44,18 +44,18 @@ export interface Step {
   readonly isSecond?: boolean;
 }
 
-export interface Sketch {
-  readonly places: readonly Place[];
-  readonly threads: readonly (readonly Step[])[];
+export interface TestSpec {
+  readonly places: readonly SpecLocation[];
+  readonly threads: readonly (readonly SpecOperation[])[];
   /** For a GPU, whose globals are in address space 1 or in LDS. */
   readonly placement?: readonly Placement[];
 }
 
-export const reads = ({ kind }: Pick<Step, "kind">): boolean => kind !== "store" && kind !== "fence";
-export const operationCount = ({ threads }: Sketch): number => threads.reduce((sum, steps) => sum + steps.length, 0);
+export const reads = ({ kind }: Pick<SpecOperation, "kind">): boolean => kind !== "store" && kind !== "fence";
+export const operationCount = ({ threads }: TestSpec): number => threads.reduce((sum, steps) => sum + steps.length, 0);
 
 /** Every step is made here, so that all have one shape in memory. */
-export function stepOf(step: Step, changes?: Partial<Step>): Step {
+export function operationOf(step: SpecOperation, changes?: Partial<SpecOperation>): SpecOperation {
   const { kind, place, lane, order, failureOrder, weak, operator, value, expected, result } = step;
   const { opaque, offset, dependency, guard, scope, isSecond } = step;
   const copy = {
@@ -75,12 +75,16 @@ export function stepOf(step: Step, changes?: Partial<Step>): Step {
     guard,
     scope,
     isSecond,
-  } satisfies Record<keyof Step, unknown>;
+  } satisfies Record<keyof SpecOperation, unknown>;
   return changes ? Object.assign(copy, changes) : copy;
 }
 
 /** The step that a dependency of this one is on. */
-export function dependencySource({ places }: Pick<Sketch, "places">, steps: readonly Step[], index: number): number {
+export function dependencySource(
+  { places }: Pick<TestSpec, "places">,
+  steps: readonly SpecOperation[],
+  index: number,
+): number {
   for (let i = index - 1; i >= 0; i--) {
     const step = steps[i];
     const isPlainResult = reads(step) && step.result !== "unused" && step.dependency !== "control";

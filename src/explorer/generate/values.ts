@@ -3,7 +3,7 @@ import { bitsOfNumber } from "../../semantics/values/float.js";
 import { applyUpdate } from "../../semantics/values/updates.js";
 import { constant, maskOf } from "../../semantics/values/value.js";
 import type { UpdateOperator } from "../../syntax/ir.js";
-import type { Dice } from "./random-source.js";
+import type { RandomSource } from "./random-source.js";
 import { isFloat, type ScalarType, widthOf } from "./spec.js";
 
 /** The bits of a small whole number in any type. */
@@ -40,10 +40,10 @@ function poolOf(type: ScalarType): bigint[] {
   ].map((bits) => bits & maskOf(width));
 }
 
-export function boundary(dice: Dice, type: ScalarType): bigint {
+export function boundary(random: RandomSource, type: ScalarType): bigint {
   const pool = pools.get(type) ?? poolOf(type);
   pools.set(type, pool);
-  return dice.oneOf(pool);
+  return random.oneOf(pool);
 }
 
 export function afterUpdate(operator: UpdateOperator, type: ScalarType, old: bigint, operand: bigint): bigint {
@@ -54,11 +54,11 @@ export function afterUpdate(operator: UpdateOperator, type: ScalarType, old: big
 }
 
 /** Updates that change no value, which compilers like to turn into something weaker. */
-export function idempotent(dice: Dice, type: ScalarType): { operator: UpdateOperator; value: bigint } {
+export function idempotent(random: RandomSource, type: ScalarType): { operator: UpdateOperator; value: bigint } {
   if (isFloat(type))
-    return dice.percent(50) ? { operator: "fadd", value: small(type, -0) } : { operator: "fsub", value: 0n };
+    return random.percent(50) ? { operator: "fadd", value: small(type, -0) } : { operator: "fsub", value: 0n };
   const all = maskOf(widthOf(type));
-  const [operator, value] = dice.oneOf<[UpdateOperator, bigint]>([
+  const [operator, value] = random.oneOf<[UpdateOperator, bigint]>([
     ["or", 0n],
     ["or", 0n],
     ["add", 0n],
@@ -74,7 +74,7 @@ export function idempotent(dice: Dice, type: ScalarType): { operator: UpdateOper
 }
 
 /** A value other than this one, which is often equal to it in its low or its high half. */
-export function nearMiss(dice: Dice, type: ScalarType, value: bigint): bigint {
+export function nearMiss(random: RandomSource, type: ScalarType, value: bigint): bigint {
   const width = widthOf(type);
-  return value ^ dice.oneOf([1n, 1n << BigInt(width - 1), 1n << BigInt(width / 2), maskOf(width)]);
+  return value ^ random.oneOf([1n, 1n << BigInt(width - 1), 1n << BigInt(width / 2), maskOf(width)]);
 }

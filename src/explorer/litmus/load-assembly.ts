@@ -13,14 +13,7 @@ import {
   replaceSymbolicRegisters,
 } from "../../targets/contract/litmus-dialect.js";
 import { targets } from "../../targets/registry.js";
-import {
-  type Item,
-  type LitmusSubject,
-  observedNames,
-  type SubjectOptions,
-  splitElement,
-  unrollOf,
-} from "./loaded.js";
+import { type Item, type LoadedLitmus, type LoadOptions, observedNames, splitElement, unrollOf } from "./loaded.js";
 
 interface Placed extends Extent {
   readonly type: { readonly bits: number; readonly signed: boolean };
@@ -35,7 +28,7 @@ class Locations {
   constructor(
     private readonly test: LitmusTest,
     private readonly dialect: LitmusDialect,
-    private readonly sizes: SubjectOptions["sizes"],
+    private readonly sizes: LoadOptions["sizes"],
   ) {
     this.image = new Image(dialect.bigEndian);
     for (const { name, value } of test.memory) {
@@ -110,7 +103,7 @@ function locationsIn(text: string, dialect: LitmusDialect): readonly string[] {
   return names;
 }
 
-export function assemblySubject(test: LitmusTest, options: SubjectOptions): LitmusSubject {
+export function loadAssemblyTest(test: LitmusTest, options: LoadOptions): LoadedLitmus {
   const dialect = targets.find(({ litmus }) => litmus?.headers.includes(test.architecture))?.litmus;
   if (!dialect) throw notModelled(`the architecture ${test.architecture}`);
   const locations = new Locations(test, dialect, options.sizes);

@@ -7,16 +7,9 @@ import { InputError } from "../../syntax/diagnostic.js";
 import { defaultLayout } from "../../syntax/layout.js";
 import { isRegisterName } from "../../syntax/litmus/proposition.js";
 import { defaultLitmusType, type LitmusTest } from "../../syntax/litmus/test.js";
-import {
-  type Item,
-  type LitmusSubject,
-  observedNames,
-  type SubjectOptions,
-  splitElement,
-  unrollOf,
-} from "./loaded.js";
+import { type Item, type LoadedLitmus, type LoadOptions, observedNames, splitElement, unrollOf } from "./loaded.js";
 
-export function cSubject(test: LitmusTest, options: SubjectOptions): LitmusSubject {
+export function loadCTest(test: LitmusTest, options: LoadOptions): LoadedLitmus {
   const names = observedNames(test);
   const program = programOfLitmus(test, names);
   const isPartOf = (cell: string, name: string): boolean => cell.startsWith(name) && (cell[name.length] ?? "[") === "[";

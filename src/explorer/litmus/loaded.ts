@@ -16,20 +16,20 @@ export interface Item {
   readonly rank?: readonly [number, number];
 }
 
-export interface LitmusSubject {
+export interface LoadedLitmus {
   readonly executable: Executable;
   /** By the name that the test spells. */
   readonly items: ReadonlyMap<string, Item>;
 }
 
-export interface SubjectOptions {
+export interface LoadOptions {
   readonly model?: string;
   readonly unroll?: number;
   /** The size at which the code accesses a location, where that is not the size of its type. */
   readonly sizes?: ReadonlyMap<string, number>;
 }
 
-export type SubjectMaker = (test: LitmusTest, options: SubjectOptions) => LitmusSubject;
+export type LitmusLoader = (test: LitmusTest, options: LoadOptions) => LoadedLitmus;
 
 export const shownNames = ({ locations, condition }: LitmusTest): Set<string> => namesIn(condition, new Set(locations));
 export const observedNames = (test: LitmusTest): string[] => [

@@ -29,11 +29,11 @@ export function stateLines({ items, states }: LitmusResult): string[] {
 
 /** Where herd7 counts executions, this counts states: a search that merges states cannot tell executions apart. */
 export function herdReport(result: LitmusResult, seconds: number): string {
-  const { test, states, subject, verdict, exploration } = result;
+  const { test, states, loaded, verdict, exploration } = result;
   const satisfying = states.filter((state) => state.satisfies).length;
   const counts = [satisfying, states.length - satisfying];
   const [positive, negative] = test.quantifier === "~exists" ? counts.toReversed() : counts;
-  const condition = printProposition(test.condition, (name) => subject.items.get(name)?.name ?? name);
+  const condition = printProposition(test.condition, (name) => loaded.items.get(name)?.name ?? name);
   const hash = test.info.get("Hash");
   return [
     `Test ${test.name} ${kinds[test.quantifier]}`,

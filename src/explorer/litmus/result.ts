@@ -6,7 +6,7 @@ import { holds, type Proposition, type Term } from "../../syntax/condition.js";
 import { InputError } from "../../syntax/diagnostic.js";
 import { defaultLimits, type Limits } from "../../syntax/limits.js";
 import type { LitmusTest } from "../../syntax/litmus/test.js";
-import { type Item, type LitmusSubject, type SubjectMaker, shownNames } from "./loaded.js";
+import { type Item, type LitmusLoader, type LoadedLitmus, shownNames } from "./loaded.js";
 
 export interface LitmusOptions {
   readonly model?: string;
@@ -23,7 +23,7 @@ export interface LitmusState {
 
 export interface LitmusResult {
   readonly test: LitmusTest;
-  readonly subject: LitmusSubject;
+  readonly loaded: LoadedLitmus;
   readonly exploration: Exploration;
   /** What a state shows, in herd7's order. */
   readonly items: readonly Item[];
@@ -32,38 +32,38 @@ export interface LitmusResult {
   readonly observation: "Never" | "Sometimes" | "Always";
 }
 
-function textOf({ bits, signed }: Item, value: bigint, { executable }: LitmusSubject): string {
+function textOf({ bits, signed }: Item, value: bigint, { executable }: LoadedLitmus): string {
   if (value < 128n) return String(Number(value));
   const cut = signed ? BigInt.asIntN(bits, value) : BigInt.asUintN(bits, value);
   return (cut > 0xffffn && cut < 0x8000_0000n && executable.image.nameOf(Number(cut))) || cut.toString();
 }
 
-function itemText(item: Item, values: Values, subject: LitmusSubject): string {
-  if (!item.isArray) return textOf(item, values[item.positions[0]] ?? 0n, subject);
-  return `{${item.positions.map((position) => textOf(item, values[position] ?? 0n, subject)).join(",")}}`;
+function itemText(item: Item, values: Values, loaded: LoadedLitmus): string {
+  if (!item.isArray) return textOf(item, values[item.positions[0]] ?? 0n, loaded);
+  return `{${item.positions.map((position) => textOf(item, values[position] ?? 0n, loaded)).join(",")}}`;
 }
 
-function itemNamed(name: string, subject: LitmusSubject): Item {
-  const item = subject.items.get(name);
+function itemNamed(name: string, loaded: LoadedLitmus): Item {
+  const item = loaded.items.get(name);
   if (item) return item;
   throw new InputError(undefined, `the test does not observe ${name}`, { help: "add it to the test's locations" });
 }
 
-function termText(term: Term, item: Item, values: Values, subject: LitmusSubject): string {
-  const number = (value: bigint): string => textOf(item, BigInt.asUintN(128, value), subject);
+function termText(term: Term, item: Item, values: Values, loaded: LoadedLitmus): string {
+  const number = (value: bigint): string => textOf(item, BigInt.asUintN(128, value), loaded);
   if (term.kind === "number") return number(term.value);
   if (term.kind === "array") return `{${term.elements.map(number).join(",")}}`;
   return term.kind === "name"
-    ? itemText(itemNamed(term.name, subject), values, subject)
+    ? itemText(itemNamed(term.name, loaded), values, loaded)
     : term.name + (term.offset ? `+${term.offset}` : "");
 }
 
-export function satisfies(proposition: Proposition, values: Values, subject: LitmusSubject): boolean {
+export function satisfies(proposition: Proposition, values: Values, loaded: LoadedLitmus): boolean {
   return holds(proposition, (name, term) => {
-    const item = itemNamed(name, subject);
+    const item = itemNamed(name, loaded);
     const value = values[item.positions[0]] ?? 0n;
     const areSmall = term.kind === "number" && !item.isArray && value < 128n && term.value < 128n && term.value >= 0n;
-    return areSmall ? value === term.value : itemText(item, values, subject) === termText(term, item, values, subject);
+    return areSmall ? value === term.value : itemText(item, values, loaded) === termText(term, item, values, loaded);
   });
 }
 
@@ -74,7 +74,7 @@ function compareItems(a: Item, b: Item): number {
 }
 
 /** herd7 takes a location for one cell, whatever its type. With the high byte first, that needs the cell's true size. */
-function accessSizes({ executable: { image } }: LitmusSubject, exploration: Exploration): Map<string, number> {
+function accessSizes({ executable: { image } }: LoadedLitmus, exploration: Exploration): Map<string, number> {
   const accesses = exploration.paths().flatMap((paths) => paths.flatMap(({ events }) => events.filter(isAccess)));
   const sizes = new Map<string, number>();
   for (const [name, { address, size }] of image.symbols) {
@@ -88,25 +88,25 @@ function accessSizes({ executable: { image } }: LitmusSubject, exploration: Expl
 
 export function resultOfLitmus(
   test: LitmusTest,
-  subjectOf: SubjectMaker,
+  load: LitmusLoader,
   options: LitmusOptions,
-  first = subjectOf(test, options),
+  first = load(test, options),
 ): LitmusResult {
   const { filter } = test;
-  const explore = (ready: LitmusSubject): Exploration =>
+  const explore = (ready: LoadedLitmus): Exploration =>
     exploreExecutable(ready.executable, {
       limits: options.limits ?? defaultLimits,
       keeps: filter && ((values) => satisfies(filter, values, ready)),
     });
-  let subject = first;
-  let exploration = explore(subject);
+  let loaded = first;
+  let exploration = explore(loaded);
   const sizes =
-    subject.executable.image.bigEndian && !test.memory.some(({ count }) => count)
-      ? accessSizes(subject, exploration)
+    loaded.executable.image.bigEndian && !test.memory.some(({ count }) => count)
+      ? accessSizes(loaded, exploration)
       : undefined;
   if (sizes?.size) {
-    subject = subjectOf(test, { sizes, ...options });
-    exploration = explore(subject);
+    loaded = load(test, { sizes, ...options });
+    exploration = explore(loaded);
   }
   const isUndefined = test.architecture === "C" && exploration.problems.some((problem) => problem.isUndefined);
   const [problem] = exploration.problems;
@@ -115,16 +115,16 @@ export function resultOfLitmus(
 
   const byName = new Map<string, Item>();
   for (const name of shownNames(test)) {
-    const item = subject.items.get(name);
+    const item = loaded.items.get(name);
     if (item) byName.set(item.name, item);
   }
   const items = [...byName.values()].sort(compareItems);
   const states = new Map<string, LitmusState>();
   for (const { values, witness } of exploration.outcomes.values()) {
-    const texts = items.map((item) => itemText(item, values, subject));
+    const texts = items.map((item) => itemText(item, values, loaded));
     const key = texts.join(";");
     if (!states.has(key))
-      states.set(key, { values: texts, satisfies: satisfies(test.condition, values, subject), witness });
+      states.set(key, { values: texts, satisfies: satisfies(test.condition, values, loaded), witness });
   }
   const all = [...states.values()];
   const some = all.some((state) => state.satisfies);
@@ -132,7 +132,7 @@ export function resultOfLitmus(
   const isOk = test.quantifier === "forall" ? every : some === (test.quantifier === "exists");
   return {
     test,
-    subject,
+    loaded,
     exploration,
     items,
     states: all,

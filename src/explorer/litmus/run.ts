@@ -1,8 +1,8 @@
 /** Runs a litmus test of any architecture, or in C. */
 import type { LitmusTest } from "../../syntax/litmus/test.js";
-import { assemblySubject } from "./load-assembly.js";
-import { cSubject } from "./load-c.js";
+import { loadAssemblyTest } from "./load-assembly.js";
+import { loadCTest } from "./load-c.js";
 import { type LitmusOptions, type LitmusResult, resultOfLitmus } from "./result.js";
 
 export const runLitmus = (test: LitmusTest, options: LitmusOptions = {}): LitmusResult =>
-  resultOfLitmus(test, test.architecture === "C" ? cSubject : assemblySubject, options);
+  resultOfLitmus(test, test.architecture === "C" ? loadCTest : loadAssemblyTest, options);

@@ -4,25 +4,31 @@ import { join } from "node:path";
 import { InputError } from "../../syntax/diagnostic.js";
 import type { Batch } from "../campaign/batches.js";
 import { type Finding, findingVersion } from "../campaign/finding.js";
-import { campaignVersion, type Ledger, type Tally } from "../campaign/state.js";
 import { type Fingerprint, fingerprintOf } from "../campaign/seen.js";
-import { nameOfRoute, type Subject } from "../check/config.js";
+import { type CampaignState, campaignVersion, type Tally } from "../campaign/state.js";
+import { type CheckConfig, nameOfLowering } from "../check/config.js";
 import { onFile, writeAtomically } from "./files.js";
 import { readStored, writeStored } from "./stored.js";
 
 const fingerprintBytes = 8;
 const secondsBetweenSaves = 1;
 
-export const readLedger = (folder: string): Ledger =>
-  readStored<Ledger>(join(folder, "campaign.json"), "campaign", campaignVersion, [
-    "subject",
-    "drawing",
-    "batches",
-    "programs",
-    "groups",
-    "tallies",
-    "coverage",
-  ]);
+const storedOf = ({ config: { loweringSource, ...config }, generator, ...rest }: CampaignState) => ({
+  ...rest,
+  subject: { ...config, route: loweringSource },
+  drawing: generator,
+});
+
+export function readCampaign(folder: string): CampaignState {
+  const { subject, drawing, ...rest } = readStored<ReturnType<typeof storedOf>>(
+    join(folder, "campaign.json"),
+    "campaign",
+    campaignVersion,
+    ["subject", "drawing", "batches", "programs", "groups", "tallies", "coverage"],
+  );
+  const { route, ...config } = subject;
+  return { ...rest, config: { ...config, loweringSource: route }, generator: drawing };
+}
 
 export const readFinding = (folder: string): Finding =>
   readStored<Finding>(join(folder, "finding.json"), "finding", findingVersion, [
@@ -33,20 +39,20 @@ export const readFinding = (folder: string): Finding =>
     "violation",
   ]);
 
-function nameFor(cause: string, { route, machine }: Subject): string {
+function nameFor(cause: string, { loweringSource, machine }: CheckConfig): string {
   const words = cause
     .toLowerCase()
     .replace(/[^a-z\d]+/g, "-")
     .slice(0, 60)
     .replace(/^-|-$/g, "");
-  return `${words}-${(fingerprintOf(JSON.stringify([cause, nameOfRoute(route), machine]))[0] >>> 8).toString(16).padStart(6, "0")}`;
+  return `${words}-${(fingerprintOf(JSON.stringify([cause, nameOfLowering(loweringSource), machine]))[0] >>> 8).toString(16).padStart(6, "0")}`;
 }
 
-/** The same cause of the same subject always has the same folder. */
-export const findingFolder = (folder: string, subject: Subject, cause: string): string =>
-  join(folder, nameFor(cause, subject));
-export const tallyFile = (folder: string, subject: Subject, { kind, cause }: Tally): string =>
-  join(folder, kind, `${nameFor(cause, subject)}.ll`);
+/** The same cause of the same configuration always has the same folder. */
+export const findingFolder = (folder: string, config: CheckConfig, cause: string): string =>
+  join(folder, nameFor(cause, config));
+export const tallyFile = (folder: string, config: CheckConfig, { kind, cause }: Tally): string =>
+  join(folder, kind, `${nameFor(cause, config)}.ll`);
 
 export class CampaignFolder {
   private readonly log: string;
@@ -56,17 +62,17 @@ export class CampaignFolder {
 
   constructor(
     readonly path: string,
-    private readonly ledger: Ledger,
+    private readonly state: CampaignState,
   ) {
     this.log = join(path, "seen.bin");
   }
 
-  /** The programs that the ledger has counted. The log may run ahead of it, if the campaign was killed between the two. */
+  /** The programs that the state has counted. The log may run ahead of it, if the campaign was killed between the two. */
   *earlierPrograms(): Generator<Fingerprint> {
-    const size = this.ledger.programs * fingerprintBytes;
+    const size = this.state.programs * fingerprintBytes;
     if (size === 0) {
-      // The ledger goes first: an older one must never be left beside an empty log.
-      writeStored(join(this.path, "campaign.json"), this.ledger);
+      // The state goes first: an older one must never be left beside an empty log.
+      writeStored(join(this.path, "campaign.json"), storedOf(this.state));
       writeAtomically(this.log, "");
       return;
     }
@@ -83,19 +89,19 @@ export class CampaignFolder {
   }
 
   save(): void {
-    const { ledger } = this;
+    const { state } = this;
     const bytes = Buffer.alloc(4 * this.unsaved.length);
     for (const [i, word] of this.unsaved.entries()) bytes.writeInt32LE(word, 4 * i);
     onFile(this.log, "write", () => appendFileSync(this.log, bytes));
-    for (const tally of ledger.tallies) {
+    for (const tally of state.tallies) {
       if (this.savedPrograms.get(tally) === tally.program) continue;
       writeAtomically(
-        tallyFile(this.path, ledger.subject, tally),
+        tallyFile(this.path, state.config, tally),
         `; ${tally.cause.replace(/\s+/g, " ")}\n${tally.program}`,
       );
       this.savedPrograms.set(tally, tally.program);
     }
-    writeStored(join(this.path, "campaign.json"), ledger);
+    writeStored(join(this.path, "campaign.json"), storedOf(state));
     this.unsaved = [];
     this.savedAt = Date.now();
   }

@@ -7,8 +7,8 @@ import { InputError } from "../../syntax/diagnostic.js";
 import { readIr } from "../../syntax/llvm/read.js";
 import { hardwareOf } from "../../targets/hardware.js";
 import { type Finding, reopen } from "../campaign/finding.js";
+import type { CheckConfig, CodeGenerator, LoweringSource } from "../check/config.js";
 import { violationText } from "../check/report.js";
-import type { Route, SingleRoute, Subject } from "../check/config.js";
 import { litmusTestOf } from "../litmus/export/export.js";
 import { llcCommand } from "./compilers.js";
 import { onFile, writeAtomically } from "./files.js";
@@ -31,22 +31,22 @@ export function replayCommand(finding: Finding, folder: string): string {
 
 const loweringFile = (side: number): string => `lowering${side > 0 ? "-second" : ""}.json`;
 
-function routeFlags(route: Route, tool: (path: string) => string): string {
-  const sideText = (side: SingleRoute, index: number): string =>
+function loweringFlags(loweringSource: LoweringSource, tool: (path: string) => string): string {
+  const sideText = (side: CodeGenerator, index: number): string =>
     side.kind === "table"
       ? `"$here"/${loweringFile(index)}`
       : commandText([commandText(side.kind === "cc" ? side.command : [side.path, ...side.flags])]);
-  switch (route.kind) {
+  switch (loweringSource.kind) {
     case "table":
-      return `--lowering ${sideText(route, 0)}`;
+      return `--lowering ${sideText(loweringSource, 0)}`;
     case "llc":
-      return `--llc ${tool(route.path)} ${commandText([`--llc-flags=${commandText(route.flags)}`])}`;
+      return `--llc ${tool(loweringSource.path)} ${commandText([`--llc-flags=${commandText(loweringSource.flags)}`])}`;
     case "cc":
-      return `--cc ${sideText(route, 0)}`;
+      return `--cc ${sideText(loweringSource, 0)}`;
     case "opt":
-      return `--opt ${tool(route.path)} ${commandText(["--passes", route.passes])}`;
+      return `--opt ${tool(loweringSource.path)} ${commandText(["--passes", loweringSource.passes])}`;
     case "mix":
-      return `--mix ${route.sides.map(sideText).join(",")}`;
+      return `--mix ${loweringSource.sides.map(sideText).join(",")}`;
   }
 }
 
@@ -60,29 +60,31 @@ function machineFlags(finding: Finding): string {
   ]);
 }
 
-function predicateScript(finding: Finding, { route }: Subject): string {
+function predicateScript(finding: Finding, { loweringSource }: CheckConfig): string {
   return `#!/bin/sh
 # Exits with 0 if the program in $1 (by default program.ll) is still lowered wrongly, as llvm-reduce --test wants.
 # With --bisect first it answers as git bisect run wants: 0 good, 1 bad, 125 cannot tell.
 # FENCELINE names the checker, and TOOL another build of llc or opt.
 here=$(dirname "$0")
 [ "$1" = --bisect ] && bisect=yes && shift
-tool=${commandText(["path" in route ? route.path : ""])}
-\${FENCELINE:-fenceline} check "\${1:-$here/program.ll}" ${machineFlags(finding)} ${routeFlags(route, () => `"\${TOOL:-$tool}"`)} >/dev/null 2>&1
+tool=${commandText(["path" in loweringSource ? loweringSource.path : ""])}
+\${FENCELINE:-fenceline} check "\${1:-$here/program.ll}" ${machineFlags(finding)} ${loweringFlags(loweringSource, () => `"\${TOOL:-$tool}"`)} >/dev/null 2>&1
 status=$?
 if [ -z "$bisect" ]; then [ $status -eq 1 ]; elif [ $status -le 1 ]; then exit $status; else exit 125; fi
 `;
 }
 
 /** It fails until the lowering is mended. */
-function litTest(finding: Finding, { route, machine }: Subject): string {
+function litTest(finding: Finding, { loweringSource, machine }: CheckConfig): string {
   const lines =
-    route.kind === "llc" && machine
+    loweringSource.kind === "llc" && machine
       ? [
-          `${commandText(["llc", ...llcCommand(route.path, route.flags, hardwareOf(machine)).slice(1)])} %s -o %t.s`,
+          `${commandText(["llc", ...llcCommand(loweringSource.path, loweringSource.flags, hardwareOf(machine)).slice(1)])} %s -o %t.s`,
           `fenceline check %s --asm %t.s ${machineFlags(finding)}`,
         ]
-      : [`fenceline check %s ${machineFlags(finding)} ${routeFlags(route, () => "opt").replaceAll('"$here"', "%S")}`];
+      : [
+          `fenceline check %s ${machineFlags(finding)} ${loweringFlags(loweringSource, () => "opt").replaceAll('"$here"', "%S")}`,
+        ];
   return `${lines.map((line) => `; RUN: ${line.trimEnd()}\n`).join("")}${finding.program}`;
 }
 
@@ -102,13 +104,13 @@ function litmusOf(finding: Finding): string | InputError {
 export function writeFinding(
   folder: string,
   finding: Finding,
-  subject: Subject,
+  config: CheckConfig,
   extras: Readonly<Record<string, string>>,
 ): void {
-  const { route, machine } = subject;
-  const sides = route.kind === "mix" ? route.sides : [route];
+  const { loweringSource, machine } = config;
+  const sides = loweringSource.kind === "mix" ? loweringSource.sides : [loweringSource];
   const litmus = litmusOf(finding);
-  const secondRoute =
+  const secondOpinion =
     typeof litmus === "string"
       ? "To ask herd7 whether the machine allows it: herd7 test.litmus"
       : `There is no test.litmus: ${litmus.message}.`;
@@ -122,14 +124,14 @@ export function writeFinding(
           : [],
       ),
     ),
-    "report.txt": `${finding.by}: ${finding.cause}\n\n${violationText(finding.violation)}\n\nTo replay it, in this folder: ${replayCommand(finding, ".")}\n${secondRoute}\n`,
+    "report.txt": `${finding.by}: ${finding.cause}\n\n${violationText(finding.violation)}\n\nTo replay it, in this folder: ${replayCommand(finding, ".")}\n${secondOpinion}\n`,
     ...(typeof litmus === "string" && { "test.litmus": litmus }),
     "replay.sh": `#!/bin/sh\ncd "$(dirname "$0")" && exec \${FENCELINE:-fenceline}${replayCommand(finding, ".").slice("fenceline".length)} "$@"\n`,
-    "interesting.sh": predicateScript(finding, subject),
-    "lit-test.ll": litTest(finding, subject),
+    "interesting.sh": predicateScript(finding, config),
+    "lit-test.ll": litTest(finding, config),
     ...extras,
   };
-  if (route.kind === "cc" && machine)
+  if (loweringSource.kind === "cc" && machine)
     files["program.c"] = printC(readIr({ file: "program.ll", text: finding.program }), hardwareOf(machine).layout);
   const [scratch, old] = ["new", "old"].map((age) => join(dirname(folder), `.${basename(folder)}.${age}`));
   onFile(folder, "write", () => {

@@ -9,19 +9,19 @@ import { Redis } from "ioredis";
 import { InputError } from "../../syntax/diagnostic.js";
 import type { Job } from "../campaign/jobs.js";
 import type { Executor } from "../campaign/life-cycle.js";
-import type { Compiler, Subject } from "../check/config.js";
-import { resultOf, searchPool } from "./pool.js";
+import type { CheckConfig, Compiler } from "../check/config.js";
 import type { Answer } from "./campaign-worker.js";
+import { resultOf, workerPool } from "./pool.js";
 import { withOwnCompilers } from "./worker-policy.js";
 
-const protocol = 1;
+const protocol = 2;
 const queueName = `fenceline-${protocol}`;
 /** A job whose worker has been silent for this long goes to another. */
 const lockMilliseconds = 4000;
 const pollMilliseconds = { least: 10, most: 250 };
 
 interface Message {
-  readonly subject: Subject;
+  readonly config: CheckConfig;
   /** JSON in which a BigInt is `{"bits": "12"}`. */
   readonly job: string;
 }
@@ -68,7 +68,7 @@ async function connect(url: string, notify: Notify): Promise<Redis> {
 
 const ignore = (): void => {};
 
-export async function queueExecutor(url: string, subject: Subject, jobs: number, notify: Notify): Promise<Executor> {
+export async function queueExecutor(url: string, config: CheckConfig, jobs: number, notify: Notify): Promise<Executor> {
   const connection = await connect(url, notify);
   const queue = new Queue<Message, Answer>(queueName, { connection }).on("error", ignore);
   const unfinished = new Set<string>();
@@ -84,7 +84,7 @@ export async function queueExecutor(url: string, subject: Subject, jobs: number,
       const expiry = { age: 3600 };
       await queue.add(
         job.kind,
-        { subject, job: encode(job) },
+        { config, job: encode(job) },
         { jobId, lifo: job.kind === "shrink", attempts: 2, removeOnComplete: expiry, removeOnFail: expiry },
       );
     }
@@ -126,12 +126,12 @@ export async function serveQueue(
 ): Promise<() => Promise<void>> {
   const connection = await connect(url, notify);
   // The work is on other threads, so that this one is free to renew the jobs' locks.
-  const pool = searchPool(jobs);
+  const pool = workerPool(jobs);
   const perform = async ({ data }: { readonly data: Message }): Promise<Answer> => {
-    const subject = withOwnCompilers(data.subject, compilers);
-    return typeof subject === "string"
-      ? { refusal: subject }
-      : pool.run({ subject: JSON.stringify(subject), job: decode(data.job) });
+    const config = withOwnCompilers(data.config, compilers);
+    return typeof config === "string"
+      ? { refusal: config }
+      : pool.run({ config: JSON.stringify(config), job: decode(data.job) });
   };
   const worker = new Worker<Message, Answer>(queueName, perform, {
     connection,

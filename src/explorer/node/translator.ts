@@ -1,4 +1,4 @@
-/** Lowers programs by any route. A real compiler gets many programs in one call. */
+/** Lowers programs by any lowering source. A real compiler gets many programs in one call. */
 import { printC } from "../../syntax/c/print.js";
 import { InputError, notModelled, type SourceText } from "../../syntax/diagnostic.js";
 import { printModule } from "../../syntax/llvm/print.js";
@@ -7,15 +7,15 @@ import type { Program } from "../../syntax/program.js";
 import type { Hardware } from "../../targets/contract/target.js";
 import { hardwareOf } from "../../targets/hardware.js";
 import { layoutOf } from "../check/behaviour.js";
-import { type Lowered, lowerByTable, pinned } from "../check/lowered.js";
 import {
-  type Request,
+  type CheckConfig,
+  type CodeGenerator,
+  type LoweringRequest,
   refusal,
-  type SingleRoute,
-  type Subject,
   type Translator,
   tableTranslator,
 } from "../check/config.js";
+import { type Lowered, lowerByTable, pinned } from "../check/lowered.js";
 import { outlined } from "../toolchain/outlining.js";
 import { merged, partOfMerged, prefixOf } from "../toolchain/renaming.js";
 import { runC, runLlc, runOpt } from "./compilers.js";
@@ -28,15 +28,20 @@ function irText(program: Program, hardware: Hardware | undefined): string {
   return original && !original.includes("llvm.nacl.") ? original : printModule(ready.module, layoutOf({ hardware }));
 }
 
-function assemblyOf(route: SingleRoute, hardware: Hardware, program: Program, timeout: number | undefined): SourceText {
-  if (route.kind === "table") return lowerByTable(program, hardware, route.lowering).sources[0];
-  if (route.kind === "llc") {
-    hardware.target.vetForLlc?.(program.module, llvmVersionOf(route.path), route.flags);
-    return runLlc(route.path, route.flags, hardware, irText(program, hardware), timeout);
+function assemblyOf(
+  loweringSource: CodeGenerator,
+  hardware: Hardware,
+  program: Program,
+  timeout: number | undefined,
+): SourceText {
+  if (loweringSource.kind === "table") return lowerByTable(program, hardware, loweringSource.lowering).sources[0];
+  if (loweringSource.kind === "llc") {
+    hardware.target.vetForLlc?.(program.module, llvmVersionOf(loweringSource.path), loweringSource.flags);
+    return runLlc(loweringSource.path, loweringSource.flags, hardware, irText(program, hardware), timeout);
   }
   const path = program.source?.file;
   return runC(
-    route.command,
+    loweringSource.command,
     hardware,
     path && /\.c$/i.test(path) ? { path } : { text: printC(program, hardware.layout) },
     timeout,
@@ -48,13 +53,22 @@ function together(programs: readonly Program[], hardware: Hardware | undefined):
   return { module: merged(programs.map((program) => pinned(program, hardware).module)), threads: [], language: "ir" };
 }
 
-function lowerTogether({ route, machine, limits, timeout }: Subject, requests: readonly Request[]): (() => Lowered)[] {
+function lowerTogether(
+  { loweringSource, machine, limits, timeout }: CheckConfig,
+  requests: readonly LoweringRequest[],
+): (() => Lowered)[] {
   const programs = requests.map(({ program }) => program);
   const isAlone = programs.length === 1;
-  if (route.kind === "opt") {
+  if (loweringSource.kind === "opt") {
     const hardware = machine && hardwareOf(machine);
     const after = readIr(
-      runOpt(route.path, route.passes, hardware, irText(together(programs, hardware), hardware), timeout),
+      runOpt(
+        loweringSource.path,
+        loweringSource.passes,
+        hardware,
+        irText(together(programs, hardware), hardware),
+        timeout,
+      ),
       { limits },
     );
     return programs.map((_, i) => () => ({
@@ -64,7 +78,7 @@ function lowerTogether({ route, machine, limits, timeout }: Subject, requests: r
   }
   const hardware = hardwareOf(machine ?? {});
   const sources: SourceText[] = [];
-  if (route.kind === "mix") {
+  if (loweringSource.kind === "mix") {
     const split = requests.map(({ program, isSecond }, i) => outlined(program, isSecond ?? (() => false), String(i)));
     const library: Program = {
       module: { globals: [], functions: split.flatMap(({ callees }) => callees) },
@@ -73,7 +87,7 @@ function lowerTogether({ route, machine, limits, timeout }: Subject, requests: r
     };
     sources.push(
       assemblyOf(
-        route.sides[0],
+        loweringSource.sides[0],
         hardware,
         together(
           split.map(({ caller }) => caller),
@@ -82,9 +96,9 @@ function lowerTogether({ route, machine, limits, timeout }: Subject, requests: r
         timeout,
       ),
     );
-    sources.push({ ...assemblyOf(route.sides[1], hardware, library, timeout), file: "lowered-second.s" });
-  } else sources.push(assemblyOf(route, hardware, together(programs, hardware), timeout));
-  const isOptimised = route.kind === "cc" || route.kind === "mix";
+    sources.push({ ...assemblyOf(loweringSource.sides[1], hardware, library, timeout), file: "lowered-second.s" });
+  } else sources.push(assemblyOf(loweringSource, hardware, together(programs, hardware), timeout));
+  const isOptimised = loweringSource.kind === "cc" || loweringSource.kind === "mix";
   return programs.map((_, i) => () => ({
     kind: "assembly",
     hardware,
@@ -95,16 +109,16 @@ function lowerTogether({ route, machine, limits, timeout }: Subject, requests: r
 }
 
 /** One program that a compiler cannot take must not cost the others, so a failed batch is halved. */
-function lowerOrHalve(subject: Subject, requests: readonly Request[]): (() => Lowered)[] {
+function lowerOrHalve(config: CheckConfig, requests: readonly LoweringRequest[]): (() => Lowered)[] {
   try {
-    return requests.length === 0 ? [] : lowerTogether(subject, requests);
+    return requests.length === 0 ? [] : lowerTogether(config, requests);
   } catch (error) {
     if (!(error instanceof InputError)) throw error;
     if (requests.length === 1) return [refusal(error)];
     const culprit = error instanceof CompilerFailure ? error.culprit : undefined;
     if (culprit !== undefined && culprit < requests.length) {
       return [requests.slice(0, culprit), [requests[culprit]], requests.slice(culprit + 1)].flatMap((part) =>
-        lowerOrHalve(subject, part),
+        lowerOrHalve(config, part),
       );
     }
     // Each half that holds a hang would wait for the whole time limit again.
@@ -113,7 +127,7 @@ function lowerOrHalve(subject: Subject, requests: readonly Request[]): (() => Lo
         ? 1
         : Math.ceil(requests.length / (requests.length > 8 ? 4 : requests.length));
     return Array.from({ length: Math.ceil(requests.length / size) }, (_, i) =>
-      lowerOrHalve(subject, requests.slice(i * size, (i + 1) * size)),
+      lowerOrHalve(config, requests.slice(i * size, (i + 1) * size)),
     ).flat();
   }
 }
@@ -124,18 +138,18 @@ function requireReadableAssembly({ triple, target }: Hardware): void {
   if (system) throw notModelled(`assembly for ${system} (${triple})`, undefined, `give --triple ${target.triple}`);
 }
 
-export function translatorOf(subject: Subject): Translator {
-  const { route, machine } = subject;
-  const sides = route.kind === "mix" ? route.sides : [route];
+export function translatorOf(config: CheckConfig): Translator {
+  const { loweringSource, machine } = config;
+  const sides = loweringSource.kind === "mix" ? loweringSource.sides : [loweringSource];
   const [first, second] = sides;
   if (first.kind === "table" && (!second || second.kind === "table"))
     return tableTranslator(hardwareOf(machine ?? {}), first.lowering, second?.lowering);
   // A compiler that is missing is bad usage, not a refusal of each program.
   for (const side of sides) if (side.kind !== "table") versionOf(side.kind === "cc" ? side.command[0] : side.path);
-  if (route.kind !== "opt") requireReadableAssembly(hardwareOf(machine ?? {}));
+  if (loweringSource.kind !== "opt") requireReadableAssembly(hardwareOf(machine ?? {}));
   return {
     hardware: machine && hardwareOf(machine),
     prefersBatches: true,
-    lower: (requests) => lowerOrHalve(subject, requests),
+    lower: (requests) => lowerOrHalve(config, requests),
   };
 }

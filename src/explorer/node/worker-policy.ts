@@ -1,6 +1,6 @@
 /** A job is data. Whatever it says, a worker runs only the compilers that it was started with. */
 import { isDeepStrictEqual } from "node:util";
-import { type Compiler, nameOfRoute, type Route, type Subject } from "../check/config.js";
+import { type CheckConfig, type Compiler, type LoweringSource, nameOfLowering } from "../check/config.js";
 
 /** A job may choose the level and the instruction selector. Other flags can load code or write files. */
 const harmlessFlag =
@@ -14,10 +14,10 @@ function ownVersion(wanted: Compiler, own: Compiler): Compiler | undefined {
   return fits ? { ...own, flags: wanted.flags } : undefined;
 }
 
-/** The subject with this worker's compilers in place of those that it names, or why the worker will not do it. */
-export function withOwnCompilers(subject: Subject, compilers: readonly Compiler[]): Subject | string {
-  const { route } = subject;
-  const wanted = route.kind === "mix" ? route.sides : [route];
+/** The configuration with this worker's compilers in place of those that it names, or why the worker will not do it. */
+export function withOwnCompilers(config: CheckConfig, compilers: readonly Compiler[]): CheckConfig | string {
+  const { loweringSource } = config;
+  const wanted = loweringSource.kind === "mix" ? loweringSource.sides : [loweringSource];
   const unused = [...compilers];
   const sides = wanted.map((side) => {
     if (side.kind === "table") return side;
@@ -26,6 +26,9 @@ export function withOwnCompilers(subject: Subject, compilers: readonly Compiler[
   });
   const missing = wanted.find((_, i) => !sides[i]);
   if (missing)
-    return `a worker was started with ${compilers.map(nameOfRoute).join(" and ") || "no compiler"}, so it does not run ${nameOfRoute(missing)}`;
-  return { ...subject, route: (route.kind === "mix" ? { kind: "mix", sides } : sides[0]) as Route };
+    return `a worker was started with ${compilers.map(nameOfLowering).join(" and ") || "no compiler"}, so it does not run ${nameOfLowering(missing)}`;
+  return {
+    ...config,
+    loweringSource: (loweringSource.kind === "mix" ? { kind: "mix", sides } : sides[0]) as LoweringSource,
+  };
 }

@@ -8,7 +8,7 @@ import { example, fenceline, scratch } from "../../support/cli.js";
 import { describeWith, shared } from "../../support/needs.js";
 
 const { folder } = scratch();
-const subjectOf = (route, machine) => ({ route, machine, model: "llvm", limits: defaultLimits });
+const configOf = (loweringSource, machine) => ({ loweringSource, machine, model: "llvm", limits: defaultLimits });
 const llc = (path) => ({ kind: "llc", path, flags: ["-O2"] });
 
 describeWith(["llc-14", "llc-16", "llc-19", "llc-22"], "real code generators", () => {
@@ -50,20 +50,20 @@ describeWith(["llc-14", "llc-16", "llc-19", "llc-22"], "real code generators", (
       /cmpxchg .*seq_cst/,
     ],
   ])("are caught out unaided: %s", async (_, path, machine, cause) => {
-    const { smallest } = await searchFor(subjectOf(llc(path), machine), 1, { runs: 10_000 });
+    const { smallest } = await searchFor(configOf(llc(path), machine), 1, { runs: 10_000 });
     expect(smallest.cause).toMatch(cause);
   });
 });
 
 describeWith(["opt-14", "opt-22"], "real optimisers", () => {
-  const opt = (path) => subjectOf({ kind: "opt", path, passes: "default<O2>" });
+  const opt = (path) => configOf({ kind: "opt", path, passes: "default<O2>" });
 
   it("weaken updates in version 14", async () => {
     expect((await searchFor(opt("opt-14"), 1, { runs: 10_000 })).smallest.cause).toMatch(/atomicrmw/);
   });
 
   it("raise no false alarm in version 22", async () => {
-    expect((await searchFor(opt("opt-22"), 1, { runs: 500 })).ledger).toMatchObject({ checked: 500, groups: [] });
+    expect((await searchFor(opt("opt-22"), 1, { runs: 500 })).state).toMatchObject({ checked: 500, groups: [] });
   });
 });
 

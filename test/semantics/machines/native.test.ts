@@ -4,7 +4,7 @@ import fc from "fast-check";
 import { expect, it } from "vitest";
 import { usesAddresses } from "../../../src/explorer/check/behaviour.js";
 import { checkLowered, lowerByTable } from "../../../src/explorer/check/lowered.js";
-import { SketchArbitrary } from "../../../src/explorer/generate/arbitrary.js";
+import { SpecArbitrary } from "../../../src/explorer/generate/arbitrary.js";
 import { profileOf } from "../../../src/explorer/generate/profile.js";
 import { requestOf } from "../../../src/explorer/generate/spec-program.js";
 import { merged, prefixOf } from "../../../src/explorer/toolchain/renaming.js";
@@ -72,8 +72,8 @@ describeWith(process.arch === "x64" ? ["gcc"] : ["an x86-64 processor"], "x86-64
     });
     const profile = { ...profileOf({ hardware, mostThreads: 2 }), types: ["i8", "i16", "i32", "i64", "i128"] };
     const programs = fc
-      .sample(new SketchArbitrary(profile), { seed: 3, numRuns: 150 })
-      .map(({ sketch }) => requestOf(sketch).program)
+      .sample(new SpecArbitrary(profile), { seed: 3, numRuns: 150 })
+      .map(({ spec }) => requestOf(spec).program)
       .filter(({ threads, module }) => threads.length === 2 && !usesAddresses(module));
     const models = programs.map((program) => checkLowered(program, lowerByTable(program, hardware, lowering)).target);
 

@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
 import { checkLowered, lowerByTable } from "../../../src/explorer/check/lowered.js";
-import { SketchArbitrary } from "../../../src/explorer/generate/arbitrary.js";
+import { SpecArbitrary } from "../../../src/explorer/generate/arbitrary.js";
 import { profileOf } from "../../../src/explorer/generate/profile.js";
 import { requestOf } from "../../../src/explorer/generate/spec-program.js";
 import { keyOf } from "../../../src/semantics/search/exploration.js";
@@ -18,8 +18,8 @@ describe.each(targets.map(({ name }) => name))("the search on %s and on the IR",
   const hardware = hardwareOf({ target });
   const forBothSides = (numRuns, mostThreads, check) =>
     fc.assert(
-      fc.property(new SketchArbitrary(profileOf({ hardware, mostThreads })), ({ sketch }) => {
-        const { program } = requestOf(sketch);
+      fc.property(new SpecArbitrary(profileOf({ hardware, mostThreads })), ({ spec }) => {
+        const { program } = requestOf(spec);
         const comparison = checkLowered(program, lowerByTable(program, hardware, standardLowering(hardware)));
         check(comparison.source);
         check(comparison.target);

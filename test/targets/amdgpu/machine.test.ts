@@ -6,6 +6,7 @@ import { exploreExecutable } from "../../../src/semantics/search/exploration.js"
 import { constant } from "../../../src/semantics/values/value.js";
 import { extend, standardLowering } from "../../../src/targets/codegen/lowering.js";
 import { hardwareOf } from "../../../src/targets/hardware.js";
+import { describeWith } from "../../support/needs.js";
 import {
   byAssembly,
   byTable,
@@ -18,7 +19,6 @@ import {
   valuesOf,
 } from "../codegen/checks.js";
 import { programOf, programsFor } from "../codegen/programs.js";
-import { describeWith } from "../../support/needs.js";
 
 const gpu = (cpu, features, triple) => hardwareOf({ target: "amdgcn", cpu, features, triple });
 const names = ["x", "y", "a", "b"];

@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { sample } from "fast-check";
 import { outcomesOf } from "../../../src/explorer/check/behaviour.js";
 import { checkLowered, lowerByTable } from "../../../src/explorer/check/lowered.js";
-import { SketchArbitrary } from "../../../src/explorer/generate/arbitrary.js";
+import { SpecArbitrary } from "../../../src/explorer/generate/arbitrary.js";
 import { profileOf } from "../../../src/explorer/generate/profile.js";
 import { requestOf } from "../../../src/explorer/generate/spec-program.js";
 import { runLlc } from "../../../src/explorer/node/compilers.js";
@@ -33,8 +33,8 @@ export const valuesOf = ({ target }, name) =>
 export const causesOf = ({ target }) => target.exploration.problems.map(({ cause }) => cause);
 
 export function generated(hardware, seed, numRuns, options = {}) {
-  const arbitrary = new SketchArbitrary({ ...profileOf({ hardware }), ...options });
-  return sample(arbitrary, { seed, numRuns }).map(({ sketch }) => requestOf(sketch).program);
+  const arbitrary = new SpecArbitrary({ ...profileOf({ hardware }), ...options });
+  return sample(arbitrary, { seed, numRuns }).map(({ spec }) => requestOf(spec).program);
 }
 
 /** A reference program, with the machine and llc's other flags that its comments name. */

@@ -5,6 +5,7 @@ import { outcomesOf } from "../../../src/explorer/check/behaviour.js";
 import { interleavingOf } from "../../../src/explorer/check/interleaving.js";
 import { extend, standardLowering } from "../../../src/targets/codegen/lowering.js";
 import { hardwareOf } from "../../../src/targets/hardware.js";
+import { describeWith, shared } from "../../support/needs.js";
 import {
   byAssembly,
   byTable,
@@ -17,7 +18,6 @@ import {
   valuesOf,
 } from "../codegen/checks.js";
 import { programOf, programsFor } from "../codegen/programs.js";
-import { describeWith, shared } from "../../support/needs.js";
 
 const hardware = hardwareOf({ target: "wasm32" });
 const names = ["x", "y", "a", "b"];

@@ -10,8 +10,8 @@ import { keyOf } from "../../../src/semantics/search/exploration.js";
 import { lowerProgram } from "../../../src/targets/codegen/lower.js";
 import { extend, standardLowering } from "../../../src/targets/codegen/lowering.js";
 import { hardwareOf } from "../../../src/targets/hardware.js";
-import { byAssembly, generated } from "../codegen/checks.js";
 import { describeWith } from "../../support/needs.js";
+import { byAssembly, generated } from "../codegen/checks.js";
 
 const hardware = hardwareOf({ target: "wasm32" });
 const rounds = 100;

@@ -1,6 +1,7 @@
 /** Runs files of any kind for `fenceline run`, on this thread. */
-import { type FileResult, failureOf } from "./file-result.js";
+
 import type { Options } from "../../options.js";
+import { type FileResult, failureOf } from "./file-result.js";
 import { prepareLitmusFiles } from "./litmus.js";
 
 const testsInGroup = 16;

@@ -1,24 +1,25 @@
 /** Runs litmus tests for `fenceline run`. A group goes through each stage together, for the reason in `stages.ts`. */
+
+import type { LitmusLoader } from "../../../explorer/litmus/loaded.js";
 import { herdReport } from "../../../explorer/litmus/report.js";
 import { type LitmusResult, resultOfLitmus } from "../../../explorer/litmus/result.js";
-import type { SubjectMaker } from "../../../explorer/litmus/loaded.js";
 import { readSource } from "../../../explorer/node/files.js";
 import { readLitmus } from "../../../syntax/litmus/read.js";
 import type { LitmusTest } from "../../../syntax/litmus/test.js";
 import { Exit } from "../../exit.js";
-import { type FileResult, failureOf, jsonLine } from "./file-result.js";
 import { limitsOf, type Options } from "../../options.js";
+import { type FileResult, failureOf, jsonLine } from "./file-result.js";
 
 /** The targets and the C front end are each loaded when a test first needs them. */
-let inC: SubjectMaker | undefined;
-let inAssembly: SubjectMaker | undefined;
+let inC: LitmusLoader | undefined;
+let inAssembly: LitmusLoader | undefined;
 
-async function makerFor(tests: readonly (LitmusTest | undefined)[]): Promise<SubjectMaker> {
+async function loaderFor(tests: readonly (LitmusTest | undefined)[]): Promise<LitmusLoader> {
   for (const test of tests) {
-    if (test?.architecture === "C") inC ??= (await import("../../../explorer/litmus/load-c.js")).cSubject;
-    else if (test) inAssembly ??= (await import("../../../explorer/litmus/load-assembly.js")).assemblySubject;
+    if (test?.architecture === "C") inC ??= (await import("../../../explorer/litmus/load-c.js")).loadCTest;
+    else if (test) inAssembly ??= (await import("../../../explorer/litmus/load-assembly.js")).loadAssemblyTest;
   }
-  return (test, options) => ((test.architecture === "C" ? inC : inAssembly) as SubjectMaker)(test, options);
+  return (test, options) => ((test.architecture === "C" ? inC : inAssembly) as LitmusLoader)(test, options);
 }
 
 function shown(
@@ -76,14 +77,14 @@ export async function prepareLitmusFiles(files: readonly string[], options: Opti
     const test = readLitmus(source, limits);
     return asking?.observing(test, question, limits) ?? test;
   });
-  const subjectOf = await makerFor(tests);
+  const load = await loaderFor(tests);
   const settings = { model, unroll, limits };
-  const ready = stage(tests, (test) => ({ test, subject: subjectOf(test, settings) }));
+  const ready = stage(tests, (test) => ({ test, loaded: load(test, settings) }));
   return files.map((file, i) => () => {
-    const done = attempt(i, ready[i], ({ test, subject }) => {
+    const done = attempt(i, ready[i], ({ test, loaded }) => {
       const start = Date.now();
-      const result = resultOfLitmus(test, subjectOf, settings, subject);
-      const why = asking?.whyReport(asking.sideOfLitmus(result), question, limits);
+      const result = resultOfLitmus(test, load, settings, loaded);
+      const why = asking?.whyReport(asking.exploredLitmus(result), question, limits);
       if (graph) drawing?.writeGraph(graph, { litmus: result, model, unroll, limits, why: question });
       return shown(file, result, (Date.now() - start) / 1000, options, why);
     });

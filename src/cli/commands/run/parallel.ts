@@ -1,7 +1,7 @@
 /** `fenceline run --jobs`: files go to worker threads in small groups, and their results come back in order. */
 import { Tinypool } from "tinypool";
-import type { FileResult } from "./file-result.js";
 import type { Options } from "../../options.js";
+import type { FileResult } from "./file-result.js";
 
 export async function* runInParallel(files: readonly string[], options: Options): AsyncGenerator<FileResult> {
   const jobs = options.jobs ?? 1;

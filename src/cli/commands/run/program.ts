@@ -1,5 +1,11 @@
 /** `fenceline run` on a `.ll` or `.c` file: its outcomes, its problems and its claims. */
-import { type Behaviour, outcomeOf, outcomesOf, satisfiesClaim, sourceBehaviour } from "../../../explorer/check/behaviour.js";
+import {
+  type Behaviour,
+  outcomeOf,
+  outcomesOf,
+  satisfiesClaim,
+  sourceBehaviour,
+} from "../../../explorer/check/behaviour.js";
 import { interleavingOf } from "../../../explorer/check/interleaving.js";
 import { indented, interleavingText, outcomeText, problemsOf, problemText } from "../../../explorer/check/report.js";
 import { irModelNamed } from "../../../semantics/ir/models.js";
@@ -7,10 +13,10 @@ import { InputError } from "../../../syntax/diagnostic.js";
 import type { Claim } from "../../../syntax/program.js";
 import { hardwareOf } from "../../../targets/hardware.js";
 import { Exit } from "../../exit.js";
-import { type FileResult, jsonLine } from "./file-result.js";
 import { readInput } from "../../input.js";
 import { limitsOf, type Options } from "../../options.js";
 import { count } from "../../print/output.js";
+import { type FileResult, jsonLine } from "./file-result.js";
 
 interface JudgedClaim extends Pick<Claim, "kind" | "text"> {
   /** Absent where the search was cut short before it could tell. */
@@ -39,7 +45,7 @@ export async function runProgramFile(file: string, options: Options): Promise<Fi
   const behaviour = sourceBehaviour(program, { model, limits, hardware });
   const { graph, why: question = "" } = options;
   const asking = options.why === undefined ? undefined : await import("../../print/why.js");
-  const why = asking?.whyReport(asking.sideOfBehaviour(behaviour), question, limits);
+  const why = asking?.whyReport(asking.exploredBehaviour(behaviour), question, limits);
   const { cut, notes } = behaviour.exploration;
   const outcomes = outcomesOf(behaviour);
   const problems = problemsOf(behaviour);

@@ -1,6 +1,7 @@
 /** The entry of a worker thread of `fenceline run --jobs`. */
-import type { FileResult } from "./file-result.js";
+
 import type { Options } from "../../options.js";
+import type { FileResult } from "./file-result.js";
 import { runFiles } from "./files.js";
 
 export default async function run({ files, options }: { files: string[]; options: Options }): Promise<FileResult[]> {

@@ -10,7 +10,7 @@ import type { Hardware } from "../../../targets/contract/target.js";
 import { nameOfHardware } from "../../../targets/hardware.js";
 import { processorOf } from "../../../targets/loader/decoder.js";
 import type { Comparison } from "../../check/compare.js";
-import { assemblySubject } from "../load-assembly.js";
+import { loadAssemblyTest } from "../load-assembly.js";
 import { type Column, columnOf, type Dialect, Slice } from "./column.js";
 import { conditionText } from "./condition.js";
 import { type Location, Locations, notInHerd } from "./locations.js";
@@ -66,7 +66,7 @@ function turnsNeeded(
     values.map((bits) => shown.find(({ address }) => BigInt(address) === bits)?.name ?? bits),
   );
   for (let unroll = 0; unroll <= mostTurns; unroll++) {
-    const { executable, items } = assemblySubject(test, { unroll });
+    const { executable, items } = loadAssemblyTest(test, { unroll });
     const exploration = exploreExecutable(executable, { limits });
     const found = keyOf(exploration, (values) =>
       shown.map(({ name }) => {
