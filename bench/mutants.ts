@@ -1,7 +1,8 @@
 /** Small changes to the built-in lowerings: faults that the search must find, and look-alikes that it must not report. */
 
-import { extend, findLowering, type Lowering, type Rows } from "../src/targets/codegen/lowering.js";
+import { extend, findLowering } from "../src/targets/codegen/lowering.js";
 import { always, spelled } from "../src/targets/codegen/rows.js";
+import type { Lowering, Rows } from "../src/targets/contract/lowering.js";
 import { hardwareOf } from "../src/targets/hardware.js";
 
 export interface Mutant {

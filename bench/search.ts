@@ -9,7 +9,7 @@ import { generatorConfigFor } from "../src/explorer/node/generator-config.js";
 import { translatorOf } from "../src/explorer/node/translator.js";
 import { irModelNamed } from "../src/semantics/ir/models.js";
 import { defaultLimits } from "../src/syntax/limits.js";
-import type { Lowering } from "../src/targets/codegen/lowering.js";
+import type { Lowering } from "../src/targets/contract/lowering.js";
 import { machineOfLowering } from "../src/targets/hardware.js";
 
 export function configOf([first, second]: readonly Lowering[], model?: string): CheckConfig {

@@ -22,5 +22,5 @@ export {
   type ProgramOptions,
 } from "./library/program.js";
 export { InputError } from "./syntax/diagnostic.js";
-export type { Lowering } from "./targets/codegen/lowering.js";
 export { defineLowering, type LoweringDefinition } from "./targets/codegen/user-lowering.js";
+export type { Lowering } from "./targets/contract/lowering.js";

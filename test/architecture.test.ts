@@ -40,6 +40,13 @@ describe("imports", () => {
     );
   });
 
+  it("leave the targets' contract free of what fills it in", () => {
+    const isContract = (file) => file.startsWith("src/targets/contract/");
+    expect(
+      offenders(({ file, name }) => isContract(file) && name.startsWith("src/targets/") && !isContract(name)),
+    ).toEqual([]);
+  });
+
   it("reach a target's folder only from that folder and the registry", () => {
     const targetOf = (file) => /^src\/targets\/(?!loader|codegen|contract)(\w+)\//.exec(file)?.[1];
     expect(

@@ -6,7 +6,7 @@ import { readSource } from "../explorer/node/files.js";
 import { irModelNamed } from "../semantics/ir/models.js";
 import { InputError } from "../syntax/diagnostic.js";
 import { hardwareOf, machineOfLowering, nameOfHardware } from "../targets/hardware.js";
-import { asFunction, withSequence } from "../targets/loader/sequence.js";
+import { asFunction } from "../targets/loader/sequence.js";
 import type { Exit } from "./exit.js";
 import { machineOfOptions } from "./input.js";
 import { limitsOf, type Options } from "./options.js";
@@ -37,7 +37,8 @@ export async function checkOperation(text: string, options: Options): Promise<Ex
         hardware,
         partner: named || loweringOfAbi(hardware),
         lower: () => sources,
-        adapt: (executable) => withSequence(executable, sequenceName, registers, hardware),
+        adapt: (executable) =>
+          hardware.target.sequences?.run(executable, sequenceName, registers, hardware) ?? executable,
         model: irModelNamed(options.model),
         limits,
       }),

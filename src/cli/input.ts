@@ -1,4 +1,5 @@
 /** Reads a program, and works out the machine from the options and the file's own defaults. */
+
 import { basename, extname } from "node:path";
 import { clangIr, tripleOfCompiler } from "../explorer/node/compilers.js";
 import { readSource } from "../explorer/node/files.js";
@@ -8,12 +9,11 @@ import { readC } from "../syntax/c/read.js";
 import { InputError, type SourceText, spanAt } from "../syntax/diagnostic.js";
 import { programOf, type ReadOptions, readDefaults } from "../syntax/header.js";
 import type { Instruction, IrFunction, Module } from "../syntax/ir.js";
-import { defaultLayout } from "../syntax/layout.js";
 import { expandNaclIntrinsics } from "../syntax/llvm/nacl.js";
 import { readIr, readModule } from "../syntax/llvm/read.js";
 import type { Defaults, Program } from "../syntax/program.js";
 import type { Hardware } from "../targets/contract/target.js";
-import { hardwareOf, joinFeatures, type MachineChoice, overriding } from "../targets/hardware.js";
+import { cPlatformOf, hardwareOf, joinFeatures, type MachineChoice, overriding } from "../targets/hardware.js";
 import { limitsOf, type Options } from "./options.js";
 
 export interface Input {
@@ -107,9 +107,7 @@ export function readByFrontEnd(
   );
   return readC(source, {
     ...readOptionsOf(options),
-    triple: hardware?.triple ?? "x86_64-linux-gnu",
-    layout: hardware?.layout ?? defaultLayout,
-    widestAtomicBits: hardware?.target.widestAtomicBits,
+    ...cPlatformOf(hardware),
     defines: definitions,
   });
 }

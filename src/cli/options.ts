@@ -72,7 +72,7 @@ const group = (heading: string, options: Option[]): Option[] =>
 
 export const machineOptions = (): Option[] =>
   group("Machine", [
-    option("--target <name>", "x86_64, i686, aarch64, riscv64, riscv32, ppc64le, ppc64, armv7, wasm32 or amdgcn"),
+    option("--target <name>", "an architecture, such as x86_64, aarch64 or amdgcn"),
     option("--triple <triple>", "the target triple, such as aarch64_be-linux-gnu"),
     option("--mattr <features>", "features to add to the target's own, such as +lse,+rcpc"),
     option("--mcpu <cpu>", "the processor"),

@@ -1,13 +1,12 @@
 /** The llc commands in the `RUN:` lines of a lit test, as options. */
+
 import { basename } from "node:path";
 import { parse, quote } from "shell-quote";
 import { readLlcFlags } from "../explorer/toolchain/flags.js";
 import { joinFeatures } from "../targets/hardware.js";
+import { targets } from "../targets/registry.js";
 import type { Options } from "./options.js";
 import { warn } from "./print/output.js";
-
-/** llc's names for architectures, where a triple starts otherwise. */
-const architectures: Readonly<Record<string, string>> = { x86: "i686", "x86-64": "x86_64", arm64: "aarch64" };
 
 /** Flags that name a file, make llc check itself, or make it print WebAssembly that no assembler takes. */
 const irrelevant =
@@ -56,7 +55,8 @@ export function optionsOfRunLines(lines: readonly string[], options: Options): O
     const architecture = rest.find(isArchitecture)?.split("=")[1];
     return {
       ...options,
-      triple: machine.triple ?? (architecture && (architectures[architecture] ?? architecture)),
+      triple:
+        machine.triple ?? (architecture && (targets.find(({ march }) => march === architecture)?.name ?? architecture)),
       mcpu: options.mcpu ?? machine.cpu,
       mattr: joinFeatures(machine.features, options.mattr),
       llcFlags: [level, quote(rest.filter((flag) => !isArchitecture(flag))), options.llcFlags].join(" "),

@@ -10,7 +10,8 @@ import { type IrModel, irModelNamed } from "../semantics/ir/models.js";
 import { InputError } from "../syntax/diagnostic.js";
 import { readDefaults } from "../syntax/header.js";
 import { defaultLimits, type Limits } from "../syntax/limits.js";
-import { findLowering, type Lowering, standardLowering } from "../targets/codegen/lowering.js";
+import { findLowering, standardLowering } from "../targets/codegen/lowering.js";
+import type { Lowering } from "../targets/contract/lowering.js";
 import { hardwareOf, type MachineChoice, machineOfLowering, overriding } from "../targets/hardware.js";
 import { type Program, readProgram } from "./program.js";
 

@@ -1,12 +1,13 @@
 /** Programs as the library's users write them: as text, or as lists of operations. */
+
 import { readC } from "../syntax/c/read.js";
 import type { Ordering, UpdateOperator } from "../syntax/ir.js";
-import { defaultLayout } from "../syntax/layout.js";
 import type { Limits } from "../syntax/limits.js";
 import { expandNaclIntrinsics } from "../syntax/llvm/nacl.js";
 import { readIr } from "../syntax/llvm/read.js";
 import type { Program as ReadProgram } from "../syntax/program.js";
 import type { Hardware } from "../targets/contract/target.js";
+import { cPlatformOf } from "../targets/hardware.js";
 
 /** A concurrent program. Its threads are the functions `P0`, `P1` and so on, or `main`. */
 export interface Program {
@@ -44,10 +45,9 @@ export function readProgram(
     const program = readIr({ file, text }, { threads, limits });
     return { ...program, module: expandNaclIntrinsics(program.module) };
   }
-  const { triple = "x86_64-linux-gnu", layout = defaultLayout, target } = hardware ?? {};
   // With no source, a C compiler is given the program as it was read, and not a file of that name.
   return {
-    ...readC({ file, text }, { triple, layout, widestAtomicBits: target?.widestAtomicBits, threads, limits }),
+    ...readC({ file, text }, { threads, limits, ...cPlatformOf(hardware) }),
     source: undefined,
   };
 }

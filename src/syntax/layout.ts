@@ -13,6 +13,9 @@ export interface DataLayout {
 
 export const defaultLayout: DataLayout = { bigEndian: false, pointerBytes: 8, doubleWordAlign: 8, quadWordAlign: 16 };
 
+/** The address space of which each workgroup of a GPU has its own: AMDGPU's LDS, and NVPTX's shared memory. */
+export const workgroupSpace = 3;
+
 export const floatBits: Readonly<Record<FloatFormat, number>> = { half: 16, bfloat: 16, float: 32, double: 64 };
 
 export const alignUp = (offset: number, alignment: number): number => Math.ceil(offset / alignment) * alignment;

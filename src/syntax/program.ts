@@ -1,6 +1,7 @@
 import type { Proposition } from "./condition.js";
 import type { SourceText, Span } from "./diagnostic.js";
 import type { Module } from "./ir.js";
+import { workgroupSpace } from "./layout.js";
 
 /** Where a GPU thread runs. Two threads share a unit when they have the same number for it. */
 export interface Placement {
@@ -40,9 +41,9 @@ export interface Program {
   readonly defaults?: Defaults;
 }
 
-/** With no `scopes:` comment each thread is a wavefront; they share a workgroup only if the program has LDS. */
+/** With no `scopes:` comment each thread is a wavefront; they share a workgroup only if the program has workgroup memory. */
 export function placementOf(program: Program): readonly Placement[] {
   if (program.placement) return program.placement;
-  const sharesLds = program.module.globals.some((global) => global.space === 3);
-  return program.threads.map((_, thread) => ({ wavefront: thread, workgroup: sharesLds ? 0 : thread, agent: 0 }));
+  const sharesMemory = program.module.globals.some((global) => global.space === workgroupSpace);
+  return program.threads.map((_, thread) => ({ wavefront: thread, workgroup: sharesMemory ? 0 : thread, agent: 0 }));
 }

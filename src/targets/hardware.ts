@@ -1,6 +1,7 @@
 /** From names and flags to the machine that a verdict is about. */
+import { defaultPlatform, type Platform } from "../syntax/c/platform.js";
 import { InputError } from "../syntax/diagnostic.js";
-import type { Lowering } from "./codegen/lowering.js";
+import type { Lowering } from "./contract/lowering.js";
 import type { Hardware } from "./contract/target.js";
 import { findTarget, targetOfTriple } from "./registry.js";
 
@@ -52,16 +53,7 @@ export function machineOfLowering({ target, cpu, features }: Lowering, machine: 
   };
 }
 
-const known = new Map<string, Hardware>();
-
 export function hardwareOf(choice: MachineChoice): Hardware {
-  const key = JSON.stringify([choice.target, choice.triple, choice.cpu, choice.features]);
-  const hardware = known.get(key) ?? describe(choice);
-  known.set(key, hardware);
-  return hardware;
-}
-
-function describe(choice: MachineChoice): Hardware {
   const target = choice.target ? findTarget(choice.target) : choice.triple && targetOfTriple(choice.triple);
   if (!target)
     throw new InputError(undefined, "no target is given", { help: "add --target, such as --target aarch64" });
@@ -83,8 +75,15 @@ function describe(choice: MachineChoice): Hardware {
     if (flag.trim().startsWith("-")) features.delete(name);
     else for (const implied of closure(name)) features.add(implied);
   }
-  return { target, triple, cpu, flags, features, layout: target.layout(triple) };
+  return { target, triple, cpu, flags, features, layout: target.layout(triple), key: [triple, ...features].join() };
 }
 
 export const nameOfHardware = ({ triple, cpu, flags }: Hardware): string =>
   [triple, cpu, flags].filter(Boolean).join(" ");
+
+/** What the C front end needs to know of a machine, if one is given. */
+export function cPlatformOf(hardware: Hardware | undefined): Platform {
+  if (!hardware) return defaultPlatform;
+  const { triple, layout, target } = hardware;
+  return { triple, layout, widestAtomicBits: target.widestAtomicBits, dialect: target.c(triple) };
+}

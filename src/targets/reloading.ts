@@ -6,3 +6,13 @@ const leastKeptLength = 4096;
 
 export const isWorthKeeping = (sources: readonly SourceText[]): boolean =>
   sources.reduce((sum, { text }) => sum + text.length, 0) > leastKeptLength;
+
+/** Remembers what `make` gives for as long as its argument lives, where that is worth keeping. */
+export function kept<Key extends object, Made>(make: (key: Key) => Made): (key: Key, isWorth: boolean) => Made {
+  const made = new WeakMap<Key, Made>();
+  return (key, isWorth) => {
+    const value = made.get(key) ?? make(key);
+    if (isWorth) made.set(key, value);
+    return value;
+  };
+}

@@ -3,9 +3,11 @@ import { InputError } from "../../src/syntax/diagnostic.js";
 import { defaultLayout } from "../../src/syntax/layout.js";
 import { readLitmus } from "../../src/syntax/litmus/read.js";
 import { readIr } from "../../src/syntax/llvm/read.js";
+import { cPlatformOf, hardwareOf } from "../../src/targets/hardware.js";
 
 export const ir = (text, options?) => readIr({ file: "t.ll", text }, options);
-export const c = (text, triple = "x86_64-linux-gnu") => readC({ file: "t.c", text }, { triple, layout: defaultLayout });
+export const c = (text, triple = "x86_64-linux-gnu") =>
+  readC({ file: "t.c", text }, { ...cPlatformOf(hardwareOf({ triple })), layout: defaultLayout, widestAtomicBits: 64 });
 export const litmus = (text) => readLitmus({ file: "t.litmus", text });
 
 /** The message of the InputError that `read` throws, after its line and column. */

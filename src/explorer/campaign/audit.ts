@@ -1,7 +1,7 @@
 /** Weakens each barrier or annotation of a lowering in turn, and looks for the program that needs it. */
 import { InputError } from "../../syntax/diagnostic.js";
-import type { Lowering } from "../../targets/codegen/lowering.js";
 import { weakenings } from "../../targets/codegen/weakenings.js";
+import type { Lowering } from "../../targets/contract/lowering.js";
 import { hardwareOf } from "../../targets/hardware.js";
 import { type CheckConfig, tableTranslator } from "../check/config.js";
 import { checkLowered, lowerByTable } from "../check/lowered.js";

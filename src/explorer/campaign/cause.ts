@@ -21,7 +21,7 @@ function signatureOf(step: SpecOperation, { places }: TestSpec): Signature {
     step.failureOrder && step.failureOrder !== "monotonic" && `else-${step.failureOrder}`,
     step.result,
     step.offset !== undefined && "with-offset",
-    place?.isLds && "in-lds",
+    place?.isPerWorkgroup && "in-lds",
     step.scope && `scope-${step.scope}`,
     step.isSecond && "by-second",
   ];

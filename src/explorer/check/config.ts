@@ -4,7 +4,7 @@ import type { InputError } from "../../syntax/diagnostic.js";
 import type { Instruction } from "../../syntax/ir.js";
 import type { Limits } from "../../syntax/limits.js";
 import type { Program } from "../../syntax/program.js";
-import type { Lowering } from "../../targets/codegen/lowering.js";
+import type { Lowering } from "../../targets/contract/lowering.js";
 import type { Hardware } from "../../targets/contract/target.js";
 import type { MachineChoice } from "../../targets/hardware.js";
 import { type Lowered, lowerByTable } from "./lowered.js";

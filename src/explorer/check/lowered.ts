@@ -4,20 +4,19 @@ import { irExecutable, placesOf } from "../../semantics/ir/executable.js";
 import {
   type Cell,
   cellsOf,
-  declareLds,
   markResultCells,
-  pinLds,
   resultGlobalsOf,
   supplyInitialValues,
 } from "../../semantics/ir/globals.js";
 import { irMemorySystem } from "../../semantics/ir/models.js";
+import { declareWorkgroupMemory, pinWorkgroupMemory } from "../../semantics/ir/workgroup-memory.js";
 import type { Executable } from "../../semantics/program/executable.js";
 import type { SourceText } from "../../syntax/diagnostic.js";
 import type { Instruction } from "../../syntax/ir.js";
-import { sizeOf } from "../../syntax/layout.js";
+import { sizeOf, workgroupSpace } from "../../syntax/layout.js";
 import { type Program, placementOf } from "../../syntax/program.js";
 import { lowerProgram } from "../../targets/codegen/lower.js";
-import type { Lowering } from "../../targets/codegen/lowering.js";
+import type { Lowering } from "../../targets/contract/lowering.js";
 import type { Hardware } from "../../targets/contract/target.js";
 import {
   type Behaviour,
@@ -46,9 +45,9 @@ export interface Assembly {
 /** What a lowering or an optimiser makes of a program. */
 export type Lowered = Assembly | { readonly kind: "ir"; readonly program: Program };
 
-/** A program with its LDS where both sides will have it. */
+/** A program with its workgroup memory where both sides will have it. */
 export function pinned(program: Program, hardware: Hardware | undefined): Program {
-  const module = pinLds(program.module, layoutOf({ hardware }));
+  const module = pinWorkgroupMemory(program.module, layoutOf({ hardware }));
   return module === program.module ? program : { ...program, module };
 }
 
@@ -74,7 +73,7 @@ export function loadAssembly(
     threads: program.threads.map((name) => prefix + name),
     placement: placementOf(program),
     externals: module.globals
-      .filter(({ initial, space }) => !initial && space !== 3)
+      .filter(({ initial, space }) => !initial && space !== workgroupSpace)
       .map(({ name, type }) => ({ name: prefix + name, size: sizeOf(type, layout) })),
   });
   const { image } = loaded;
@@ -83,7 +82,7 @@ export function loadAssembly(
     image.symbols.delete(prefix + name);
     if (found) image.symbols.set(name, { address: found.address, size: sizeOf(type, layout) });
   }
-  declareLds(module, layout, image);
+  declareWorkgroupMemory(module, layout, image);
   supplyInitialValues(loaded.valueless ?? [], module, layout, image);
   const observed = placesOf(cells, (name) => image.symbols.get(name)?.address);
   markResultCells(cells, resultGlobalsOf(module), observed, image);
@@ -99,7 +98,7 @@ export function knownSource(program: Program, options: SourceOptions): Behaviour
     latest?.behaviour.program !== program ||
     model !== options.model ||
     limits !== options.limits ||
-    hardware !== options.hardware
+    hardware?.key !== options.hardware?.key
   ) {
     latest = { options, behaviour: sourceBehaviour(program, options) };
   }

@@ -68,7 +68,7 @@ export function canonical(spec: TestSpec): Canonical {
     });
   });
   const places = used.map((place) => spec.places[place]);
-  for (const { initial, isLds } of places) key += `/${initial.join()}${isLds ? "l" : ""}`;
+  for (const { initial, isPerWorkgroup } of places) key += `/${initial.join()}${isPerWorkgroup ? "l" : ""}`;
   const { placement: given } = spec;
   const placement = given && renumbered(sorted.map(({ index }) => given[index]));
   for (const { wavefront, workgroup, agent } of placement ?? []) key += `:${wavefront}${workgroup}${agent}`;

@@ -49,19 +49,21 @@ class Realisation {
               chain.length + cycle.chains.length - 2,
             )
           : common;
-      const isLds = cycle.lds?.[index] ?? false;
+      const isPerWorkgroup = cycle.perWorkgroup?.[index] ?? false;
       const last = taken.at(-1);
       const before = last && this.places[last.place];
       const isNeighbour =
         last &&
         before?.type === type &&
         before.initial.length > 1 &&
-        !isLds &&
-        !before.isLds &&
+        !isPerWorkgroup &&
+        !before.isPerWorkgroup &&
         cycle.threads.length === 2 &&
         taken.at(-2)?.place !== last.place &&
         random.percent(25);
-      const place = isNeighbour ? last.place : this.places.push(drawPlace(random, type, this.atBoundaries, isLds)) - 1;
+      const place = isNeighbour
+        ? last.place
+        : this.places.push(drawPlace(random, type, this.atBoundaries, isPerWorkgroup)) - 1;
       const lanes = this.places[place].initial.length;
       const lane = isNeighbour ? (last.lane + 1) % lanes : random.below(lanes);
       taken.push({ place, lane });

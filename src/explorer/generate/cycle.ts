@@ -37,7 +37,7 @@ export interface Cycle {
   /** For each location, its accesses in the intended order. Each reads from the latest write before it. */
   readonly chains: CycleEvent[][];
   placement?: readonly Placement[];
-  lds?: readonly boolean[];
+  perWorkgroup?: readonly boolean[];
 }
 
 /** What a thread of a ring must do, given the edges into and out of it. `both` is one access that reads and writes. */
@@ -83,10 +83,16 @@ export function cycleOf(roles: readonly Role[], events: readonly CycleEvent[]): 
 const image = new Image(false);
 
 /** The axioms look only at these parts of an event. */
-function memoryEventOf(event: CycleEvent, kind: Event["kind"], index: number, pair: number, lds: boolean): Event {
+function memoryEventOf(
+  event: CycleEvent,
+  kind: Event["kind"],
+  index: number,
+  pair: number,
+  perWorkgroup: boolean,
+): Event {
   const { read = 0, write = 0 } = irAccess(kind === "fence" ? "fence" : "update", event.order ?? "monotonic");
   const annotations = (kind === "write" ? write : read) | (pair < 0 ? 0 : Annotation.update);
-  const address = kind === "fence" ? 0 : (lds ? Plan.lds : Plan.globals) + 16 * event.chain;
+  const address = kind === "fence" ? 0 : (perWorkgroup ? Plan.workgroups : Plan.globals) + 16 * event.chain;
   return {
     index,
     kind,
@@ -98,7 +104,7 @@ function memoryEventOf(event: CycleEvent, kind: Event["kind"], index: number, pa
   } as Event;
 }
 
-function judge({ threads, chains, placement, lds }: Cycle, model: IrModel): string {
+function judge({ threads, chains, placement, perWorkgroup }: Cycle, model: IrModel): string {
   const nodes: Node[] = [];
   const ids = new Map<CycleEvent, number>();
   for (const [thread, events] of threads.entries()) {
@@ -108,7 +114,13 @@ function judge({ threads, chains, placement, lds }: Cycle, model: IrModel): stri
       nodes.push({
         id: nodes.length,
         thread,
-        event: memoryEventOf(event, kind, index, partner === 0 ? -1 : index + partner, lds?.[event.chain] ?? false),
+        event: memoryEventOf(
+          event,
+          kind,
+          index,
+          partner === 0 ? -1 : index + partner,
+          perWorkgroup?.[event.chain] ?? false,
+        ),
       });
     };
     for (const event of events) {

@@ -30,13 +30,18 @@ export function drawType(
 }
 
 /** A narrow location is mostly packed with neighbours, which a wrong mask would hurt. */
-export function drawPlace(random: RandomSource, type: ScalarType, atBoundaries: boolean, isLds = false): SpecLocation {
+export function drawPlace(
+  random: RandomSource,
+  type: ScalarType,
+  atBoundaries: boolean,
+  isPerWorkgroup = false,
+): SpecLocation {
   const width = widthOf(type);
   const lanes = width < 32 && random.percent(75) ? 32 / width : random.percent(8) ? 2 : 1;
   const initial = Array.from({ length: lanes }, (_, lane) =>
-    isLds ? 0n : atBoundaries ? boundary(random, type) : small(type, lanes > 1 ? 16 * (lane + 1) : 0),
+    isPerWorkgroup ? 0n : atBoundaries ? boundary(random, type) : small(type, lanes > 1 ? 16 * (lane + 1) : 0),
   );
-  return { type, initial, isLds: isLds || undefined };
+  return { type, initial, isPerWorkgroup: isPerWorkgroup || undefined };
 }
 
 /** `unused` is a chance in percent. Several real bugs need a dead result. */

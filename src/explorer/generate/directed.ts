@@ -127,7 +127,9 @@ function narrowScopes(random: RandomSource, cycle: Cycle, profile: Profile): voi
     ),
   );
   cycle.placement = placement;
-  cycle.lds = least.map((scope) => profile.hasLds && scope <= workgroupScope && random.percent(35));
+  cycle.perWorkgroup = least.map(
+    (scope) => profile.hasWorkgroupMemory && scope <= workgroupScope && random.percent(35),
+  );
   for (const event of random.shuffled(threads.flat())) {
     weaken(
       cycle,

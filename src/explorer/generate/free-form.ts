@@ -26,7 +26,7 @@ function drawStep(
   place: number,
   lane: number,
 ): SpecOperation {
-  const { type, initial, isLds } = places[place];
+  const { type, initial, isPerWorkgroup } = places[place];
   const kind = wanted === "cmpxchg" && isFloat(type) ? "atomicrmw" : wanted;
   const order = random.oneOf(
     legalOrderings[kind].filter((found) => found !== "unordered" || !(profile.isC || profile.hasScopes)),
@@ -41,7 +41,7 @@ function drawStep(
       isSecond,
       scope: !profile.isC && random.percent(10) ? "singlethread" : undefined,
     });
-  const offset = !isLds && random.percent(12) ? random.oneOf(offsets) : undefined;
+  const offset = !isPerWorkgroup && random.percent(12) ? random.oneOf(offsets) : undefined;
   const step: SpecOperation = {
     kind,
     place,
@@ -89,7 +89,7 @@ function drawThreads(
       random,
       drawType(random, profile, false, accesses),
       true,
-      profile.hasLds && least <= workgroupScope && random.percent(45),
+      profile.hasWorkgroupMemory && least <= workgroupScope && random.percent(45),
     ),
   );
   const lanes = places.map(({ initial }) => random.below(initial.length));
@@ -118,7 +118,12 @@ function drawThreads(
 function drawSweep(random: RandomSource, profile: Profile): TestSpec {
   const placement = profile.hasScopes ? drawPlacement(random, 1) : undefined;
   const places = Array.from({ length: 3 }, () =>
-    drawPlace(random, drawType(random, profile, random.percent(50), 1), true, profile.hasLds && random.percent(50)),
+    drawPlace(
+      random,
+      drawType(random, profile, random.percent(50), 1),
+      true,
+      profile.hasWorkgroupMemory && random.percent(50),
+    ),
   );
   const steps = places.map(({ initial }, place) =>
     drawStep(

@@ -10,7 +10,7 @@ export interface Profile {
   readonly operators: readonly UpdateOperator[];
   /** Whether threads have a placement, and atomics a scope. */
   readonly hasScopes: boolean;
-  readonly hasLds: boolean;
+  readonly hasWorkgroupMemory: boolean;
   /** Whether the program must be one that C can say: nothing `unordered`, and no scope. */
   readonly isC: boolean;
   /** Whether each operation chooses between two lowerings. */
@@ -41,8 +41,6 @@ const since: Readonly<Partial<Record<UpdateOperator, number>>> = {
 };
 /** Before this release, most back ends crash on atomics of `half`. */
 const halfSince = 19;
-/** Before this one, llc does not give an LDS variable one address in all threads. */
-const pinnedLdsSince = 17;
 
 export function profileOf(options: ProfileOptions = {}): Profile {
   const {
@@ -53,7 +51,7 @@ export function profileOf(options: ProfileOptions = {}): Profile {
     isMixed = false,
     mostThreads = 4,
   } = options;
-  const isGpu = hardware?.layout.spacePointerBytes?.[3] !== undefined;
+  const gpu = hardware?.target.gpu;
   const types: ScalarType[] = [
     ...integerTypes,
     "float",
@@ -66,8 +64,8 @@ export function profileOf(options: ProfileOptions = {}): Profile {
     operators: [...integerUpdates, ...floatUpdates].filter(
       (operator) => (since[operator] ?? 0) <= llvmVersion && !(isC && operator.endsWith("imum")),
     ),
-    hasScopes: isGpu,
-    hasLds: isGpu && llvmVersion >= pinnedLdsSince,
+    hasScopes: gpu !== undefined,
+    hasWorkgroupMemory: gpu !== undefined && llvmVersion >= gpu.workgroupMemorySince,
     isC,
     isMixed,
     mostThreads,

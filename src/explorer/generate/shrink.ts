@@ -153,7 +153,7 @@ const isSmall = (type: ScalarType, bits: bigint): boolean =>
   isFloat(type) ? [0, 1, 2, 3, 4, 5, 6, 7, 8, 9].some((value) => small(type, value) === bits) : bits < 10n;
 
 function* simplerPlaces(spec: TestSpec): Generator<TestSpec | undefined> {
-  for (const [place, { type, initial, isLds }] of spec.places.entries()) {
+  for (const [place, { type, initial, isPerWorkgroup }] of spec.places.entries()) {
     const steps = spec.threads.flat().filter((step) => step.place === place);
     for (let other = 0; other < place; other++) yield merged(spec, place, other);
     if (initial.length > 1)
@@ -171,7 +171,7 @@ function* simplerPlaces(spec: TestSpec): Generator<TestSpec | undefined> {
     if (hasLarge && steps.length < 5) yield retyped(spec, place, type, true);
     for (const [lane, bits] of initial.entries())
       if (!isSmall(type, bits)) yield withPlace(spec, place, { initial: initial.with(lane, 0n) });
-    if (isLds) yield withPlace(spec, place, { isLds: undefined });
+    if (isPerWorkgroup) yield withPlace(spec, place, { isPerWorkgroup: undefined });
   }
 }
 

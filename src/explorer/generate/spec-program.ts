@@ -1,4 +1,5 @@
 /** Turns a spec into IR. Results are stored after a thread's last shared access, where they order nothing. */
+
 import {
   type Block,
   type GlobalVariable,
@@ -9,6 +10,7 @@ import {
   type Type,
   voidType,
 } from "../../syntax/ir.js";
+import { workgroupSpace } from "../../syntax/layout.js";
 import type { LoweringRequest } from "../check/config.js";
 import {
   dependencySource,
@@ -107,8 +109,8 @@ class ThreadBuilder {
   }
 
   private address(step: SpecOperation, source: Operand | undefined): Operand {
-    const { type, isLds } = this.spec.places[step.place];
-    const pointer = pointers[isLds ? 3 : this.space];
+    const { type, isPerWorkgroup } = this.spec.places[step.place];
+    const pointer = pointers[isPerWorkgroup ? workgroupSpace : this.space];
     const start: Operand = { kind: "global", name: placeName(step.place), type: pointer };
     const plus = (base: Operand, bytes: number): Operand =>
       bytes === 0
@@ -223,21 +225,21 @@ class ThreadBuilder {
 
 export function requestOf(spec: TestSpec): LoweringRequest {
   const { placement } = spec;
-  const globals = spec.places.map(({ type: name, initial, isLds }, place): GlobalVariable => {
+  const globals = spec.places.map(({ type: name, initial, isPerWorkgroup }, place): GlobalVariable => {
     const element = typeOf(name);
     const type: Type = initial.length === 1 ? element : { kind: "array", count: initial.length, element };
     const elements = initial.map((bits) => number(element, bits));
     return {
       name: placeName(place),
       type,
-      initial: isLds
+      initial: isPerWorkgroup
         ? { kind: "undef", type }
         : initial.length === 1
           ? elements[0]
           : { kind: "aggregate", type, elements },
       align: Math.max(bytesOf(element), initial.length > 1 ? 4 : 1),
-      space: isLds ? 3 : placement && 1,
-      pinnedAt: isLds ? 64 * place : undefined,
+      space: isPerWorkgroup ? workgroupSpace : placement && 1,
+      pinnedAt: isPerWorkgroup ? 64 * place : undefined,
     };
   });
   const seconds = new Set<Instruction>();

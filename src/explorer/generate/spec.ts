@@ -13,7 +13,7 @@ export const widthOf = (type: ScalarType): number => (isFloat(type) ? floatBits[
 export interface SpecLocation {
   readonly type: ScalarType;
   readonly initial: readonly bigint[];
-  readonly isLds?: boolean;
+  readonly isPerWorkgroup?: boolean;
 }
 
 export type OperationKind = "load" | "store" | "atomicrmw" | "cmpxchg" | "fence";
@@ -47,7 +47,7 @@ export interface SpecOperation {
 export interface TestSpec {
   readonly places: readonly SpecLocation[];
   readonly threads: readonly (readonly SpecOperation[])[];
-  /** For a GPU, whose globals are in address space 1 or in LDS. */
+  /** For a GPU, whose globals are in address space 1 or in workgroup memory. */
   readonly placement?: readonly Placement[];
 }
 

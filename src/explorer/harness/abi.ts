@@ -1,6 +1,7 @@
 /** How a harness fits the code that a compiler makes. */
 import type { IrFunction } from "../../syntax/ir.js";
-import { type Lowering, standardLowering } from "../../targets/codegen/lowering.js";
+import { standardLowering } from "../../targets/codegen/lowering.js";
+import type { Lowering } from "../../targets/contract/lowering.js";
 import type { Hardware } from "../../targets/contract/target.js";
 
 /** A compiler uses the features that the machine has, and so does the table that goes with it. */

@@ -1,6 +1,6 @@
 /** Checks the functions of a file one by one, each among threads that a table lowers. */
 
-import { ldsSpace, operandValue } from "../../semantics/ir/computations.js";
+import { operandValue } from "../../semantics/ir/computations.js";
 import { cellsOf, pointerTo } from "../../semantics/ir/globals.js";
 import { scalarsOf } from "../../semantics/ir/memory-operations.js";
 import type { IrModel } from "../../semantics/ir/models.js";
@@ -9,12 +9,12 @@ import { Plan } from "../../semantics/program/image.js";
 import { isDump } from "../../syntax/assembly/dump.js";
 import { InputError, lineOf, notModelled, type SourceText } from "../../syntax/diagnostic.js";
 import { type GlobalVariable, type Instruction, type IrFunction, intType, type Module } from "../../syntax/ir.js";
-import { sizeOf } from "../../syntax/layout.js";
+import { sizeOf, workgroupSpace } from "../../syntax/layout.js";
 import type { Limits } from "../../syntax/limits.js";
 import { printInstruction } from "../../syntax/llvm/print.js";
 import type { Program } from "../../syntax/program.js";
 import { lowerProgram } from "../../targets/codegen/lower.js";
-import type { Lowering } from "../../targets/codegen/lowering.js";
+import type { Lowering } from "../../targets/contract/lowering.js";
 import type { Hardware } from "../../targets/contract/target.js";
 import { sourceBehaviour, targetBehaviour } from "../check/behaviour.js";
 import { type Comparison, compare } from "../check/compare.js";
@@ -60,15 +60,16 @@ function requireCallable(subject: IrFunction, { target }: Hardware): void {
   const { convention = "ccc", variadic, returns, span } = subject;
   if (target.returnsAggregatesInMemory && (returns.kind === "struct" || returns.kind === "array"))
     throw notModelled(`a call with an aggregate result on ${target.name}`, span);
-  if (convention !== "ccc" && !isKernel({ subject })) throw notModelled(`a call by the convention ${convention}`, span);
+  if (convention !== "ccc" && !isKernel({ subject, gpu: target.gpu }))
+    throw notModelled(`a call by the convention ${convention}`, span);
   const attribute = span && passingAttributes.exec(lineOf(span).replace(/[%@][\w.]+|;.*/g, "%"))?.[1];
   if (variadic || attribute) throw notModelled(`a call with ${attribute ?? "variadic"} arguments`, span);
 }
 
 /** One thread calls the function, and the target starts it as work-item 0. */
-function asFirstWorkItem(module: Module): Module {
+function asFirstWorkItem(module: Module, { target: { gpu } }: Hardware): Module {
   const functions = module.functions.map((found): IrFunction => {
-    if (!/^llvm\.amdgcn\.workitem\.id\.[xyz]$/.test(found.name)) return found;
+    if (!gpu?.threadIndex.test(found.name)) return found;
     return { ...found, blocks: [{ label: "entry", instructions: [{ op: "ret", value: number(found.returns, 0n) }] }] };
   });
   return { ...module, functions };
@@ -91,7 +92,7 @@ interface Prepared {
   readonly harnesses: readonly { readonly harness: Harness; readonly entries: readonly string[] }[];
 }
 
-/** A thread's code has the addresses of LDS in it. */
+/** A thread's code has the addresses of workgroup memory in it. */
 const keyOf = ({ blocks }: IrFunction, { globals }: Harness): string =>
   JSON.stringify([blocks, globals.flatMap(({ pinnedAt }) => pinnedAt ?? [])], (_, value) =>
     typeof value === "bigint" ? value.toString() : value,
@@ -113,7 +114,7 @@ class Batch {
     this.taken = new Set([...module.globals, ...module.functions].map(({ name }) => name));
     // The harness defines the variables that the file only declares.
     const globals = module.globals.map((global) => {
-      if (global.initial || global.space === ldsSpace) return global;
+      if (global.initial || global.space === workgroupSpace) return global;
       const defined = { ...global, initial: number(global.type, 0n) };
       this.globals.set(global.name, defined);
       return defined;
@@ -153,7 +154,7 @@ class Batch {
     const { layout, target } = hardware;
     requireCallable(definition, hardware);
     const subject = signatureOf?.(definition) ?? definition;
-    const module = asFirstWorkItem(partFor(this.module, [subject.name]));
+    const module = asFirstWorkItem(partFor(this.module, [subject.name]), hardware);
     const probes = probesOf(module, subject, layout, limits);
     const added = new Map<string, IrFunction>();
     const entryOf = (caller: IrFunction, harness: Harness): string => {
@@ -165,7 +166,7 @@ class Batch {
       return fresh;
     };
     const harnesses = probes.flatMap((probe) => {
-      const setting = { subject, probe, layout, nameFor: this.nameFor };
+      const setting = { subject, probe, layout, gpu: hardware.target.gpu, nameFor: this.nameFor };
       return shapesOf(setting, target.memory !== undefined).map((shape) => {
         const harness = harnessOf(shape, setting, module, target.extendsResultsTo ?? 0);
         const entries = harness.callers.map((caller, i) =>
@@ -187,7 +188,7 @@ class Batch {
       const count = Math.max(...[type, this.globals.get(name)?.type ?? type].map((found) => sizeOf(found, layout)));
       const bytes = { kind: "array", count, element: intType(8) } as const;
       const strictest = Math.max(64, align, this.globals.get(name)?.align ?? 1);
-      if (space !== ldsSpace) this.globals.set(name, { ...zeroed(name, bytes, space), align: strictest });
+      if (space !== workgroupSpace) this.globals.set(name, { ...zeroed(name, bytes, space), align: strictest });
     }
     return { subject, unreached: unreachedBy(probes), harnesses };
   }
@@ -230,9 +231,14 @@ class Batch {
     const { image, platform, labels } = loaded;
     const threads = loaded.threads.map((thread, i) => ({ ...thread, name: program.threads[i] }));
     const [call] = shape.threads[0];
-    if (isKernel({ subject }) && call.op === "call") {
+    if (isKernel({ subject, gpu: hardware.target.gpu }) && call.op === "call") {
       const global = (name: string): number => pointerTo(name, image);
-      const environment = { layout: hardware.layout, global, local: unreachableLocal, ldsBase: () => Plan.lds };
+      const environment = {
+        layout: hardware.layout,
+        global,
+        local: unreachableLocal,
+        workgroupBase: () => Plan.workgroups,
+      };
       const values = call.arguments
         .flatMap((argument) =>
           argument.type.kind === "array"

@@ -1,4 +1,5 @@
 /** Makes a shape into a program, and into the functions that are linked with the compiler's assembly. */
+
 import {
   type GlobalVariable,
   type Instruction,
@@ -10,9 +11,10 @@ import {
   type Type,
   voidType,
 } from "../../syntax/ir.js";
+import { workgroupSpace } from "../../syntax/layout.js";
 import type { Placement, Program } from "../../syntax/program.js";
 import type { Shape, Step } from "./shapes.js";
-import { addressOf, globalSpace, type Setting, zeroed } from "./stage.js";
+import { addressOf, type Setting, zeroed } from "./stage.js";
 import { namesUsedIn } from "./uses.js";
 
 export interface Harness {
@@ -27,10 +29,10 @@ export interface Harness {
 
 const local = (name: string, type: Type): Operand => ({ kind: "local", name, type });
 
-/** Threads lie as far apart as their scope allows, and share a workgroup if they share LDS. */
-function placementOf({ threads, scope = "" }: Shape, usesLds: boolean): Placement[] {
+/** Threads lie as far apart as their scope allows, and share a workgroup if they share workgroup memory. */
+function placementOf({ threads, scope = "" }: Shape, usesWorkgroupMemory: boolean): Placement[] {
   const sharesWavefront = scope.startsWith("wavefront");
-  const sharesWorkgroup = usesLds || sharesWavefront || scope.startsWith("workgroup");
+  const sharesWorkgroup = usesWorkgroupMemory || sharesWavefront || scope.startsWith("workgroup");
   return threads.map((_, thread) => ({
     wavefront: sharesWavefront ? 0 : thread,
     workgroup: sharesWorkgroup ? 0 : thread,
@@ -40,7 +42,7 @@ function placementOf({ threads, scope = "" }: Shape, usesLds: boolean): Placemen
 
 /** `resultBits` is the width to which the ABI has a function extend a `signext` or `zeroext` result. */
 export function harnessOf(shape: Shape, setting: Setting, module: Module, resultBits: number): Harness {
-  const { subject, layout, nameFor } = setting;
+  const { subject, gpu, nameFor } = setting;
   const { returns, returnExtension } = subject;
   const extended = returnExtension && returns.kind === "int" && returns.bits < resultBits && intType(resultBits);
   const results = new Map<string, GlobalVariable>();
@@ -73,7 +75,7 @@ export function harnessOf(shape: Shape, setting: Setting, module: Module, result
       observe(extended && isSource ? emit({ op: "cast", operator, value, to: extended }, extended) : value);
     }
     for (const [i, value] of seen.entries()) {
-      const global = zeroed(nameFor(`P${thread}_r${i}`), value.type, globalSpace(layout));
+      const global = zeroed(nameFor(`P${thread}_r${i}`), value.type, gpu?.globalSpace ?? 0);
       results.set(global.name, global);
       body.push({ op: "store", address: addressOf(global), value });
     }
@@ -84,14 +86,14 @@ export function harnessOf(shape: Shape, setting: Setting, module: Module, result
   const threads = shape.threads.map((steps, thread) => threadOf(steps, thread, true));
   const used = namesUsedIn(shape.threads, "global");
   const globals = [...shape.globals.filter(({ name }) => used.has(name)), ...results.values()];
-  const usesLds = setting.probe.accesses.some(({ space }) => space === 3);
+  const usesWorkgroupMemory = setting.probe.accesses.some(({ space }) => space === workgroupSpace);
   return {
     shape,
     program: {
       module: { ...module, globals: [...module.globals, ...globals], functions: [...module.functions, ...threads] },
       threads: threads.map(({ name }) => name),
       language: "ir",
-      placement: globalSpace(layout) ? placementOf(shape, usesLds) : undefined,
+      placement: gpu && placementOf(shape, usesWorkgroupMemory),
     },
     callers: extended ? shape.threads.map((steps, thread) => threadOf(steps, thread, false)) : threads,
     globals,

@@ -5,10 +5,9 @@ import { floatBits } from "../../syntax/layout.js";
 import { readIr } from "../../syntax/llvm/read.js";
 import type { Program } from "../../syntax/program.js";
 import { unknownName } from "../../syntax/unknown-name.js";
+import type { Holder, NamedRegister, SequenceRegisters } from "../../targets/contract/registers.js";
 import type { Hardware } from "../../targets/contract/target.js";
 import { hardwareOf } from "../../targets/hardware.js";
-import { processorOf } from "../../targets/loader/decoder.js";
-import type { Holder, NamedRegister, SequenceRegisters } from "../../targets/loader/sequence.js";
 import { targets } from "../../targets/registry.js";
 
 /** The roles of each operation's operands, in the order of the IR, and of its results. */
@@ -91,7 +90,7 @@ export function readRoles(text: string, { kind }: Operation): Roles {
 }
 
 const finderOf = (hardware: Hardware): ((name: string) => NamedRegister | undefined) | undefined =>
-  hardware.target.architecture?.registers?.(processorOf(hardware)).find;
+  hardware.target.sequences?.registers(hardware).find;
 
 /** The one target that has all these registers, and whose addresses fill the address register. */
 export function targetOfRoles(roles: Roles): string {

@@ -1,6 +1,6 @@
 /** What a function does with its arguments: where it accesses memory, found by running it alone on the IR machine. */
 
-import { ldsSpace, spaceOf } from "../../semantics/ir/computations.js";
+import { spaceOf } from "../../semantics/ir/computations.js";
 import { irExecutable } from "../../semantics/ir/executable.js";
 import { irMemorySystem } from "../../semantics/ir/models.js";
 import { isAccess, isWrite } from "../../semantics/program/event.js";
@@ -9,7 +9,7 @@ import { exploreExecutable } from "../../semantics/search/exploration.js";
 import { constant, type Value } from "../../semantics/values/value.js";
 import { notModelled } from "../../syntax/diagnostic.js";
 import type { Instruction, IrFunction, MemoryOperation, Module, Operand } from "../../syntax/ir.js";
-import { bitsOf, type DataLayout } from "../../syntax/layout.js";
+import { bitsOf, type DataLayout, workgroupSpace } from "../../syntax/layout.js";
 import type { Limits } from "../../syntax/limits.js";
 import { namesUsedIn } from "./uses.js";
 
@@ -237,7 +237,7 @@ function run(module: Module, subject: IrFunction, values: readonly Value[], layo
     const space = spaceOf(operation.address.type);
     touches.set(key, {
       operation,
-      address: event.address - (space === ldsSpace ? Plan.lds : 0),
+      address: event.address - (space === workgroupSpace ? Plan.workgroups : 0),
       inGlobal: globalAt(event.address),
       size: event.size,
       space,

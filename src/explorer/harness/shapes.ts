@@ -1,5 +1,5 @@
 /** The threads that would expose a wrong value, a wrong order or lost atomicity in a function. */
-import { ldsSpace } from "../../semantics/ir/computations.js";
+
 import { InputError } from "../../syntax/diagnostic.js";
 import {
   acquires,
@@ -10,12 +10,11 @@ import {
   type Ordering,
   releases,
 } from "../../syntax/ir.js";
-import { bitsOf } from "../../syntax/layout.js";
+import { bitsOf, workgroupSpace } from "../../syntax/layout.js";
 import { changingTrial, fillingTrial, otherPattern, pattern, type Trial, valueTrials } from "./operands.js";
 import type { Access } from "./probe.js";
 import {
   addressOf,
-  globalSpace,
   isKernel,
   number,
   type Place,
@@ -42,8 +41,8 @@ type Threads = Record<string, readonly (readonly Step[])[] | false>;
 const mostInMessage = 3;
 
 /** The words in which shapes are written. `flag`, `data` and `reply` are locations of the harness's own. */
-function vocabulary({ layout, nameFor }: Setting, stage: Stage, scope: string | undefined) {
-  const own = ["flag", "data", "reply"].map((name) => zeroed(nameFor(name), intType(32), globalSpace(layout)));
+function vocabulary({ gpu, nameFor }: Setting, stage: Stage, scope: string | undefined) {
+  const own = ["flag", "data", "reply"].map((name) => zeroed(nameFor(name), intType(32), gpu?.globalSpace ?? 0));
   const [flag, data, reply] = own.map((global): Place => ({ address: addressOf(global), type: global.type }));
   const load = ({ address, type }: Place, order: Ordering = "monotonic"): Step => ({
     op: "load",
@@ -254,7 +253,7 @@ export function shapesOf(setting: Setting, hasLowMemory: boolean): Shape[] {
     access.origin.kind === "parameter" &&
     access.offset > 0 &&
     !promisesNoWrap &&
-    (hasLowMemory || access.space === ldsSpace);
+    (hasLowMemory || access.space === workgroupSpace);
   const stage = stageOf(setting, 0);
   const call: Step = { op: "call", arguments: stage.argumentsOf({ old: 0n, value: 1n, expected: 0n }, 128) };
   const shapes = [

@@ -1,16 +1,18 @@
 /** Gives each pointer parameter of a function some memory, and makes the arguments of a call. */
-import { ldsSpace, spaceOf } from "../../semantics/ir/computations.js";
+
+import { spaceOf } from "../../semantics/ir/computations.js";
 import { maskOf } from "../../semantics/values/value.js";
 import { InputError, notModelled } from "../../syntax/diagnostic.js";
 import { type GlobalVariable, type IrFunction, intType, type Operand, type Type } from "../../syntax/ir.js";
-import { alignUp, bitsOf, type DataLayout } from "../../syntax/layout.js";
+import { alignUp, bitsOf, type DataLayout, workgroupSpace } from "../../syntax/layout.js";
+import type { Gpu } from "../../targets/contract/target.js";
 import { pattern, type Trial } from "./operands.js";
 import { type Access, claimedAlign, type Probe } from "./probe.js";
 
-/** The most bytes that one parameter may reach, in LDS and elsewhere. */
-const [mostInLds, mostInMemory] = [0x100, 0x2_0000];
-/** The harness's LDS lies at the top, clear of the module's own. */
-const ldsTop = 0x1_0000;
+/** The most bytes that one parameter may reach, in workgroup memory and elsewhere. */
+const [mostInWorkgroup, mostInMemory] = [0x100, 0x2_0000];
+/** The harness's workgroup memory lies at the top, clear of the module's own. */
+const workgroupTop = 0x1_0000;
 /** A location here is reached by a positive offset only from a base that wraps round. */
 const lowAddress = 16;
 
@@ -18,6 +20,7 @@ export interface Setting {
   readonly subject: IrFunction;
   readonly probe: Probe;
   readonly layout: DataLayout;
+  readonly gpu: Gpu | undefined;
   /** A name for a global of the harness that the module does not use. */
   readonly nameFor: (wish: string) => string;
 }
@@ -37,7 +40,8 @@ export interface Stage {
   readonly argumentsOf: (trial: Trial, bits: number) => Operand[];
 }
 
-export const isKernel = ({ subject }: Pick<Setting, "subject">): boolean => subject.convention === "amdgpu_kernel";
+export const isKernel = ({ subject, gpu }: Pick<Setting, "subject" | "gpu">): boolean =>
+  gpu !== undefined && subject.convention === gpu.kernelConvention;
 
 const isFlatArray = (type: Type): boolean =>
   type.kind === "array" && type.element.kind !== "array" && type.element.kind !== "struct";
@@ -46,7 +50,7 @@ const isFlatArray = (type: Type): boolean =>
 export function requireFixedPlaces({ accesses }: Probe, hasLowMemory: boolean): void {
   for (const access of accesses) {
     const { origin, offset, space, operation } = access;
-    if (origin.kind === "absolute" && !hasLowMemory && space !== ldsSpace) {
+    if (origin.kind === "absolute" && !hasLowMemory && space !== workgroupSpace) {
       throw notModelled(
         `the address 0x${offset.toString(16)}, which comes from no parameter or global, in a function that is checked alone,`,
         operation.span,
@@ -66,9 +70,6 @@ export const zeroed = (name: string, type: Type, space: number): GlobalVariable 
   space: space || undefined,
   align: 16,
 });
-
-/** Where a GPU keeps its globals. */
-export const globalSpace = (layout: DataLayout): number => (layout.spacePointerBytes?.[ldsSpace] ? 1 : 0);
 
 export const addressOf = ({ name, space = 0 }: Pick<GlobalVariable, "name" | "space">): Operand => ({
   kind: "global",
@@ -92,7 +93,7 @@ function displaced(base: Operand, offset: number, layout: DataLayout): Operand {
  * With `lane` 0 a narrow location starts a word, with 1 it is the next one in that word, and so on. With `isLow`,
  * the first parameter's locations lie near address zero, and not in a global.
  */
-export function stageOf({ subject, probe, layout, nameFor }: Setting, lane: number, isLow = false): Stage {
+export function stageOf({ subject, probe, layout, gpu, nameFor }: Setting, lane: number, isLow = false): Stage {
   const globals: GlobalVariable[] = [];
   const accessed = new Map<string, number[]>();
   const bases = subject.parameters.map(({ name, type, align: promised = 1 }, index) => {
@@ -114,7 +115,7 @@ export function stageOf({ subject, probe, layout, nameFor }: Setting, lane: numb
     const skew = (((start - strictest.offset) % align) + align) % align;
     const before = (align < 4 ? 4 + ((lane * align) % 4) : align) + skew;
     const total = alignUp(before + end - start + size, Math.max(size, 4));
-    if (total > (space === ldsSpace ? mostInLds : mostInMemory) || space === 5)
+    if (total > (space === workgroupSpace ? mostInWorkgroup : mostInMemory) || space === 5)
       throw notModelled(`the memory that %${name} reaches, in a function that is checked alone,`, subject.span);
     if (isLow && own.includes(probe.accesses[0]))
       return displaced(number({ kind: "pointer", space }, BigInt(lowAddress)), -start, layout);
@@ -123,7 +124,7 @@ export function stageOf({ subject, probe, layout, nameFor }: Setting, lane: numb
     const global = {
       ...zeroed(nameFor(wish), { kind: "array", count: total / size, element }, space),
       ...(strictest.align > 16 && { align: strictest.align }),
-      ...(space === ldsSpace && { initial: undefined, pinnedAt: ldsTop - mostInLds * (index + 1) }),
+      ...(space === workgroupSpace && { initial: undefined, pinnedAt: workgroupTop - mostInWorkgroup * (index + 1) }),
     };
     globals.push(global);
     accessed.set(global.name, [before, ...own.map(({ offset }) => before + offset - start)]);
@@ -159,7 +160,7 @@ export function stageOf({ subject, probe, layout, nameFor }: Setting, lane: numb
         if (base && type.kind === "pointer") return base;
         if (base)
           return { kind: "expression", type, operation: { op: "cast", operator: "ptrtoint", value: base, to: type } };
-        if (isKernel({ subject }) && isFlatArray(type)) return number(type, 0n);
+        if (isKernel({ subject, gpu }) && isFlatArray(type)) return number(type, 0n);
         if (type.kind === "array" || type.kind === "struct")
           throw notModelled(`the aggregate parameter %${name}, in a function that is checked alone,`, subject.span);
         const role = probe.roles[index];

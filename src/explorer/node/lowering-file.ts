@@ -1,8 +1,8 @@
 /** A user's lowering: a small file of rows, or a module whose default export extends a built-in one. */
 import { resolve } from "node:path";
 import { InputError, spanAt } from "../../syntax/diagnostic.js";
-import type { Lowering } from "../../targets/codegen/lowering.js";
 import { defineLowering, readLowering } from "../../targets/codegen/user-lowering.js";
+import type { Lowering } from "../../targets/contract/lowering.js";
 import { readSource } from "./files.js";
 
 export async function readLoweringFile(file: string): Promise<Lowering> {

@@ -1,5 +1,9 @@
 /** What a compiler's flags say about the machine. */
+
+import { signedExtensions } from "../../targets/c-flags.js";
+import type { FlagMeaning } from "../../targets/contract/target.js";
 import { joinFeatures, type MachineChoice } from "../../targets/hardware.js";
+import { targets } from "../../targets/registry.js";
 
 export interface ReadFlags {
   readonly machine: MachineChoice;
@@ -26,25 +30,21 @@ export function readLlcFlags(flags: readonly string[]): ReadFlags {
   return { machine, level, rest };
 }
 
+function meaningOf(flag: string): FlagMeaning {
+  const [own] = targets.flatMap(({ readCFlag }) => readCFlag?.(flag) ?? []);
+  const [, cpu, extensions = ""] = /^-m(?:arch|cpu)=([^+]+)(.*)/.exec(flag) ?? [];
+  return own ?? { cpu, features: signedExtensions(extensions) };
+}
+
 /** Only what changes the meaning of instructions matters here: the compiler gets the flags themselves. */
 export function machineOfCFlags(flags: readonly string[]): MachineChoice {
   let machine: MachineChoice = {};
   for (const [i, flag] of flags.entries()) {
-    const [, name, value] = /^-m(arch|cpu)=(.+)$/.exec(flag) ?? [];
-    const [first, ...extensions] = value?.split(value.startsWith("rv") ? "_" : "+") ?? [];
-    const level = /^arm(v[\d.]+)-([ar])$/.exec(first ?? "");
-    const features = [
-      ...(level ? [level[1] + level[2]] : []),
-      ...extensions,
-      ...(/^-m(avx\w*|cx16)$/.exec(flag)?.slice(1) ?? []),
-    ];
-    const signed = features.map((feature) =>
-      feature.startsWith("no") ? `-${feature.slice(2)}` : `+${feature.replace(/\d+p\d+$/, "")}`,
-    );
+    const { cpu = machine.cpu, features = [] } = meaningOf(flag);
     machine = {
       triple: /^--target=(.+)/.exec(flag)?.[1] ?? (flag === "-target" ? flags[i + 1] : machine.triple),
-      cpu: name && !level && !first.startsWith("rv") && !first.startsWith("armv") ? first : machine.cpu,
-      features: joinFeatures(machine.features, ...signed),
+      cpu,
+      features: joinFeatures(machine.features, ...features),
     };
   }
   return machine;

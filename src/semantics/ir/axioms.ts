@@ -6,7 +6,7 @@
 import type { Relation } from "../axiomatic/relations.js";
 import type { AxiomContext, Axioms, History, Node } from "../machines/commit-order/model.js";
 import { Annotation, has, isAccess, isRead, isWrite, overlap } from "../program/event.js";
-import { Plan } from "../program/image.js";
+import { isWorkgroupMemory } from "../program/image.js";
 import type { Rule } from "../program/machine.js";
 import { raceFinder, writes } from "./races.js";
 import { areInclusive, scopeOf } from "./scopes.js";
@@ -38,7 +38,7 @@ const interleaving: Rule = {
   says: "all accesses have one total order",
 };
 
-const isInLds = ({ event }: Node): boolean => event.address >= Plan.lds && event.address < Plan.threads;
+const isPerWorkgroup = ({ event }: Node): boolean => isWorkgroupMemory(event.address);
 
 /** What orders the accesses of one address space. Only `-one-as` scopes make more than one such view. */
 interface View {
@@ -55,21 +55,21 @@ function viewOf(
   { relations: r, nodes }: AxiomContext,
   members: readonly Node[],
   variant: Variant,
-  lds?: boolean,
+  perWorkgroup?: boolean,
 ): View {
   const publish = r.empty();
   const receive = r.empty();
   const sequential = r.empty();
   const sequentialFences = r.empty();
-  const space = lds === undefined ? undefined : r.empty();
+  const space = perWorkgroup === undefined ? undefined : r.empty();
   let sequentialCount = 0;
-  const isInside = (access: Node): boolean => lds === undefined || isInLds(access) === lds;
+  const isInside = (access: Node): boolean => perWorkgroup === undefined || isPerWorkgroup(access) === perWorkgroup;
   for (let i = 0; i < members.length; i++) {
     const node = members[i];
     const { id, event } = node;
     const isOneSpace = scopeOf(node)?.isOneSpace ?? false;
     if (space !== undefined && isAccess(event) && isInside(node)) r.add(space, id, id);
-    if (isOneSpace && (lds === undefined || (isAccess(event) && !isInside(node)))) continue;
+    if (isOneSpace && (perWorkgroup === undefined || (isAccess(event) && !isInside(node)))) continue;
     const isFence = event.kind === "fence";
     if (has(event, Annotation.sequential)) {
       r.add(sequential, id, id);
@@ -114,8 +114,8 @@ export function irAxioms(context: AxiomContext, variant: Variant): Axioms {
   const [hasUpdates, hasUnordered] = [!r.isEmpty(updates), !r.isEmpty(unordered)];
   const hasOneSpace = members.some((node) => scopeOf(node)?.isOneSpace);
   // In the view of all memory, a `-one-as` operation orders nothing.
-  const views = (hasOneSpace ? [false, true, undefined] : [undefined]).map((lds) =>
-    viewOf(context, members, variant, lds),
+  const views = (hasOneSpace ? [false, true, undefined] : [undefined]).map((perWorkgroup) =>
+    viewOf(context, members, variant, perWorkgroup),
   );
   const scoped = (relation: Relation): Relation =>
     inclusive === undefined ? relation : r.intersection(relation, inclusive);
@@ -181,7 +181,7 @@ export function irAxioms(context: AxiomContext, variant: Variant): Axioms {
     findRaces &&
     (({ rf }) => {
       const hb = views.map((view) => happensBefore(view, rf));
-      return findRaces((a, b) => r.has(hb[hasOneSpace && isInLds(a) ? 1 : 0], a.id, b.id));
+      return findRaces((a, b) => r.has(hb[hasOneSpace && isPerWorkgroup(a) ? 1 : 0], a.id, b.id));
     });
   return { broken, races };
 }

@@ -1,11 +1,12 @@
 /** The IR's functions as instructions for the shared interpreter. */
+
 import { notModelled } from "../../syntax/diagnostic.js";
 import type { IrFunction, Instruction as IrInstruction, Module } from "../../syntax/ir.js";
 import { alignOf, alignUp, bitsOf, type DataLayout, sizeOf } from "../../syntax/layout.js";
 import { printInstruction } from "../../syntax/llvm/print.js";
 import { successorsOf } from "../../syntax/typing.js";
 import type { Instruction } from "../program/event.js";
-import { heapSize, instructionAt, Plan, stackTop, threadBase } from "../program/image.js";
+import { heapSize, instructionAt, stackTop, threadBase, workgroupBase } from "../program/image.js";
 import type { Thread } from "../program/thread.js";
 import { copyMemory } from "../runtime/c-runtime.js";
 import { bitsOfScalar } from "../runtime/routine.js";
@@ -111,8 +112,8 @@ export class IrCode implements Environment {
     return this.addressOf(name, this.thread);
   }
 
-  ldsBase(): number {
-    return Plan.lds + Plan.ldsSize * (this.thread.executable.placement?.[this.thread.index]?.workgroup ?? 0);
+  workgroupBase(): number {
+    return workgroupBase(this.thread.executable.placement?.[this.thread.index]?.workgroup ?? 0);
   }
 
   private slot(offset: number): number {

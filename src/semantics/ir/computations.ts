@@ -1,4 +1,5 @@
 /** What the IR's operations without effects compute. An aggregate is one wide value, its first member lowest. */
+
 import type {
   BinaryOperator,
   Computation,
@@ -8,7 +9,7 @@ import type {
   Type,
   UpdateOperator,
 } from "../../syntax/ir.js";
-import { bitsOf, type DataLayout, memberOf, offsetOf, sizeOf } from "../../syntax/layout.js";
+import { bitsOf, type DataLayout, memberOf, offsetOf, sizeOf, workgroupSpace } from "../../syntax/layout.js";
 import {
   type FloatOperator,
   floatAbsolute,
@@ -29,11 +30,10 @@ export interface Environment {
   readonly layout: DataLayout;
   readonly local: (name: string) => Value;
   readonly global: (name: string) => number;
-  /** Where the running thread's LDS lies in the flat address space. */
-  readonly ldsBase: () => number;
+  /** Where the running thread's workgroup memory lies in the flat address space. */
+  readonly workgroupBase: () => number;
 }
 
-export const ldsSpace = 3;
 export const spaceOf = (type: Type): number => (type.kind === "pointer" ? type.space : 0);
 export const formatOf = (type: Type): FloatFormat => (type.kind === "float" ? type.format : "double");
 
@@ -195,8 +195,8 @@ function cast(
       return poisonIf(result, int.or(isOutOfRange, isNan(formatOf(from), a)));
     }
     case "addrspacecast": {
-      const change = (spaceOf(from) === ldsSpace ? 1 : 0) - (spaceOf(to) === ldsSpace ? 1 : 0);
-      return int.add(int.resize(a, width), constant(width, change * environment.ldsBase()));
+      const change = (spaceOf(from) === workgroupSpace ? 1 : 0) - (spaceOf(to) === workgroupSpace ? 1 : 0);
+      return int.add(int.resize(a, width), constant(width, change * environment.workgroupBase()));
     }
     default: {
       let result = int.resize(a, width);

@@ -6,16 +6,9 @@ import { codeAddress, type Extent, Image, threadPointer } from "../program/image
 import type { MemorySystem } from "../program/machine.js";
 import { constant, undefinedValue } from "../values/value.js";
 import { IrCode } from "./code.js";
-import {
-  type AddressOf,
-  type Cell,
-  markResultCells,
-  pinLds,
-  placeGlobals,
-  pointerTo,
-  resultGlobalsOf,
-} from "./globals.js";
+import { type AddressOf, type Cell, markResultCells, placeGlobals, pointerTo, resultGlobalsOf } from "./globals.js";
 import { irAccess } from "./memory-operations.js";
+import { pinWorkgroupMemory } from "./workgroup-memory.js";
 
 export interface IrSetting {
   readonly layout: DataLayout;
@@ -39,7 +32,7 @@ export function placesOf(cells: readonly Cell[], addressOf: AddressOf): Extent[]
 /** A program as the IR machine runs it, with the given cells as its outcome. */
 export function irExecutable(program: Program, cells: readonly Cell[], setting: IrSetting): Executable {
   const { layout, memorySystem } = setting;
-  const module = pinLds(program.module, layout);
+  const module = pinWorkgroupMemory(program.module, layout);
   const image = new Image(layout.bigEndian, setting.memory);
   const code = new IrCode(module, layout, (name, thread) => {
     const offset = threadLocals.get(name);

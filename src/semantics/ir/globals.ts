@@ -1,19 +1,21 @@
 /** A module's globals as memory, and the cells of them that make an outcome. */
+
 import { InputError, notModelled } from "../../syntax/diagnostic.js";
 import type { GlobalVariable, Module, Operand } from "../../syntax/ir.js";
-import { alignOf, alignUp, type DataLayout, offsetOf, sizeOf, storeSizeOf } from "../../syntax/layout.js";
+import { alignUp, type DataLayout, offsetOf, sizeOf, storeSizeOf, workgroupSpace } from "../../syntax/layout.js";
 import { type Program, placementOf } from "../../syntax/program.js";
 import { type Extent, type Image, Plan, storeBytes } from "../program/image.js";
 import { evaluate } from "../values/value.js";
-import { type Environment, ldsSpace, operandValue } from "./computations.js";
+import { type Environment, operandValue } from "./computations.js";
 import { scalarsOf } from "./memory-operations.js";
+import { declareWorkgroupMemory } from "./workgroup-memory.js";
 
 /** One scalar of a global. */
 export interface Cell {
-  /** `x`, `a[1]`, `s.2`; for the LDS of a workgroup but the first, `x@1`. */
+  /** `x`, `a[1]`, `s.2`; for the memory of a workgroup but the first, `x@1`. */
   readonly name: string;
   readonly global: GlobalVariable;
-  /** From the global's address, which for LDS is that in workgroup 0. */
+  /** From the global's address, which for workgroup memory is that in workgroup 0. */
   readonly offset: number;
   readonly size: number;
   readonly bits: number;
@@ -40,7 +42,7 @@ export function cellsOf(program: Program, layout: DataLayout): Cell[] {
     }
     const scalars = scalarsOf(global.type, layout);
     addCells(cells, global, scalars, 0, layout);
-    if (global.space !== ldsSpace) continue;
+    if (global.space !== workgroupSpace) continue;
     for (const workgroup of new Set(placementOf(program).map((place) => place.workgroup)))
       if (workgroup > 0) addCells(cells, global, scalars, workgroup, layout);
   }
@@ -60,35 +62,11 @@ function addCells(
     cells.push({
       name: global.name + path + (workgroup > 0 ? `@${workgroup}` : ""),
       global,
-      offset: offset + workgroup * Plan.ldsSize,
+      offset: offset + workgroup * Plan.workgroupSize,
       size,
       bits: type.kind === "int" ? type.bits : 8 * size,
       isPointer: type.kind === "pointer",
     });
-  }
-}
-
-/** Gives each LDS global that has no `!absolute_symbol` an address after those that have. */
-export function pinLds(module: Module, layout: DataLayout): Module {
-  const isLoose = ({ space, pinnedAt }: GlobalVariable): boolean => space === ldsSpace && pinnedAt === undefined;
-  if (!module.globals.some(isLoose)) return module;
-  let end = Math.max(
-    0,
-    ...module.globals.map(({ pinnedAt, type }) => (pinnedAt === undefined ? 0 : pinnedAt + sizeOf(type, layout))),
-  );
-  const globals = module.globals.map((global) => {
-    if (!isLoose(global)) return global;
-    const pinnedAt = alignUp(end, Math.max(global.align ?? 1, alignOf(global.type, layout)));
-    end = pinnedAt + sizeOf(global.type, layout);
-    return { ...global, pinnedAt };
-  });
-  return { ...module, globals };
-}
-
-export function declareLds(module: Module, layout: DataLayout, image: Image): void {
-  for (const { name, space, pinnedAt, type } of module.globals) {
-    if (space === ldsSpace && pinnedAt !== undefined)
-      image.symbols.set(name, { address: Plan.lds + pinnedAt, size: sizeOf(type, layout) });
   }
 }
 
@@ -99,7 +77,7 @@ function environmentOf(layout: DataLayout, image: Image): Environment {
       throw new InputError(undefined, `an initial value uses %${name}`);
     },
     global: (name) => pointerTo(name, image),
-    ldsBase: () => Plan.lds,
+    workgroupBase: () => Plan.workgroups,
   };
 }
 
@@ -116,7 +94,7 @@ export function supplyInitialValues(names: readonly string[], module: Module, la
   }
 }
 
-/** Lays the globals out, and gives the offset of each thread-local. LDS must be pinned, and starts at zero. */
+/** Lays the globals out, and gives the offset of each thread-local. Workgroup memory must be pinned, and starts at zero. */
 export function placeGlobals(
   module: Module,
   layout: DataLayout,
@@ -125,9 +103,9 @@ export function placeGlobals(
 ): Map<string, number> {
   const threadLocals = new Map<string, number>();
   let threadLocalSize = 0;
-  declareLds(module, layout, image);
+  declareWorkgroupMemory(module, layout, image);
   for (const { name, type, space, constant, threadLocal } of addressOf ? module.globals : []) {
-    const address = threadLocal || space === ldsSpace ? undefined : addressOf?.(name);
+    const address = threadLocal || space === workgroupSpace ? undefined : addressOf?.(name);
     const size = sizeOf(type, layout);
     if (address !== undefined) image.symbols.set(name, { address: image.place(address, size, constant).start, size });
   }
@@ -143,7 +121,7 @@ export function placeGlobals(
   if (threadLocalSize > 0) image.threadLocals = { offset: 0, bytes: new Uint8Array(threadLocalSize) };
   const environment = environmentOf(layout, image);
   for (const { name, initial, space, threadLocal, span } of module.globals) {
-    if (!initial || space === ldsSpace || (initial.kind === "constant" && initial.bits === 0n)) continue;
+    if (!initial || space === workgroupSpace || (initial.kind === "constant" && initial.bits === 0n)) continue;
     const address = image.symbols.get(name)?.address ?? 0;
     const region = image.regionAt(address, 1);
     const bytes = threadLocal ? image.threadLocals?.bytes : region?.bytes;
@@ -160,7 +138,7 @@ export function placeGlobals(
 export function pointerTo(name: string, image: Image): number {
   const address = image.symbols.get(name)?.address;
   if (address === undefined) throw notModelled(`the address of @${name}, which is not defined here,`);
-  return address >= Plan.lds ? address - Plan.lds : address;
+  return address >= Plan.workgroups ? address - Plan.workgroups : address;
 }
 
 function initialise(bytes: Uint8Array, offset: number, value: Operand, environment: Environment): void {
@@ -189,7 +167,7 @@ export function resultGlobalsOf(module: Module): Set<string> {
   }
   const names = new Set<string>();
   for (const { name, space, constant } of module.globals)
-    if (users.get(name) !== undefined && space !== ldsSpace && !constant) names.add(name);
+    if (users.get(name) !== undefined && space !== workgroupSpace && !constant) names.add(name);
   return names;
 }
 

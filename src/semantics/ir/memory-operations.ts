@@ -1,14 +1,14 @@
 /** The IR's loads, stores, updates and fences as micro-operations. */
 import { notModelled } from "../../syntax/diagnostic.js";
 import { acquires, type MemoryOperation, type Ordering, releases, type Type } from "../../syntax/ir.js";
-import { bitsOf, type DataLayout, memberOf, offsetOf, storeSizeOf } from "../../syntax/layout.js";
+import { bitsOf, type DataLayout, memberOf, offsetOf, storeSizeOf, workgroupSpace } from "../../syntax/layout.js";
 import { Annotation, type Barrier, Pair } from "../program/event.js";
 import type { LibraryAccess } from "../program/executable.js";
 import type { Thread } from "../program/thread.js";
 import { atomicCompareExchange, atomicLoad, atomicStore, atomicUpdate } from "../runtime/atomics.js";
 import { add, extract, insert, trunc, zext } from "../values/integer.js";
 import { constant, type Value } from "../values/value.js";
-import { type Environment, ldsSpace, operandValue, spaceOf, updated } from "./computations.js";
+import { type Environment, operandValue, spaceOf, updated } from "./computations.js";
 import { type Scope, scopeNamed } from "./scopes.js";
 
 const fence: Barrier = { name: "fence", orders: Pair.none };
@@ -84,7 +84,8 @@ export function perform(thread: Thread, operation: MemoryOperation, environment:
   const space = spaceOf(operation.address.type);
   if (space === 2 || space > 5) throw notModelled(`address space ${space}`);
   const pointer = operandValue(operation.address, environment);
-  const address = space === ldsSpace ? add(pointer, constant(pointer.width, environment.ldsBase())) : pointer;
+  const address =
+    space === workgroupSpace ? add(pointer, constant(pointer.width, environment.workgroupBase())) : pointer;
   if (operation.order) {
     const size = storeSizeOf(operation.op === "load" ? operation.type : operation.value.type, layout);
     if (Number(thread.resolve(address)) % Math.min(operation.align ?? size, size) !== 0)

@@ -13,13 +13,16 @@ export const Plan = {
   /** The return address of a thread's function. */
   exit: 0x003f_fff0,
   globals: 0x2ea5_0000,
-  /** LDS: `ldsSize` bytes for each workgroup. */
-  lds: 0x4000_0000,
-  ldsSize: 0x1_0000,
+  /** A GPU's workgroups have `workgroupSize` bytes each. */
+  workgroups: 0x4000_0000,
+  workgroupSize: 0x1_0000,
   /** From here up each thread has `threadSize` bytes: its heap, its thread-locals and its stack. */
   threads: 0x5000_0000,
   threadSize: 0x40_0000,
 } as const;
+
+export const isWorkgroupMemory = (address: number): boolean => address >= Plan.workgroups && address < Plan.threads;
+export const workgroupBase = (workgroup: number): number => Plan.workgroups + workgroup * Plan.workgroupSize;
 
 export const threadBase = (thread: number): number => Plan.threads + thread * Plan.threadSize;
 /** The thread pointer. The 256 KiB on either side of it are the thread's own. */

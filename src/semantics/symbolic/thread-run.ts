@@ -228,7 +228,8 @@ export class ThreadRun extends Course implements Thread {
     const { image, placement } = this.executable;
     if (image.options.open !== undefined) return address + size <= image.options.open;
     if (address >= Plan.threads) return address + size <= threadBase(this.context.threads.length);
-    if (address >= Plan.lds) return address + size <= Plan.lds + Plan.ldsSize * (placement?.length ?? 0);
+    if (address >= Plan.workgroups)
+      return address + size <= Plan.workgroups + Plan.workgroupSize * (placement?.length ?? 0);
     return image.regionAt(address, size) !== undefined;
   }
 
@@ -243,7 +244,7 @@ export class ThreadRun extends Course implements Thread {
   }
 
   private isConstant({ address, size }: Extent): boolean {
-    return address < Plan.lds && (this.executable.image.regionAt(address, size)?.constant ?? false);
+    return address < Plan.workgroups && (this.executable.image.regionAt(address, size)?.constant ?? false);
   }
 
   private isOwn(place: Extent, annotations: number): boolean {

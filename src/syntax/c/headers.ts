@@ -56,18 +56,8 @@ const fixedMacros = new Map<string, string>([
   }),
 ]);
 
-const targetMacros = new Map<string, RegExp>(
+const systemMacros = new Map<string, RegExp>(
   Object.entries({
-    __x86_64__: /^x86_64/,
-    __i386__: /^i\d86/,
-    __aarch64__: /^(?:aarch64|arm64)/,
-    __arm__: /^(?:arm(?!64)|thumb)/,
-    __riscv: /^riscv/,
-    __powerpc__: /^(?:powerpc|ppc)/,
-    __powerpc64__: /^(?:powerpc|ppc)64/,
-    __wasm__: /^wasm/,
-    __wasm32__: /^wasm32/,
-    __AMDGCN__: /^amdgcn/,
     __linux__: /linux/,
     _WIN32: /windows/,
     _WIN64: /^\w+64-.*windows/,
@@ -102,7 +92,8 @@ export function predefinedMacro(name: string, platform: Platform): string | unde
   if (name === "__BYTE_ORDER__") return platform.layout.bigEndian ? " 4321" : " 1234";
   if (name === "__LP64__" || name === "__SIZEOF_INT128__")
     return longBits(platform) === 64 ? ` ${name === "__LP64__" ? 1 : 16}` : undefined;
-  return fixedMacros.get(name) ?? (targetMacros.get(name)?.test(platform.triple) ? " 1" : limitMacro(name, platform));
+  if (platform.dialect.macros.includes(name)) return " 1";
+  return fixedMacros.get(name) ?? (systemMacros.get(name)?.test(platform.triple) ? " 1" : limitMacro(name, platform));
 }
 
 const typeNames = new Map(

@@ -1,21 +1,20 @@
 /** A C litmus test as a program, under herd7's conventions. */
+
 import { InputError } from "../diagnostic.js";
 import { threadsOf } from "../header.js";
 import type { Operand } from "../ir.js";
-import { defaultLayout } from "../layout.js";
 import { defaultLimits, type Limits } from "../limits.js";
 import { spanFinder } from "../line-index.js";
 import { isRegisterName } from "../litmus/proposition.js";
 import type { InitialValue, LitmusTest, LitmusType } from "../litmus/test.js";
 import type { Program } from "../program.js";
 import { zeroOf } from "../typing.js";
+import { defaultPlatform as platform } from "./platform.js";
 import { translate } from "./read.js";
 import { Cursor, tokenise } from "./tokens.js";
 import { type CType, cInt, integer, irTypeOf, isScalar, pointerTo } from "./types.js";
 import { type LitmusDialect, Unit, type Value } from "./unit.js";
 import { convert, globalAddress, initialise, intValue, placeAt, temporary } from "./values.js";
-
-const platform = { triple: "x86_64-linux-gnu", layout: defaultLayout };
 
 function typeOf(type: LitmusType | undefined): CType {
   if (!type) return cInt;

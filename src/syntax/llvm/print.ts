@@ -1,4 +1,5 @@
 /** Prints IR in the syntax that every LLVM from 14 (with opaque pointers) to 22 reads. */
+
 import { notModelled } from "../diagnostic.js";
 import { widenToDouble } from "../float-literal.js";
 import { printHeader } from "../header.js";
@@ -15,7 +16,7 @@ import type {
   Parameter,
   Type,
 } from "../ir.js";
-import { alignOf, alignUp, type DataLayout, defaultLayout, sizeOf, storeSizeOf } from "../layout.js";
+import { alignOf, alignUp, type DataLayout, defaultLayout, sizeOf, storeSizeOf, workgroupSpace } from "../layout.js";
 import type { Program } from "../program.js";
 import { resultTypeOf } from "../typing.js";
 
@@ -265,13 +266,11 @@ function printFunction(definition: IrFunction, outer: Setting): string {
   return `${text}}\n`;
 }
 
-const ldsSpace = 3;
-
 /** Older versions align an `i128` less than its atomics need, so the alignment is always stated. */
 const alignmentOf = (global: GlobalVariable, layout: DataLayout): number =>
   global.align ?? alignOf(global.type, { ...layout, doubleWordAlign: 8, quadWordAlign: 16 });
 
-/** Plain functions agree on where an LDS global lies only if it is pinned. A kernel lays LDS out by itself. */
+/** Plain functions agree on where a workgroup global lies only if it is pinned. A kernel lays workgroup memory out by itself. */
 function pinnedAddresses({ globals, functions }: Module, layout: DataLayout): Map<GlobalVariable, number> {
   const pinned = new Map<GlobalVariable, number>();
   let free = 0;
@@ -282,7 +281,7 @@ function pinnedAddresses({ globals, functions }: Module, layout: DataLayout): Ma
   }
   if (functions.some(({ convention }) => convention === "amdgpu_kernel")) return pinned;
   for (const global of globals) {
-    if (global.space !== ldsSpace || pinned.has(global)) continue;
+    if (global.space !== workgroupSpace || pinned.has(global)) continue;
     const address = alignUp(free, alignmentOf(global, layout));
     pinned.set(global, address);
     free = address + sizeOf(global.type, layout);
@@ -294,8 +293,8 @@ function printGlobal(global: GlobalVariable, setting: Setting): string {
   const { initial, space } = global;
   const linkage = !initial ? "external" : global.internal ? "internal" : space ? "protected" : "dso_local";
   const storage = word(global.threadLocal, "thread_local") + word(space, `addrspace(${space})`);
-  // LDS takes no initialiser, and starts at zero in the models.
-  const isBlank = space === ldsSpace && initial?.kind === "constant" && initial.bits === 0n;
+  // Workgroup memory takes no initialiser, and starts at zero in the models.
+  const isBlank = space === workgroupSpace && initial?.kind === "constant" && initial.bits === 0n;
   const value = initial ? ` ${isBlank ? "undef" : untyped(initial, setting)}` : "";
   const definition = `${global.constant ? "constant" : "global"} ${printType(global.type)}${value}`;
   return `@${spell(global.name)} = ${linkage}${storage} ${definition}, align ${alignmentOf(global, setting.layout)}`;

@@ -2,9 +2,10 @@
 
 import { extract, insert, trunc, zext } from "../../semantics/values/integer.js";
 import { constant } from "../../semantics/values/value.js";
+import type { RegisterFile } from "../contract/registers.js";
 import { Flag } from "../loader/condition-flags.js";
 import { entryOf, expected, type Sink, type Source } from "../loader/decoder.js";
-import { numberedNames, type RegisterFile } from "../loader/sequence.js";
+import { numberedNames } from "../loader/sequence.js";
 
 export const linkRegister = 30;
 export const stackPointer = 31;

@@ -1,10 +1,11 @@
 import { defaultLayout } from "../../syntax/layout.js";
+import { TableCodegen } from "../codegen/lower.js";
 import { registerMachine } from "../codegen/register-machine.js";
 import type { LitmusRegister } from "../contract/litmus-dialect.js";
 import type { Target } from "../contract/target.js";
 import { range } from "../loader/convention.js";
 import { litmusDialect } from "../loader/dialect.js";
-import { loaderFor } from "../loader/loader.js";
+import { cpuTarget } from "../loader/loader.js";
 import { architecture } from "./architecture.js";
 import { configurations } from "./configurations.js";
 import { herd } from "./herd.js";
@@ -28,12 +29,11 @@ export const aarch64: Target = {
   widestAtomicBits: 128,
   extendsResultsTo: 32,
   layout: (triple) => ({ ...defaultLayout, bigEndian: triple.startsWith("aarch64_be") }),
-  implies: architecture.implies,
-  architecture,
-  load: loaderFor(architecture),
+  ...cpuTarget(architecture),
+  c: () => ({ macros: ["__aarch64__"], hasUnsignedChar: true }),
   configurations,
   lowerings: aarch64Lowerings,
-  generator: () => registerMachine(aarch64Architecture),
+  codegen: new TableCodegen(() => registerMachine(aarch64Architecture)),
   herd,
   litmus: litmusDialect(architecture, {
     headers: ["AArch64"],

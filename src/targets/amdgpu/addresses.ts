@@ -1,5 +1,5 @@
 /** How each kind of memory instruction forms its address, and where that lies in the plan of memory. */
-import { heapSize, Plan, threadBase } from "../../semantics/program/image.js";
+import { heapSize, isWorkgroupMemory, Plan, threadBase, workgroupBase } from "../../semantics/program/image.js";
 import type { Thread } from "../../semantics/program/thread.js";
 import { add, sext, trunc, zext } from "../../semantics/values/integer.js";
 import { constant, type Value } from "../../semantics/values/value.js";
@@ -10,13 +10,13 @@ import { m0 } from "./registers.js";
 /** An address of `Plan`, for an access of this many bytes. */
 export type Address = (thread: Thread, size: number) => number;
 
-export const isLds = (address: number): boolean => address >= Plan.lds && address < Plan.threads;
+export const isLds = (address: number): boolean => isWorkgroupMemory(address);
 
 const numberIn = (thread: Thread, value: Value): number => Number(thread.resolve(value));
 
 function inLds(thread: Thread, offset: number, size: number): number {
-  if (offset + size > Plan.ldsSize) thread.trap(`it accesses 0x${offset.toString(16)}, which is not in LDS`);
-  return Plan.lds + Plan.ldsSize * (thread.executable.placement?.[thread.index]?.workgroup ?? 0) + offset;
+  if (offset + size > Plan.workgroupSize) thread.trap(`it accesses 0x${offset.toString(16)}, which is not in LDS`);
+  return workgroupBase(thread.executable.placement?.[thread.index]?.workgroup ?? 0) + offset;
 }
 
 /** Private memory starts at zero and grows upwards, in the part of a thread's memory that is for its stack. */

@@ -1,4 +1,5 @@
 /** AMDGPU assembly through the shared loader, and how functions and kernels start. */
+
 import type { Instruction } from "../../semantics/program/event.js";
 import type { Platform } from "../../semantics/program/executable.js";
 import { stackTop } from "../../semantics/program/image.js";
@@ -10,9 +11,10 @@ import { quoted } from "../../syntax/assembly/statements.js";
 import { notModelled, type SourceText } from "../../syntax/diagnostic.js";
 import { alignUp } from "../../syntax/layout.js";
 import type { Loaded, LoadRequest } from "../contract/target.js";
+import type { Architecture } from "../loader/architecture.js";
 import { type CallingConvention, range } from "../loader/convention.js";
 import { loaderFor } from "../loader/loader.js";
-import { isWorthKeeping } from "../reloading.js";
+import { isWorthKeeping, kept } from "../reloading.js";
 import { privateBuffer } from "./addresses.js";
 import { clearCounters } from "./counters.js";
 import { decode } from "./decoder.js";
@@ -51,7 +53,7 @@ const convention: CallingConvention = {
   },
 };
 
-const load = loaderFor({
+const architecture: Architecture = {
   syntax: {
     comment: ";",
     wordBytes: 4,
@@ -70,7 +72,7 @@ const load = loaderFor({
   libraryAccess: () => ({}),
   memorySystem: (features) => gpuMemory(chipOf(features)),
   implies,
-});
+};
 
 /** Metadata in other languages, and the counts of resources, whose expressions only AMDGPU's assembler knows. */
 const unreadable =
@@ -79,16 +81,10 @@ const unreadable =
 /** Before LLVM 17 a section's flags are words. Its name says the same. */
 const sunFlags = /(?:,#(?:alloc|write|execinstr))+/g;
 
-const readable = new WeakMap<SourceText, SourceText>();
-
-function withoutMetadata(source: SourceText): SourceText {
-  const cleaned = readable.get(source) ?? {
-    ...source,
-    text: source.text.replace(unreadable, (block) => block.replace(/.+/g, "")).replace(sunFlags, ""),
-  };
-  if (isWorthKeeping([source])) readable.set(source, cleaned);
-  return cleaned;
-}
+const withoutMetadata = (source: SourceText): SourceText => ({
+  ...source,
+  text: source.text.replace(unreadable, (block) => block.replace(/.+/g, "")).replace(sunFlags, ""),
+});
 
 /** The user SGPRs before the address of the arguments, and their sizes. */
 const earlierRegisters = { private_segment_buffer: 4, dispatch_ptr: 2, queue_ptr: 2 };
@@ -124,15 +120,11 @@ function argumentRegister({ code, labels }: Loaded, sources: readonly SourceText
   return firstBase ?? 0;
 }
 
-const rotated = new WeakMap<readonly Instruction[], readonly Instruction[]>();
-
 /**
  * llc often enters a retry loop with its opening load still outstanding. Each turn passes the waits at the loop's top,
  * so the turns are compared just after those, where the first looks like the rest.
  */
-function withHeadsAfterWaits(original: readonly Instruction[], isKept: boolean): readonly Instruction[] {
-  const known = rotated.get(original);
-  if (known) return known;
+function withHeadsAfterWaits(original: readonly Instruction[]): readonly Instruction[] {
   const code = [...original];
   for (const [head, { loopHead }] of original.entries()) {
     let after = head;
@@ -143,13 +135,21 @@ function withHeadsAfterWaits(original: readonly Instruction[], isKept: boolean):
     code[head] = { ...code[head], loopHead: false };
     code[after] = { ...code[after], loopHead: true };
   }
-  if (isKept) rotated.set(original, code);
   return code;
 }
 
-export function loadAmdgpu(request: LoadRequest): Loaded {
-  const sources = request.sources.map(withoutMetadata);
-  const loaded = load({ ...request, sources });
+export function amdgpuLoader(): (request: LoadRequest) => Loaded {
+  const [load, readable, rotated] = [loaderFor(architecture), kept(withoutMetadata), kept(withHeadsAfterWaits)];
+  return (given) => {
+    const sources = given.sources.map((source) => readable(source, isWorthKeeping([source])));
+    const request = { ...given, sources };
+    const loaded = load(request);
+    return withEntries({ ...loaded, code: rotated(loaded.code, isWorthKeeping(sources)) }, request);
+  };
+}
+
+function withEntries(loaded: Loaded, request: LoadRequest): Loaded {
+  const { sources } = request;
   const { generation } = chipOf(request.hardware.features);
   const kernels = new Map<number, number | undefined>();
 
@@ -183,7 +183,6 @@ export function loadAmdgpu(request: LoadRequest): Loaded {
   };
   return {
     ...loaded,
-    code: withHeadsAfterWaits(loaded.code, isWorthKeeping(sources)),
     threads: loaded.threads.map(({ name }) => ({
       name,
       start: (thread) => enter(thread, loaded.labels.get(name) ?? -1, []),

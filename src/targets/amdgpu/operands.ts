@@ -56,8 +56,8 @@ function relocated(text: string): Source | undefined {
   const offset = parseInteger(addend ?? "0") - (kind === "abs32" ? 0n : 4n);
   return (thread) => {
     const address = thread.executable.image.symbols.get(unquoted(name))?.address ?? 0;
-    const isLds = kind === "abs32" && address >= Plan.lds;
-    return constant(32, (isLds ? BigInt(address - Plan.lds) : valueIn(thread, symbol)) + offset);
+    const isLds = kind === "abs32" && address >= Plan.workgroups;
+    return constant(32, (isLds ? BigInt(address - Plan.workgroups) : valueIn(thread, symbol)) + offset);
   };
 }
 

@@ -1,12 +1,15 @@
 import { InputError } from "../../syntax/diagnostic.js";
 import type { Module } from "../../syntax/ir.js";
-import { defaultLayout } from "../../syntax/layout.js";
+import { defaultLayout, workgroupSpace } from "../../syntax/layout.js";
+import { TableCodegen } from "../codegen/lower.js";
 import type { Target } from "../contract/target.js";
 import { configurations } from "./configurations.js";
-import { loadAmdgpu } from "./loader.js";
+import { amdgpuLoader } from "./loader.js";
 import { amdgpuGenerator } from "./lowering/generator.js";
 import { amdgcnLowerings } from "./lowering/lowerings.js";
 import { chipOf, implies } from "./processors.js";
+
+const workgroupMemorySince = 17;
 
 const optimizerFlag = /^--?amdgpu-atomic-optimiz(?:er-strategy|ations)(?:=|$)/;
 
@@ -19,8 +22,8 @@ function llcFlags(version: number, asked: readonly string[]): string[] {
 /** Otherwise llc chooses a layout of its own, or emits a trap, and only warns. */
 function vetForLlc({ globals }: Module, version: number, flags: readonly string[]): void {
   const usesGlobalIsel = flags.some((flag) => /^--?global-isel(=(1|true))?$/.test(flag));
-  const variable = globals.find(({ space }) => space === 3);
-  if (!variable || (version >= 17 && !usesGlobalIsel)) return;
+  const variable = globals.find(({ space }) => space === workgroupSpace);
+  if (!variable || (version >= workgroupMemorySince && !usesGlobalIsel)) return;
   throw new InputError(variable.span, "this llc cannot give an LDS variable the same address in every thread", {
     help: "use llc 17 or later, without -global-isel",
   });
@@ -35,10 +38,17 @@ export const amdgcn: Target = {
   extendsResultsTo: 32,
   layout: () => ({ ...defaultLayout, spacePointerBytes: { 2: 4, 3: 4, 5: 4, 6: 4 }, quadWordAlign: 8 }),
   implies,
+  gpu: {
+    globalSpace: 1,
+    kernelConvention: "amdgpu_kernel",
+    threadIndex: /^llvm\.amdgcn\.workitem\.id\.[xyz]$/,
+    workgroupMemorySince,
+  },
   llcFlags,
   vetForLlc,
-  load: loadAmdgpu,
+  load: amdgpuLoader(),
+  c: () => ({ macros: ["__AMDGCN__"], hasScopes: true }),
   configurations,
   lowerings: amdgcnLowerings,
-  generator: ({ features }) => amdgpuGenerator(chipOf(features)),
+  codegen: new TableCodegen(({ features }) => amdgpuGenerator(chipOf(features))),
 };

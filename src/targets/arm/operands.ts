@@ -19,11 +19,12 @@ import {
 } from "../../semantics/values/integer.js";
 import { constant, type Value } from "../../semantics/values/value.js";
 import { splitOperands } from "../../syntax/assembly/statements.js";
+import type { RegisterFile } from "../contract/registers.js";
 import { Flag } from "../loader/condition-flags.js";
 import { addressIn, jumpTo, returnTo } from "../loader/control.js";
 import { range } from "../loader/convention.js";
 import { type Binary, entryOf, expected, type Line, type Sink, type Source } from "../loader/decoder.js";
-import { numberedNames, type RegisterFile, scratchOnly } from "../loader/sequence.js";
+import { numberedNames, scratchOnly } from "../loader/sequence.js";
 import { immediate } from "../loader/symbols.js";
 
 export const [sp, lr, pc] = [13, 14, 15];

@@ -1,10 +1,12 @@
 import { defaultLayout } from "../../syntax/layout.js";
+import { signedExtensions } from "../c-flags.js";
+import { TableCodegen } from "../codegen/lower.js";
 import { registerMachine } from "../codegen/register-machine.js";
 import type { LitmusRegister } from "../contract/litmus-dialect.js";
-import type { Target } from "../contract/target.js";
+import type { FlagMeaning, Target } from "../contract/target.js";
 import { range } from "../loader/convention.js";
 import { litmusDialect } from "../loader/dialect.js";
-import { loaderFor } from "../loader/loader.js";
+import { cpuTarget } from "../loader/loader.js";
 import { architecture } from "./architecture.js";
 import { configurations } from "./configurations.js";
 import { herd } from "./herd.js";
@@ -19,6 +21,13 @@ function litmusRegister(text: string): LitmusRegister | undefined {
   return { number, name: ["SP", "LR"][number - sp] ?? `R${number}`, rank: number };
 }
 
+/** `-march=armv8.1-a+lse`, which AArch64 has too. */
+function readCFlag(flag: string): FlagMeaning | undefined {
+  const [, level, profile, extensions] = /^-m(?:arch|cpu)=arm(v[\d.]+)(?:-([ar]))?[^+]*(.*)/.exec(flag) ?? [];
+  if (!level) return undefined;
+  return { features: [...(profile ? [`+${level}${profile}`] : []), ...signedExtensions(extensions)] };
+}
+
 export const armv7: Target = {
   name: "armv7",
   triple: "armv7-linux-gnueabihf",
@@ -26,12 +35,12 @@ export const armv7: Target = {
   widestAtomicBits: 64,
   extendsResultsTo: 32,
   layout: () => ({ ...defaultLayout, pointerBytes: 4, quadWordAlign: 8 }),
-  implies: architecture.implies,
-  architecture,
-  load: loaderFor(architecture),
+  ...cpuTarget(architecture),
+  c: () => ({ macros: ["__arm__"], hasUnsignedChar: true }),
   configurations,
   lowerings: armv7Lowerings,
-  generator: () => registerMachine(armArchitecture),
+  codegen: new TableCodegen(() => registerMachine(armArchitecture)),
+  readCFlag,
   herd,
   litmus: litmusDialect(architecture, {
     headers: ["ARM"],

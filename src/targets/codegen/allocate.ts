@@ -1,7 +1,7 @@
 /** Register allocation: a virtual register keeps one register for its whole life, or lives in a stack slot. */
 import { notModelled } from "../../syntax/diagnostic.js";
 import { makeStep } from "./builder.js";
-import { type FramePlace, type Step, Virtual } from "./generator.js";
+import { type FramePlace, type Step, Virtual } from "./steps.js";
 
 export interface Allocation {
   readonly steps: readonly Step[];

@@ -3,7 +3,7 @@ import { notModelled } from "../../syntax/diagnostic.js";
 import { type BinaryOperator, type IntPredicate, intType, type Type } from "../../syntax/ir.js";
 import { bitsOf } from "../../syntax/layout.js";
 import type { Builder } from "./builder.js";
-import type { Extension, Passed, Scalar, Word } from "./generator.js";
+import type { Extension, Passed, Scalar, Word } from "./steps.js";
 
 export type IntegerOperator = Exclude<BinaryOperator, `f${string}`>;
 

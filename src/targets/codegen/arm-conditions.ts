@@ -1,4 +1,4 @@
-import type { Rows } from "./lowering.js";
+import type { Rows } from "../contract/lowering.js";
 import { spelled } from "./rows.js";
 
 /** The condition codes of AArch64 and ARMv7. */

@@ -26,8 +26,8 @@ import {
 } from "./arithmetic.js";
 import type { Builder } from "./builder.js";
 import { floatBinary, formatOf } from "./floating.js";
-import type { Scalar } from "./generator.js";
 import { type Place, placeOperands, placeWords, plainLoad, plainStore } from "./plain-access.js";
+import type { Scalar } from "./steps.js";
 import type { Templates } from "./template.js";
 import { type Datum, spaceOf, type Values } from "./values.js";
 

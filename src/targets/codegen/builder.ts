@@ -1,24 +1,40 @@
 /** Collects the steps of one function. */
 import { InputError } from "../../syntax/diagnostic.js";
-import type { Instruction } from "../../syntax/ir.js";
+import type { Instruction, IrFunction } from "../../syntax/ir.js";
 import { alignUp } from "../../syntax/layout.js";
 import type { Hardware } from "../contract/target.js";
+import type { Hole, Template } from "./steps.js";
 import {
   addressText,
   type Extension,
   type Filling,
   type FramePlace,
-  type Generator,
+  type InstructionSet,
+  type Listing,
   type Scalar,
   type Signature,
   type Step,
   symbolText,
   Virtual,
   type Word,
-} from "./generator.js";
-import type { Hole, Template, Templates } from "./template.js";
+} from "./steps.js";
+import type { Templates } from "./template.js";
 
 export type Operands = Readonly<Record<string, Scalar | FramePlace | string | undefined>>;
+
+export interface Generator extends InstructionSet {
+  readonly enter: (builder: Builder, signature: Signature) => Scalar[];
+  readonly call: (builder: Builder, callee: Scalar, signature: Signature, values: readonly Scalar[]) => Scalar[];
+  readonly leave: (builder: Builder, signature: Signature, values: readonly Scalar[]) => void;
+  /** Prints a module's functions. */
+  readonly print: (functions: readonly SelectedFunction[], listing: Listing) => void;
+}
+
+export interface SelectedFunction {
+  readonly source: IrFunction;
+  readonly signature: Signature;
+  readonly builder: Builder;
+}
 
 export interface Context {
   readonly hardware: Hardware;

@@ -3,7 +3,7 @@ import { notModelled } from "../../syntax/diagnostic.js";
 import { alignUp } from "../../syntax/layout.js";
 import { binary, resize, widthOf } from "./arithmetic.js";
 import type { Builder } from "./builder.js";
-import { addressText, type FramePlace, type Passed, type Scalar, type Signature, Virtual } from "./generator.js";
+import { addressText, type FramePlace, type Passed, type Scalar, type Signature, Virtual } from "./steps.js";
 
 export interface Convention {
   readonly arguments: readonly string[];

@@ -1,8 +1,18 @@
 /** Prints global variables. */
+
 import { notModelled } from "../../syntax/diagnostic.js";
 import type { GlobalVariable, Operand, Type } from "../../syntax/ir.js";
-import { alignOf, bitsOf, type DataLayout, memberOf, offsetOf, sizeOf, storeSizeOf } from "../../syntax/layout.js";
-import { addressText, type DataSyntax, type Listing, symbolText } from "./generator.js";
+import {
+  alignOf,
+  bitsOf,
+  type DataLayout,
+  memberOf,
+  offsetOf,
+  sizeOf,
+  storeSizeOf,
+  workgroupSpace,
+} from "../../syntax/layout.js";
+import { addressText, type DataSyntax, type Listing, symbolText } from "./steps.js";
 
 export const elfData: DataSyntax = {
   integers: { 1: ".byte", 2: ".short", 4: ".long", 8: ".quad" },
@@ -67,8 +77,8 @@ export function printData(
 ): void {
   let current = "";
   for (const global of globals) {
-    // LDS has no symbols and no initial values.
-    if (!global.initial || global.space === 3 || global.name.startsWith("llvm.")) continue;
+    // Workgroup memory has no symbols and no initial values.
+    if (!global.initial || global.space === workgroupSpace || global.name.startsWith("llvm.")) continue;
     const name = symbolText(global.name);
     const section = syntax.section(global.threadLocal ? "tdata" : global.constant ? "rodata" : "data", global.name);
     if (section !== current) listing.add(`\t${section}`);

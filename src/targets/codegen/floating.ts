@@ -4,7 +4,7 @@ import { type FloatFormat, type FloatPredicate, type IntPredicate, intType, type
 import { floatBits } from "../../syntax/layout.js";
 import { asInteger, binary, callRoutine, compare, helperBits, invert, modeOf, resize } from "./arithmetic.js";
 import type { Builder } from "./builder.js";
-import type { Scalar } from "./generator.js";
+import type { Scalar } from "./steps.js";
 
 const modes: Readonly<Record<FloatFormat, string>> = { half: "hf", bfloat: "bf", float: "sf", double: "df" };
 const typeOf = (format: FloatFormat): Type => ({ kind: "float", format });

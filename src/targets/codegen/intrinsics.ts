@@ -4,7 +4,7 @@ import { asInteger, binary, callRoutine, choose, compare, invert, isSet, pointer
 import { updated } from "./atomics.js";
 import type { Builder } from "./builder.js";
 import { floatBinary, formatOf, signMask } from "./floating.js";
-import type { Scalar } from "./generator.js";
+import type { Scalar } from "./steps.js";
 import type { Datum } from "./values.js";
 
 type Intrinsic = (b: Builder, values: readonly Scalar[], type: Type) => Datum;

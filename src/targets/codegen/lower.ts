@@ -1,64 +1,81 @@
 import { InputError } from "../../syntax/diagnostic.js";
-import type { Instruction } from "../../syntax/ir.js";
 import type { Program } from "../../syntax/program.js";
-import type { Hardware } from "../contract/target.js";
+import type { Lowering, LoweringChoice } from "../contract/lowering.js";
+import type { CodeGenerator, Hardware, Lowered, LowerOptions } from "../contract/target.js";
+import type { Generator } from "./builder.js";
 import { printData } from "./data.js";
-import { type Generator, generatorFor, Listing } from "./generator.js";
-import { type Lowering, standardLowering } from "./lowering.js";
+import { standardLowering } from "./lowering.js";
 import { type ModuleContext, selectFunction } from "./select-function.js";
+import { Listing } from "./steps.js";
 import { Templates } from "./template.js";
 
-export interface LowerOptions {
-  /** Fills the bits of call arguments that the ABI leaves open with garbage. */
-  readonly garbage?: boolean;
+interface Backend {
+  readonly generator: Generator;
+  readonly templates: WeakMap<Lowering, Templates>;
 }
 
-export interface Lowered {
-  readonly text: string;
-  /** For each line, the instruction that it comes from. */
-  readonly origins: (Instruction | undefined)[];
-}
+/** The shared code generator, for one target. It compiles each table once for each machine. */
+export class TableCodegen implements CodeGenerator {
+  private readonly backends = new Map<string, Backend>();
 
-const known = new WeakMap<Lowering, Map<Generator, Templates>>();
+  constructor(private readonly generatorOf: (hardware: Hardware) => Generator) {}
 
-function templatesOf(lowering: Lowering, hardware: Hardware, generator: Generator): Templates {
-  if (lowering.target !== hardware.target.name) {
-    throw new InputError(
-      undefined,
-      `the lowering ${lowering.name} is for ${lowering.target}, not ${hardware.target.name}`,
-    );
+  primitives(hardware: Hardware): string[] {
+    return Object.keys(this.backend(hardware).generator.primitives);
   }
-  const byGenerator = known.get(lowering) ?? new Map<Generator, Templates>();
-  const templates = byGenerator.get(generator) ?? new Templates(lowering, generator);
-  known.set(lowering, byGenerator.set(generator, templates));
-  return templates;
+
+  vet(hardware: Hardware, lowering: Lowering, entry: string, situation: string): void {
+    this.templates(lowering, hardware).find(entry, situation);
+  }
+
+  lower(program: Program, hardware: Hardware, lowering: LoweringChoice, options: LowerOptions): Lowered {
+    const { globals, functions } = program.module;
+    const { generator } = this.backend(hardware);
+    const isMixed = typeof lowering === "function";
+    const templates = this.templates(isMixed ? standardLowering(hardware) : lowering, hardware);
+    const context: ModuleContext = {
+      hardware,
+      generator,
+      templates,
+      templatesFor: (instruction) => (isMixed ? this.templates(lowering(instruction), hardware) : templates),
+      garbage: options.garbage ?? false,
+      optimise: !program.defaults?.flags?.includes("-Om1"),
+      globals: new Map(globals.map((global) => [global.name, global])),
+      functions: new Map(functions.map((source) => [source.name, source])),
+      labels: 0,
+    };
+    const listing = new Listing();
+    const selected = functions
+      .filter(({ blocks }) => blocks.length > 0)
+      .map((source) => selectFunction(source, context));
+    generator.print(selected, listing);
+    printData(globals, generator.data, hardware.layout, listing);
+    return { text: `${listing.lines.join("\n")}\n`, origins: listing.origins };
+  }
+
+  private backend(hardware: Hardware): Backend {
+    const backend = this.backends.get(hardware.key) ?? {
+      generator: this.generatorOf(hardware),
+      templates: new WeakMap(),
+    };
+    this.backends.set(hardware.key, backend);
+    return backend;
+  }
+
+  private templates(lowering: Lowering, hardware: Hardware): Templates {
+    const { name } = hardware.target;
+    if (lowering.target !== name)
+      throw new InputError(undefined, `the lowering ${lowering.name} is for ${lowering.target}, not ${name}`);
+    const backend = this.backend(hardware);
+    const templates = backend.templates.get(lowering) ?? new Templates(lowering, backend.generator);
+    backend.templates.set(lowering, templates);
+    return templates;
+  }
 }
 
-/** Lowers a program to assembly. A function in place of a lowering chooses one for each atomic operation. */
-export function lowerProgram(
+export const lowerProgram = (
   program: Program,
   hardware: Hardware,
-  lowering: Lowering | ((instruction: Instruction) => Lowering),
+  lowering: LoweringChoice,
   options: LowerOptions = {},
-): Lowered {
-  const { globals, functions } = program.module;
-  const generator = generatorFor(hardware);
-  const isMixed = typeof lowering === "function";
-  const templates = templatesOf(isMixed ? standardLowering(hardware) : lowering, hardware, generator);
-  const context: ModuleContext = {
-    hardware,
-    generator,
-    templates,
-    templatesFor: (instruction) => (isMixed ? templatesOf(lowering(instruction), hardware, generator) : templates),
-    garbage: options.garbage ?? false,
-    optimise: !program.defaults?.flags?.includes("-Om1"),
-    globals: new Map(globals.map((global) => [global.name, global])),
-    functions: new Map(functions.map((source) => [source.name, source])),
-    labels: 0,
-  };
-  const listing = new Listing();
-  const selected = functions.filter(({ blocks }) => blocks.length > 0).map((source) => selectFunction(source, context));
-  generator.print(selected, listing);
-  printData(globals, generator.data, hardware.layout, listing);
-  return { text: `${listing.lines.join("\n")}\n`, origins: listing.origins };
-}
+): Lowered => hardware.target.codegen.lower(program, hardware, lowering, options);

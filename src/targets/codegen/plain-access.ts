@@ -1,7 +1,7 @@
 /** Loads and stores that are not atomic, in pieces that the machine has. */
 import { binary, displaced, resize } from "./arithmetic.js";
 import type { Builder, Operands } from "./builder.js";
-import type { Scalar } from "./generator.js";
+import type { Scalar } from "./steps.js";
 
 /** Where an access goes. */
 export interface Place {

@@ -3,19 +3,10 @@ import { notModelled } from "../../syntax/diagnostic.js";
 import { alignUp } from "../../syntax/layout.js";
 import type { Hardware } from "../contract/target.js";
 import { allocateRegisters } from "./allocate.js";
-import type { Builder } from "./builder.js";
+import type { Builder, Generator, SelectedFunction } from "./builder.js";
 import { type Convention, call, enter, leave } from "./convention.js";
 import { elfData } from "./data.js";
-import {
-  type FramePlace,
-  fillTemplate,
-  type Generator,
-  type Listing,
-  type SelectedFunction,
-  type Step,
-  symbolText,
-  type Virtual,
-} from "./generator.js";
+import { type FramePlace, fillTemplate, type Listing, type Step, symbolText, type Virtual } from "./steps.js";
 
 export interface Architecture extends Pick<Generator, "wordBits" | "narrowBits" | "primitives" | "inline"> {
   /** Registers for values, in the order in which they are handed out. There are at most 31 in all. */

@@ -1,6 +1,6 @@
 /** Selectors, which say when a row of a table applies, and shorthands for writing rows. */
 import { floatUpdates, integerUpdates, orderings } from "../../syntax/ir.js";
-import type { Rows, Sequence } from "./lowering.js";
+import type { Rows, Sequence } from "../contract/lowering.js";
 
 const predicates = ["eq", "ne", "ult", "ule", "ugt", "uge", "slt", "sle", "sgt", "sge"];
 

@@ -1,9 +1,9 @@
 /** Turns the row for a situation into a template: its parts included, and its placeholders found. */
 import { InputError, notModelled } from "../../syntax/diagnostic.js";
 import { unknownName } from "../../syntax/unknown-name.js";
-import type { Extension, Generator } from "./generator.js";
-import type { Lowering, Rows, Sequence } from "./lowering.js";
+import type { Lowering, Rows, Sequence } from "../contract/lowering.js";
 import { selectRow } from "./rows.js";
+import { type Extension, type Hole, type InstructionSet, type Piece, strategies, type Template } from "./steps.js";
 
 export const inputNames = ["address", "value", "expected", "base", "left", "right", "condition"];
 export const scratchNames = ["new", "old", "status", "scratch", "word", "shift", "mask"];
@@ -19,31 +19,7 @@ const textNames = [
   "slot",
   "frame",
 ];
-const strategies = ["@cmpxchg-loop", "@word-loop", "@call"] as const;
 const halves = ["lo", "hi", "first", "second"];
-
-/** What a placeholder stands for. Placeholders that differ only in their view share one. */
-export interface Hole {
-  readonly name: string;
-  readonly role: "input" | "result" | "scratch" | "label" | "text";
-  readonly half: string | undefined;
-  readonly extension: Extension | undefined;
-  /** The register that `@registers` gives it. */
-  readonly pin: number | undefined;
-  /** How its uses print it. The empty view is a register at the operation's width. */
-  readonly views: string[];
-}
-
-export type Piece = string | { readonly hole: number; readonly view: string };
-
-export interface Template {
-  /** Set where the row leaves the operation to a loop or to the library. */
-  readonly strategy: (typeof strategies)[number] | undefined;
-  readonly holes: readonly Hole[];
-  readonly lines: readonly (readonly Piece[])[];
-  /** A mask of the registers that it names outright. */
-  readonly clobbers: number;
-}
 
 export const placeholder = /\{([A-Za-z]\w*)(?:\.(\w+))?((?::\w+)*)\}/g;
 export const labelsIn = (lines: Sequence): string[] => lines.flatMap((line) => /^\{(\w+)\}:$/.exec(line)?.[1] ?? []);
@@ -58,7 +34,7 @@ export class Templates {
 
   constructor(
     readonly lowering: Lowering,
-    private readonly generator: Generator,
+    private readonly generator: InstructionSet,
   ) {}
 
   has(entry: string): boolean {
@@ -120,7 +96,7 @@ function roleOf(name: string, labels: readonly string[]): Hole["role"] {
 }
 
 /** Reads `@registers value=ecx:ebx, result=eax`. A pair has its high half first. */
-function readPins(line: string, generator: Generator): [name: string, half: string | undefined, pin: number][] {
+function readPins(line: string, generator: InstructionSet): [name: string, half: string | undefined, pin: number][] {
   const bindings = line.slice("@registers".length).split(",");
   return bindings.flatMap((binding) => {
     const match = /^(\w+)=([%\w]+)(?::([%\w]+))?$/.exec(binding.trim());
@@ -134,7 +110,7 @@ function readPins(line: string, generator: Generator): [name: string, half: stri
   });
 }
 
-function compile(sequence: Sequence, generator: Generator): Template {
+function compile(sequence: Sequence, generator: InstructionSet): Template {
   const labels = labelsIn(sequence);
   const holes: Hole[] = [];
   const holeOf = (name: string, half: string | undefined, extension?: Extension, pin?: number): number => {

@@ -1,12 +1,12 @@
 /** A user's own lowering, as an object or as a file. `docs/lowerings.md` describes both. */
 import { InputError, type SourceText, type Span } from "../../syntax/diagnostic.js";
 import { unknownName } from "../../syntax/unknown-name.js";
+import { atomicOperations, type Lowering, type Rows } from "../contract/lowering.js";
 import { hardwareOf } from "../hardware.js";
 import { findTarget } from "../registry.js";
-import { generatorFor } from "./generator.js";
-import { atomicOperations, extend, findLowering, type Lowering, type LoweringChanges, type Rows } from "./lowering.js";
+import { extend, findLowering, type LoweringChanges } from "./lowering.js";
 import { exampleOf, selectorWords } from "./rows.js";
-import { labelsIn, operandNames, placeholder, Templates } from "./template.js";
+import { labelsIn, operandNames, placeholder } from "./template.js";
 
 export interface LoweringDefinition extends LoweringChanges {
   readonly target: string;
@@ -32,8 +32,8 @@ function build(definition: LoweringDefinition, locate: Locate): Lowering {
   const target = at(locate("target"), () => findTarget(definition.target));
   const base = at(locate("extends"), () => findLowering(target, definition.extends ?? target.name));
   const lowering = extend(base, definition);
-  const generator = generatorFor(hardwareOf({ target: target.name, cpu: lowering.cpu }));
-  const builtIn = new Set([...Object.keys(base.table), ...Object.keys(generator.primitives)]);
+  const hardware = hardwareOf({ target: target.name, cpu: lowering.cpu });
+  const builtIn = new Set([...Object.keys(base.table), ...target.codegen.primitives(hardware)]);
   const lines = Object.values(lowering.table).flatMap((rows) => Object.values(rows).flat());
   const mentioned = new Set(lines.flatMap((line) => [...line.matchAll(placeholder)].map(([, name]) => name)));
   const names = new Set([...operandNames(), ...labelsIn(lines), ...builtIn, ...Object.keys(lowering.table)]);
@@ -55,9 +55,9 @@ function build(definition: LoweringDefinition, locate: Locate): Lowering {
       }
     }
   }
-  const templates = new Templates(lowering, generator);
   for (const { entry, selector, span } of changes) {
-    if (atomicOperations.some((name) => name === entry)) at(span, () => templates.find(entry, exampleOf(selector)));
+    if (atomicOperations.some((name) => name === entry))
+      at(span, () => target.codegen.vet(hardware, lowering, entry, exampleOf(selector)));
   }
   return lowering;
 }

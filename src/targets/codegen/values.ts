@@ -1,7 +1,8 @@
 /** The values of one function's IR names, and the operations that only compute. */
+
 import { InputError, notModelled } from "../../syntax/diagnostic.js";
 import type { Computation, GlobalVariable, Operand, Type } from "../../syntax/ir.js";
-import { type DataLayout, memberOf, offsetOf, sizeOf } from "../../syntax/layout.js";
+import { type DataLayout, memberOf, offsetOf, sizeOf, workgroupSpace } from "../../syntax/layout.js";
 import {
   binary,
   type Comparison,
@@ -16,7 +17,7 @@ import {
 } from "./arithmetic.js";
 import type { Builder } from "./builder.js";
 import { convert, floatBinary, floatCompare, floatToInteger, formatOf, integerToFloat, signMask } from "./floating.js";
-import { type Scalar, symbolText } from "./generator.js";
+import { type Scalar, symbolText } from "./steps.js";
 
 /** A value is the list of its scalars: one, unless it is an aggregate. */
 export type Datum = readonly (Scalar | Comparison)[];
@@ -95,7 +96,7 @@ export class Values {
     const b = this.builder;
     const global = this.globals.get(name);
     if (global?.pinnedAt !== undefined) return b.constant(widthOf(b, type), global.pinnedAt);
-    if (global?.space === 3) throw notModelled(`the LDS variable @${name}, which has no address,`);
+    if (global?.space === workgroupSpace) throw notModelled(`the workgroup variable @${name}, which has no address,`);
     if (global?.threadLocal) return b.compute("threadLocal", widthOf(b, type), { symbol: symbolText(name) });
     return symbolAddress(b, name);
   }

@@ -1,4 +1,5 @@
-import { extend, type Lowering, type Sequence } from "./lowering.js";
+import type { Lowering, Sequence } from "../contract/lowering.js";
+import { extend } from "./lowering.js";
 
 export interface Weakening {
   readonly description: string;

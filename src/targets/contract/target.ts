@@ -1,15 +1,15 @@
 /** What an architecture supplies. Adding one takes its own folder and one line of `registry.ts`. */
 import type { Executable } from "../../semantics/program/executable.js";
+import type { Dialect } from "../../syntax/c/platform.js";
 import type { SourceText } from "../../syntax/diagnostic.js";
-import type { Module } from "../../syntax/ir.js";
+import type { Instruction, Module } from "../../syntax/ir.js";
 import type { DataLayout } from "../../syntax/layout.js";
-import type { Placement } from "../../syntax/program.js";
-import type { Generator } from "../codegen/generator.js";
-import type { Lowering } from "../codegen/lowering.js";
-import type { Architecture } from "../loader/architecture.js";
+import type { Placement, Program } from "../../syntax/program.js";
 import type { Configurations } from "./configurations.js";
 import type { HerdSyntax } from "./herd-syntax.js";
 import type { LitmusDialect } from "./litmus-dialect.js";
+import type { Lowering, LoweringChoice } from "./lowering.js";
+import type { RegisterFile, SequenceRegisters } from "./registers.js";
 
 /** The machine that a verdict is about. */
 export interface Hardware {
@@ -21,6 +21,8 @@ export interface Hardware {
   /** LLVM's names, with no sign, and with all that the processor and the other features imply. */
   readonly features: ReadonlySet<string>;
   readonly layout: DataLayout;
+  /** Equal for equal machines of one target. */
+  readonly key: string;
 }
 
 export interface LoadRequest {
@@ -40,6 +42,54 @@ export interface Loaded extends Omit<Executable, "observed"> {
   readonly valueless?: readonly string[];
 }
 
+export interface LowerOptions {
+  /** Fills the bits of call arguments that the ABI leaves open with garbage. */
+  readonly garbage?: boolean;
+}
+
+export interface Lowered {
+  readonly text: string;
+  /** For each line, the instruction that it comes from. */
+  readonly origins: (Instruction | undefined)[];
+}
+
+/** Makes assembly from a program and a table of atomics. */
+export interface CodeGenerator {
+  readonly lower: (program: Program, hardware: Hardware, lowering: LoweringChoice, options: LowerOptions) => Lowered;
+  /** The entries that every table has without giving them. */
+  readonly primitives: (hardware: Hardware) => string[];
+  /** Refuses a table whose row for a situation is malformed. */
+  readonly vet: (hardware: Hardware, lowering: Lowering, entry: string, situation: string) => void;
+}
+
+/** For bare sequences of instructions, whose operands are in named registers. */
+export interface Sequences {
+  readonly registers: (hardware: Hardware) => RegisterFile;
+  /** The numbers of the registers that a function need not keep. */
+  readonly callerSaved: (hardware: Hardware) => readonly number[];
+  /** Makes the function `name` run the sequence, which is the first code of the executable. */
+  readonly run: (executable: Executable, name: string, roles: SequenceRegisters, hardware: Hardware) => Executable;
+}
+
+/** What only a GPU has. Its threads have a placement, its atomics a scope, and each workgroup memory of its own. */
+export interface Gpu {
+  /** The address space of global variables. */
+  readonly globalSpace: number;
+  /** The calling convention of a kernel. */
+  readonly kernelConvention: string;
+  /** Matches the intrinsics that give a thread's index in its workgroup. */
+  readonly threadIndex: RegExp;
+  /** The first release of LLVM that gives a variable in workgroup memory one address in all threads. */
+  readonly workgroupMemorySince: number;
+}
+
+/** What a flag of a C compiler says about the machine. */
+export interface FlagMeaning {
+  readonly cpu?: string;
+  /** As `--mattr` has them. */
+  readonly features?: readonly string[];
+}
+
 export interface Target {
   /** As `--target` has it. */
   readonly name: string;
@@ -49,6 +99,8 @@ export interface Target {
   readonly features?: string;
   /** Matches the triples that are this target's. */
   readonly triples: RegExp;
+  /** Its name in llc's `-march`, where no triple starts so. */
+  readonly march?: string;
   /** The widest atomic that the default machine has as instructions. */
   readonly widestAtomicBits: number;
   /** The width to which a function extends a `signext` or `zeroext` result, where its caller may rely on that. */
@@ -67,12 +119,15 @@ export interface Target {
   /** Refuses a module that this llc would compile wrongly only because of how Fenceline presents it. */
   readonly vetForLlc?: (module: Module, version: number, flags: readonly string[]) => void;
   readonly load: (request: LoadRequest) => Loaded;
-  /** What a CPU target tells the shared loader. */
-  readonly architecture?: Architecture;
+  readonly sequences?: Sequences;
+  readonly gpu?: Gpu;
+  readonly c: (triple: string) => Dialect;
+  /** Reads those flags of a C compiler that are not of the usual form, `-mcpu=NAME+FEATURE`. */
+  readonly readCFlag?: (flag: string) => FlagMeaning | undefined;
   /** The built-in lowerings. The first is the standard one. */
   readonly lowerings: readonly Lowering[];
-  /** Makes the code generator that they share. A lowering names only its target, since it is plain data. */
-  readonly generator: (hardware: Hardware) => Generator;
+  /** The code generator that they share. A lowering names only its target, since it is plain data. */
+  readonly codegen: CodeGenerator;
   /** The machines and instruction selectors that `qualify` tries. */
   readonly configurations: Configurations;
   readonly litmus?: LitmusDialect;

@@ -2,11 +2,11 @@
 import type { Platform } from "../../semantics/program/executable.js";
 import type { MemorySystem } from "../../semantics/program/machine.js";
 import type { AssemblySyntax } from "../../syntax/assembly/assembler.js";
+import type { RegisterFile } from "../contract/registers.js";
 import type { CallingConvention } from "./convention.js";
 import type { Processor, Run } from "./decoder.js";
 import type { DumpSyntax } from "./disassembly.js";
 import type { Relocations } from "./link.js";
-import type { RegisterFile } from "./sequence.js";
 
 export interface Architecture {
   readonly syntax: AssemblySyntax;

@@ -1,4 +1,5 @@
 /** The one loader of every CPU target: from assembly text to something that runs. */
+
 import type { Platform } from "../../semantics/program/executable.js";
 import { codeAddress, Image, instructionAt } from "../../semantics/program/image.js";
 import { garbage, type Value } from "../../semantics/values/value.js";
@@ -7,7 +8,7 @@ import { isDump, readDump } from "../../syntax/assembly/dump.js";
 import type { ObjectFile } from "../../syntax/assembly/object-file.js";
 import { readStatements } from "../../syntax/assembly/statements.js";
 import type { SourceText } from "../../syntax/diagnostic.js";
-import type { Hardware, Loaded, LoadRequest } from "../contract/target.js";
+import type { Hardware, Loaded, LoadRequest, Target } from "../contract/target.js";
 import { isWorthKeeping } from "../reloading.js";
 import { threadStarts } from "../thread-starts.js";
 import type { Architecture } from "./architecture.js";
@@ -16,6 +17,7 @@ import { cachedDecoder, processorOf, type Run } from "./decoder.js";
 import { statementsOfDump, variablesWithoutValues } from "./disassembly.js";
 import { Link } from "./link.js";
 import { type Machine, OutsideFunctions, type Program, programOf } from "./program.js";
+import { withSequence } from "./sequence.js";
 
 /** Variables of the C library that compiled code reads. Their contents do not matter. */
 const libraryVariables = ["__stack_chk_guard", "stdout", "stderr"];
@@ -39,7 +41,6 @@ function memoised<K, V>(make: (key: K) => V): (key: K) => V {
 
 class Loader {
   private readonly machines = new Map<string, Machine>();
-  private readonly machineOfHardware = new WeakMap<Hardware, Machine>();
   private readonly latest = new WeakMap<SourceText, { readonly request: LoadRequest; readonly linked: Linked }>();
   private readonly garbage = memoised(garbage);
 
@@ -75,15 +76,15 @@ class Loader {
   }
 
   private machine(hardware: Hardware, extra: readonly string[] = []): Machine {
-    const known = extra.length === 0 ? this.machineOfHardware.get(hardware) : undefined;
+    const key = extra.length === 0 ? hardware.key : [hardware.key, ...new Set(extra)].join();
+    const known = this.machines.get(key);
     if (known) return known;
     const { architecture } = this;
     const named = new Set(extra);
     for (const feature of named) for (const implied of architecture.implies(feature)) named.add(implied);
     const features = new Set([...hardware.features, ...named]);
     const processor = { ...processorOf(hardware), features };
-    const key = [hardware.triple, processor.bits, ...features].join();
-    const machine = this.machines.get(key) ?? {
+    const machine = {
       architecture,
       processor,
       decoder: memoised((mode: string): ((text: string) => Run) =>
@@ -91,7 +92,6 @@ class Loader {
       ),
     };
     this.machines.set(key, machine);
-    if (extra.length === 0) this.machineOfHardware.set(hardware, machine);
     return machine;
   }
 
@@ -149,6 +149,20 @@ class Loader {
     if (isWorthKeeping(sources)) this.latest.set(sources[0], { request, linked });
     return linked;
   }
+}
+
+/** What a CPU target gets from its architecture. */
+export function cpuTarget(architecture: Architecture): Pick<Target, "implies" | "load" | "sequences"> {
+  const { implies, registers } = architecture;
+  return {
+    implies,
+    load: loaderFor(architecture),
+    sequences: registers && {
+      registers: (hardware) => registers(processorOf(hardware)),
+      callerSaved: (hardware) => architecture.convention(processorOf(hardware), "").callerSaved,
+      run: (executable, name, roles, hardware) => withSequence(executable, name, roles, hardware, architecture),
+    },
+  };
 }
 
 export function loaderFor(architecture: Architecture): (request: LoadRequest) => Loaded {

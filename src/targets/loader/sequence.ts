@@ -1,4 +1,5 @@
 /** Runs a bare sequence of instructions as if it were a function, with its operands in registers that the user names. */
+
 import type { Executable } from "../../semantics/program/executable.js";
 import { codeAddress } from "../../semantics/program/image.js";
 import type { Thread } from "../../semantics/program/thread.js";
@@ -6,22 +7,12 @@ import type { Scalar } from "../../semantics/runtime/routine.js";
 import { concat, eq, extract, insert, trunc, xor } from "../../semantics/values/integer.js";
 import { constant, type Value } from "../../semantics/values/value.js";
 import type { SourceText } from "../../syntax/diagnostic.js";
+import type { Holder, NamedRegister, SequenceRegisters } from "../contract/registers.js";
 import type { Hardware } from "../contract/target.js";
 import { plus, store } from "./access.js";
+import type { Architecture } from "./architecture.js";
 import { argumentsOf, type CallingConvention, callRoutine, range } from "./convention.js";
 import { processorOf, type Run } from "./decoder.js";
-
-export interface NamedRegister {
-  readonly number: number;
-  /** How many of the register's low bits the name covers. With none it can only be scratch. */
-  readonly bits: number;
-}
-
-export interface RegisterFile {
-  /** One name for each register that a sequence must keep. Condition flags are not among them. */
-  readonly names: readonly string[];
-  readonly find: (name: string) => NamedRegister | undefined;
-}
 
 export const numberedNames = (prefix: string, first: number, last: number): string[] =>
   range(first, last).map((number) => prefix + number);
@@ -30,17 +21,6 @@ export const numberedNames = (prefix: string, first: number, last: number): stri
 export function scratchOnly(name: string, prefix: string, first: number, count: number): NamedRegister | undefined {
   const index = numberedNames(prefix, 0, count - 1).indexOf(name);
   return index < 0 ? undefined : { number: first + index, bits: 0 };
-}
-
-/** One register, or two with the high half first. */
-export type Holder = readonly NamedRegister[];
-
-export interface SequenceRegisters {
-  /** For each parameter of the function. */
-  readonly arguments: readonly Holder[];
-  readonly result?: Holder;
-  /** All that the sequence may change. */
-  readonly changed: Holder;
 }
 
 const endLabel = "fenceline_end";
@@ -71,9 +51,8 @@ export function withSequence(
   name: string,
   { arguments: holders, result, changed }: SequenceRegisters,
   hardware: Hardware,
+  architecture: Architecture,
 ): Executable {
-  const { architecture } = hardware.target;
-  if (!architecture) throw new Error("a sequence needs a CPU target");
   const processor = processorOf(hardware);
   const convention = architecture.convention(processor, "");
   const { wordBits, stackPointer, threadPointer, link } = convention;

@@ -4,8 +4,9 @@ import type { Thread } from "../../semantics/program/thread.js";
 import { add, concat, eq, extract, sgt, slt, ugt, ult } from "../../semantics/values/integer.js";
 import { constant, garbage, type Value } from "../../semantics/values/value.js";
 import { evaluateExpression, parseExpression } from "../../syntax/assembly/expression.js";
+import type { RegisterFile } from "../contract/registers.js";
 import { expected, fixed, get, type Line, mapped, type Sink, type Source, set } from "../loader/decoder.js";
-import { numberedNames, type RegisterFile, scratchOnly } from "../loader/sequence.js";
+import { numberedNames, scratchOnly } from "../loader/sequence.js";
 import { immediate } from "../loader/symbols.js";
 
 export const [stackPointer, tocPointer, threadPointer] = [1, 2, 13];

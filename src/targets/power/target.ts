@@ -1,10 +1,11 @@
 import { defaultLayout } from "../../syntax/layout.js";
+import { TableCodegen } from "../codegen/lower.js";
 import { registerMachine } from "../codegen/register-machine.js";
 import type { LitmusRegister } from "../contract/litmus-dialect.js";
 import type { Target } from "../contract/target.js";
 import { range } from "../loader/convention.js";
 import { litmusDialect } from "../loader/dialect.js";
-import { loaderFor } from "../loader/loader.js";
+import { cpuTarget } from "../loader/loader.js";
 import { architecture } from "./architecture.js";
 import { bigEndian, littleEndian } from "./configurations.js";
 import { herd } from "./herd.js";
@@ -17,7 +18,10 @@ function litmusRegister(text: string): LitmusRegister | undefined {
   return Number.isNaN(number) ? undefined : { number, name: `r${number}`, rank: number };
 }
 
-const common = { implies: architecture.implies, architecture, load: loaderFor(architecture) };
+const common = {
+  c: () => ({ macros: ["__powerpc__", "__powerpc64__"], hasUnsignedChar: true }),
+  ...cpuTarget(architecture),
+};
 
 export const ppc64le: Target = {
   ...common,
@@ -30,7 +34,7 @@ export const ppc64le: Target = {
   layout: () => defaultLayout,
   configurations: littleEndian,
   lowerings: ppc64leLowerings,
-  generator: () => registerMachine(powerArchitecture),
+  codegen: new TableCodegen(() => registerMachine(powerArchitecture)),
   herd,
 };
 
@@ -45,7 +49,7 @@ export const ppc64: Target = {
   layout: () => ({ ...defaultLayout, bigEndian: true }),
   configurations: bigEndian,
   lowerings: ppc64Lowerings,
-  generator: () => registerMachine(powerArchitecture),
+  codegen: new TableCodegen(() => registerMachine(powerArchitecture)),
   herd,
   litmus: litmusDialect(architecture, {
     headers: ["PPC"],

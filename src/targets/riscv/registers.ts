@@ -2,8 +2,9 @@
 
 import { add, insert, resizeSigned, trunc } from "../../semantics/values/integer.js";
 import { constant } from "../../semantics/values/value.js";
+import type { RegisterFile } from "../contract/registers.js";
 import { expected, fixed, type Line, mapped, type Processor, type Sink, type Source } from "../loader/decoder.js";
-import { numberedNames, type RegisterFile, scratchOnly } from "../loader/sequence.js";
+import { numberedNames, scratchOnly } from "../loader/sequence.js";
 import { immediate } from "../loader/symbols.js";
 
 export const [ra, sp, tp, t0, a0, a1] = [1, 2, 4, 5, 10, 11];

@@ -1,10 +1,11 @@
 import { defaultLayout } from "../../syntax/layout.js";
+import { TableCodegen } from "../codegen/lower.js";
 import { registerMachine } from "../codegen/register-machine.js";
 import type { LitmusRegister } from "../contract/litmus-dialect.js";
-import type { Target } from "../contract/target.js";
+import type { FlagMeaning, Target } from "../contract/target.js";
 import { range } from "../loader/convention.js";
 import { litmusDialect } from "../loader/dialect.js";
-import { loaderFor } from "../loader/loader.js";
+import { cpuTarget } from "../loader/loader.js";
 import { architecture } from "./architecture.js";
 import { configurationsOf } from "./configurations.js";
 import { herd } from "./herd.js";
@@ -18,7 +19,19 @@ function litmusRegister(text: string): LitmusRegister | undefined {
   return number === undefined ? undefined : { number, name: `x${number}`, rank: number };
 }
 
-const common = { features: "+m,+a", implies: architecture.implies, architecture, load: loaderFor(architecture) };
+/** `-march=rv64gc_zabha1p0`. */
+function readCFlag(flag: string): FlagMeaning | undefined {
+  if (!/^-m(?:arch|cpu)=rv/.test(flag)) return undefined;
+  const [, ...extensions] = flag.split("_");
+  return { features: extensions.map((name) => `+${name.replace(/\d+p\d+$/, "")}`) };
+}
+
+const common = {
+  readCFlag,
+  c: () => ({ macros: ["__riscv"], hasUnsignedChar: true }),
+  features: "+m,+a",
+  ...cpuTarget(architecture),
+};
 
 export const riscv64: Target = {
   ...common,
@@ -31,7 +44,7 @@ export const riscv64: Target = {
   layout: () => defaultLayout,
   configurations: configurationsOf(64),
   lowerings: riscv64Lowerings,
-  generator: () => registerMachine(riscvArchitecture(64)),
+  codegen: new TableCodegen(() => registerMachine(riscvArchitecture(64))),
   herd,
   litmus: litmusDialect(architecture, {
     headers: ["RISCV"],
@@ -53,5 +66,5 @@ export const riscv32: Target = {
   layout: () => ({ ...defaultLayout, pointerBytes: 4 }),
   configurations: configurationsOf(32),
   lowerings: riscv32Lowerings,
-  generator: () => registerMachine(riscvArchitecture(32)),
+  codegen: new TableCodegen(() => registerMachine(riscvArchitecture(32))),
 };

@@ -111,9 +111,7 @@ class Module {
   }
 }
 
-const latest = new WeakMap<SourceText, Module>();
-
-function moduleFor(request: LoadRequest): Module {
+function moduleFor(request: LoadRequest, latest: WeakMap<SourceText, Module>): Module {
   const { sources, externals } = request;
   const known = latest.get(sources[0]);
   const isSame =
@@ -125,8 +123,12 @@ function moduleFor(request: LoadRequest): Module {
   return module;
 }
 
-export function loadWasm(request: LoadRequest): Loaded {
-  const module = moduleFor(request);
+export function wasmLoader(): (request: LoadRequest) => Loaded {
+  const latest = new WeakMap<SourceText, Module>();
+  return (request) => instantiate(moduleFor(request, latest), request);
+}
+
+function instantiate(module: Module, request: LoadRequest): Loaded {
   const { code, labels, link } = module;
   const enter: Platform["enter"] = (thread, entry, values) => {
     const type = module.typeAt(entry) ?? thread.trap("it starts in something that is no function");

@@ -1,7 +1,8 @@
 import { defaultLayout } from "../../syntax/layout.js";
+import { TableCodegen } from "../codegen/lower.js";
 import type { Target } from "../contract/target.js";
 import { configurations } from "./configurations.js";
-import { loadWasm } from "./loader.js";
+import { wasmLoader } from "./loader.js";
 import { wasmGenerator } from "./lowering/generator.js";
 import { wasm32Lowerings } from "./lowering/lowerings.js";
 
@@ -17,8 +18,9 @@ export const wasm32: Target = {
   implies: () => [],
   // The globals lie low, as a linker has them, so that a pointer far before one wraps round.
   memory: { base: 0xb_5a40, open: 0x7000_0000 },
-  load: loadWasm,
+  load: wasmLoader(),
+  c: () => ({ macros: ["__wasm__", "__wasm32__"] }),
   configurations,
   lowerings: wasm32Lowerings,
-  generator: () => wasmGenerator,
+  codegen: new TableCodegen(() => wasmGenerator),
 };

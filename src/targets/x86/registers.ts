@@ -2,8 +2,9 @@
 
 import { concat, extract, insert, trunc, zext } from "../../semantics/values/integer.js";
 import { constant } from "../../semantics/values/value.js";
+import type { RegisterFile } from "../contract/registers.js";
 import type { Processor, Sink, Source } from "../loader/decoder.js";
-import { numberedNames, type RegisterFile } from "../loader/sequence.js";
+import { numberedNames } from "../loader/sequence.js";
 
 /** In the order in which herd7 prints them. */
 export const [ax, bx, cx, dx, si, di, bp, sp] = [0, 1, 2, 3, 4, 5, 6, 7];

@@ -1,10 +1,11 @@
 import { isWindows } from "../../syntax/c/platform.js";
 import { defaultLayout } from "../../syntax/layout.js";
+import { TableCodegen } from "../codegen/lower.js";
 import { registerMachine } from "../codegen/register-machine.js";
 import type { LitmusRegister } from "../contract/litmus-dialect.js";
 import type { Target } from "../contract/target.js";
 import { litmusDialect } from "../loader/dialect.js";
-import { loaderFor } from "../loader/loader.js";
+import { cpuTarget } from "../loader/loader.js";
 import { architecture32, architecture64 } from "./architecture.js";
 import { configurations32, configurations64 } from "./configurations.js";
 import { herd32, herd64 } from "./herd.js";
@@ -29,14 +30,17 @@ export const x86_64: Target = {
   features: "+cx16",
   // x32 has pointers of 32 bits.
   triples: /^(?:x86_64|amd64)(?:-(?!.*x32$)|$)/,
+  march: "x86-64",
   widestAtomicBits: 128,
   layout: () => defaultLayout,
-  implies: architecture64.implies,
-  architecture: architecture64,
-  load: loaderFor(architecture64),
+  ...cpuTarget(architecture64),
+  c: () => ({ macros: ["__x86_64__"] }),
   configurations: configurations64,
   lowerings: x86_64Lowerings,
-  generator: (hardware) => registerMachine(isWindows(hardware) ? windows64Architecture : x86_64Architecture),
+  codegen: new TableCodegen((hardware) =>
+    registerMachine(isWindows(hardware) ? windows64Architecture : x86_64Architecture),
+  ),
+  readCFlag: (flag) => (/^-m(avx\w*|cx16)$/.test(flag) ? { features: [`+${flag.slice(2)}`] } : undefined),
   herd: herd64,
   litmus: litmusDialect(architecture64, {
     headers: ["X86_64"],
@@ -53,14 +57,14 @@ export const i686: Target = {
   triple: "i686-linux-gnu",
   cpu: "pentium4",
   triples: /^i[3-6]86(?:-|$)/,
+  march: "x86",
   widestAtomicBits: 64,
   layout: () => ({ ...defaultLayout, pointerBytes: 4, doubleWordAlign: 4 }),
-  implies: architecture32.implies,
-  architecture: architecture32,
-  load: loaderFor(architecture32),
+  ...cpuTarget(architecture32),
+  c: () => ({ macros: ["__i386__"] }),
   configurations: configurations32,
   lowerings: i686Lowerings,
-  generator: () => registerMachine(i686Architecture),
+  codegen: new TableCodegen(() => registerMachine(i686Architecture)),
   herd: herd32,
   litmus: litmusDialect(architecture32, {
     headers: ["X86"],

@@ -230,7 +230,7 @@ define amdgpu_kernel void @add(ptr addrspace(3) %cells, ptr addrspace(1) %out, i
       const { outcomes } = exploreExecutable({
         ...loaded,
         threads,
-        observed: [result, { address: Plan.lds + 56, size: 8 }],
+        observed: [result, { address: Plan.workgroups + 56, size: 8 }],
       });
       expect([...outcomes.values()].map(({ values }) => values)).toEqual([[300n, 7n]]);
     },

@@ -5,7 +5,7 @@
 import { intersects } from "../../../semantics/program/fragments.js";
 import { splitMnemonic, splitOperands } from "../../../syntax/assembly/statements.js";
 import type { HerdSyntax } from "../../../targets/contract/herd-syntax.js";
-import type { RegisterFile } from "../../../targets/loader/sequence.js";
+import type { RegisterFile } from "../../../targets/contract/registers.js";
 import { type Locations, notInHerd } from "./locations.js";
 import { keyAfter, keyOf, type Site, type TracedAccess } from "./trace.js";
 

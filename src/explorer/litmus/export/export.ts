@@ -8,7 +8,6 @@ import { defaultLimits, type Limits } from "../../../syntax/limits.js";
 import { readLitmus } from "../../../syntax/litmus/read.js";
 import type { Hardware } from "../../../targets/contract/target.js";
 import { nameOfHardware } from "../../../targets/hardware.js";
-import { processorOf } from "../../../targets/loader/decoder.js";
 import type { Comparison } from "../../check/compare.js";
 import { loadAssemblyTest } from "../load-assembly.js";
 import { type Column, columnOf, type Dialect, Slice } from "./column.js";
@@ -18,7 +17,7 @@ import { trace } from "./trace.js";
 
 function dialectOf(hardware: Hardware): Dialect {
   const { target, layout, features } = hardware;
-  const find = target.architecture?.registers?.(processorOf(hardware)).find;
+  const find = target.sequences?.registers(hardware).find;
   if (!target.herd || !find) throw notInHerd(`model of ${target.name}`);
   if (features.has("ztso")) throw notInHerd("test that names Ztso as its model");
   const isMirrored = layout.bigEndian !== (target.herd.header === "PPC");

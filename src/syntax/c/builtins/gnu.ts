@@ -142,9 +142,8 @@ function atomicMethods(): Record<string, Method> {
 
 const gpuScopes = [undefined, "agent", "workgroup", "wavefront", "singlethread", "cluster"];
 
-/** Only AMDGPU heeds the scope. */
 function scopeOf(unit: Unit, { operand }: Value): string | undefined {
-  if (!unit.platform.triple.startsWith("amdgcn")) return undefined;
+  if (!unit.platform.dialect.hasScopes) return undefined;
   if (operand.kind !== "constant") throw notModelled("a memory scope that is not a constant", unit.builder.span);
   return gpuScopes[Number(operand.bits)];
 }

@@ -1,6 +1,7 @@
 /** The mappings of Arm's C/C++ atomics ABI: exclusive loops, LSE, and RCpc loads. */
-import { extend, type Lowering, type Rows } from "../../codegen/lowering.js";
+import { extend } from "../../codegen/lowering.js";
 import { always, byOrder, delegated, only, spelled } from "../../codegen/rows.js";
+import type { Lowering, Rows } from "../../contract/lowering.js";
 
 /** Rows for each order, from the `a` of an acquiring load and the `l` of a releasing store. */
 const annotated = (sequence: (a: string, l: string) => string[]): Rows =>

@@ -1,10 +1,11 @@
 /** AMDGPU for the code generator. A register is a pair of VGPRs, and the code is for one active lane. */
 import { notModelled } from "../../../syntax/diagnostic.js";
+import type { Generator } from "../../codegen/builder.js";
 import type { Convention } from "../../codegen/convention.js";
-import { type Generator, Listing } from "../../codegen/generator.js";
-import type { Rows } from "../../codegen/lowering.js";
 import { type Architecture, alike, registerMachine } from "../../codegen/register-machine.js";
 import { always, spelled } from "../../codegen/rows.js";
+import { Listing } from "../../codegen/steps.js";
+import type { Rows } from "../../contract/lowering.js";
 import type { Chip } from "../processors.js";
 import { memoryParts } from "./memory.js";
 import { addRegisterWaits } from "./register-waits.js";

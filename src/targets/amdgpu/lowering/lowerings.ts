@@ -2,8 +2,9 @@
  * The sequences of LLVM's "User Guide for AMDGPU Backend", as llc 22 has them. An access is `{before}`, the
  * instruction, and `{after}`. A scope no wider than a wavefront adds nothing, and LDS counts as workgroup scope.
  */
-import type { Lowering, Rows } from "../../codegen/lowering.js";
+
 import { byOrder, spelled } from "../../codegen/rows.js";
+import type { Lowering, Rows } from "../../contract/lowering.js";
 
 const vm = "s_waitcnt vmcnt(0)";
 const vs = "s_waitcnt_vscnt null, 0x0";

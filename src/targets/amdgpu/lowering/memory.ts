@@ -1,6 +1,7 @@
 /** How each generation spells its memory instructions, as parts for the tables and the code generator. */
-import type { Rows } from "../../codegen/lowering.js";
+
 import { always, spelled } from "../../codegen/rows.js";
+import type { Rows } from "../../contract/lowering.js";
 
 const ldsOperators = { add: "add{rtn}_u", sub: "sub{rtn}_u", and: "and{rtn}_b", or: "or{rtn}_b", xor: "xor{rtn}_b" };
 const ldsExtremes = { min: "min{rtn}_i", max: "max{rtn}_i", umin: "min{rtn}_u", umax: "max{rtn}_u" };

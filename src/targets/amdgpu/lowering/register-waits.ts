@@ -1,5 +1,5 @@
 /** Adds the waits that loaded registers need: before their first use, and before control leaves a block. */
-import type { Listing } from "../../codegen/generator.js";
+import type { Listing } from "../../codegen/steps.js";
 import { findRegister, type Halves } from "../registers.js";
 
 interface Issued {

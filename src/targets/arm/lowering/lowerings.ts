@@ -1,6 +1,7 @@
 /** The published mapping of C and C++ to ARMv7, with the barrier after a seq_cst access, and to 32-bit Armv8. */
-import { extend, type Lowering, type Rows } from "../../codegen/lowering.js";
+import { extend } from "../../codegen/lowering.js";
 import { byOrder, delegated, spelled } from "../../codegen/rows.js";
+import type { Lowering, Rows } from "../../contract/lowering.js";
 
 const dmb = "dmb ish";
 const byLibrary = delegated("i128", "@call");

@@ -1,6 +1,7 @@
 /** The two published mappings of C and C++ to POWER. They differ in which side of a seq_cst access has the `sync`. */
-import { extend, type Lowering, type Rows } from "../../codegen/lowering.js";
+import { extend } from "../../codegen/lowering.js";
 import { always, delegated, spelled } from "../../codegen/rows.js";
+import type { Lowering, Rows } from "../../contract/lowering.js";
 
 const updateRows = (loop: string): Rows => ({
   "unordered monotonic": [loop],

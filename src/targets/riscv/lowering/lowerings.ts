@@ -1,6 +1,7 @@
 /** The RISC-V manual's mappings from C and C++, tables A.6 and A.7, and the psABI's for Ztso. */
-import { extend, type Lowering, type Rows, type Table } from "../../codegen/lowering.js";
+import { extend } from "../../codegen/lowering.js";
 import { always, byOrder, delegated, only, spelled } from "../../codegen/rows.js";
+import type { Lowering, Rows, Table } from "../../contract/lowering.js";
 
 const load = "l{size} {result}, 0({address})";
 const store = "s{size} {value}, 0({address})";

@@ -3,24 +3,22 @@ import { notModelled } from "../../../syntax/diagnostic.js";
 import { pointerType } from "../../../syntax/ir.js";
 import { alignUp, bitsOf, defaultLayout } from "../../../syntax/layout.js";
 import { widthOf } from "../../codegen/arithmetic.js";
-import type { Builder } from "../../codegen/builder.js";
+import type { Builder, Generator, SelectedFunction } from "../../codegen/builder.js";
 import { asPassed } from "../../codegen/convention.js";
+import { plainStore } from "../../codegen/plain-access.js";
+import { alike } from "../../codegen/register-machine.js";
+import { always, spelled } from "../../codegen/rows.js";
 import {
   addressText,
   type FramePlace,
   fillTemplate,
-  type Generator,
   type Listing,
   type Passed,
   type Scalar,
-  type SelectedFunction,
   type Signature,
   symbolText,
   type Virtual,
-} from "../../codegen/generator.js";
-import { plainStore } from "../../codegen/plain-access.js";
-import { alike } from "../../codegen/register-machine.js";
-import { always, spelled } from "../../codegen/rows.js";
+} from "../../codegen/steps.js";
 import { type Construct, constructsOf } from "./structure.js";
 
 const set = "{result:set}";

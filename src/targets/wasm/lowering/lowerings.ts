@@ -1,6 +1,7 @@
 /** Every atomic instruction of WebAssembly is sequentially consistent, so the order makes no difference. */
-import type { Lowering } from "../../codegen/lowering.js";
+
 import { always, spelled } from "../../codegen/rows.js";
+import type { Lowering } from "../../contract/lowering.js";
 
 const update = (instruction: string, ...operands: string[]): string[] => [
   "{pointer}",

@@ -1,6 +1,6 @@
 /** Turns jumps to labels into WebAssembly's nested blocks and loops. */
 import { notModelled } from "../../../syntax/diagnostic.js";
-import type { Step } from "../../codegen/generator.js";
+import type { Step } from "../../codegen/steps.js";
 
 /** It holds the steps from `start` up to but not including `end`. */
 export interface Construct {

@@ -1,8 +1,10 @@
 /** x86-64 and i686 for the code generator, in AT&T syntax. */
+
+import type { Generator } from "../../codegen/builder.js";
 import { type Convention, floatRegisters } from "../../codegen/convention.js";
-import { addressText, type Generator } from "../../codegen/generator.js";
 import { type Architecture, alike, numbered } from "../../codegen/register-machine.js";
 import { always, spelled } from "../../codegen/rows.js";
+import { addressText } from "../../codegen/steps.js";
 
 function view(register: string, name: string, wordBits: number): string | undefined {
   if (name === "place") return `(${view(register, `${wordBits}`, wordBits)})`;

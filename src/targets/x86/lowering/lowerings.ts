@@ -1,6 +1,7 @@
 /** The usual mapping of C and C++ to x86, and Subzero's. */
-import { extend, type Lowering, type Rows, type Table, type Weaker } from "../../codegen/lowering.js";
+import { extend } from "../../codegen/lowering.js";
 import { always, spelled } from "../../codegen/rows.js";
+import type { Lowering, Rows, Table, Weaker } from "../../contract/lowering.js";
 
 const weaker: Weaker[] = [
   ["^mfence$", ""],

@@ -1,14 +1,9 @@
 /**
- * What the shared instruction selection needs from an architecture, and what it hands back.
- *
  * Selection cuts IR values into words and turns each instruction into steps on virtual registers. A generator
  * gives the sequences for the primitive steps and the calling convention, and prints the steps.
  */
-import type { Instruction, IrFunction, Type } from "../../syntax/ir.js";
-import type { Hardware } from "../contract/target.js";
-import type { Builder } from "./builder.js";
-import type { Rows } from "./lowering.js";
-import type { Template } from "./template.js";
+import type { Instruction, Type } from "../../syntax/ir.js";
+import type { Rows } from "../contract/lowering.js";
 
 export type Extension = "sext" | "zext";
 
@@ -54,6 +49,31 @@ export interface Scalar {
   readonly extended?: Extension;
   /** Where it is a pointer plus a constant, and whether that sum may wrap round. */
   readonly sum?: { readonly base: Scalar; readonly displacement: bigint; readonly wraps: boolean };
+}
+
+export const strategies = ["@cmpxchg-loop", "@word-loop", "@call"] as const;
+
+/** What a placeholder stands for. Placeholders that differ only in their view share one. */
+export interface Hole {
+  readonly name: string;
+  readonly role: "input" | "result" | "scratch" | "label" | "text";
+  readonly half: string | undefined;
+  readonly extension: Extension | undefined;
+  /** The register that `@registers` gives it. */
+  readonly pin: number | undefined;
+  /** How its uses print it. The empty view is a register at the operation's width. */
+  readonly views: string[];
+}
+
+export type Piece = string | { readonly hole: number; readonly view: string };
+
+export interface Template {
+  /** Set where the row leaves the operation to a loop or to the library. */
+  readonly strategy: (typeof strategies)[number] | undefined;
+  readonly holes: readonly Hole[];
+  readonly lines: readonly (readonly Piece[])[];
+  /** A mask of the registers that it names outright. */
+  readonly clobbers: number;
 }
 
 export type Filling = Virtual | FramePlace | string;
@@ -112,7 +132,8 @@ export interface DataSyntax {
   readonly section: (kind: "data" | "rodata" | "tdata", name: string) => string;
 }
 
-export interface Generator {
+/** What templates and steps need to know of an architecture. */
+export interface InstructionSet {
   readonly wordBits: number;
   /** The narrowest width at which it computes. */
   readonly narrowBits: number;
@@ -124,26 +145,6 @@ export interface Generator {
   /** A word that needs no register in this view, as an operand. */
   readonly inline: (word: Word, view: string, bits: number) => string | undefined;
   readonly data: DataSyntax;
-
-  readonly enter: (builder: Builder, signature: Signature) => Scalar[];
-  readonly call: (builder: Builder, callee: Scalar, signature: Signature, values: readonly Scalar[]) => Scalar[];
-  readonly leave: (builder: Builder, signature: Signature, values: readonly Scalar[]) => void;
-  /** Prints a module's functions. */
-  readonly print: (functions: readonly SelectedFunction[], listing: Listing) => void;
-}
-
-const generators = new WeakMap<Hardware, Generator>();
-
-export function generatorFor(hardware: Hardware): Generator {
-  const generator = generators.get(hardware) ?? hardware.target.generator(hardware);
-  generators.set(hardware, generator);
-  return generator;
-}
-
-export interface SelectedFunction {
-  readonly source: IrFunction;
-  readonly signature: Signature;
-  readonly builder: Builder;
 }
 
 export const symbolText = (name: string): string => (/^[A-Za-z_.][\w.$]*$/.test(name) ? name : JSON.stringify(name));

@@ -1,0 +1,24 @@
+/** Registers as a user names them, for a sequence of instructions that is no function. */
+
+export interface NamedRegister {
+  readonly number: number;
+  /** How many of the register's low bits the name covers. With none it can only be scratch. */
+  readonly bits: number;
+}
+
+export interface RegisterFile {
+  /** One name for each register that a sequence must keep. Condition flags are not among them. */
+  readonly names: readonly string[];
+  readonly find: (name: string) => NamedRegister | undefined;
+}
+
+/** One register, or two with the high half first. */
+export type Holder = readonly NamedRegister[];
+
+export interface SequenceRegisters {
+  /** For each parameter of the function. */
+  readonly arguments: readonly Holder[];
+  readonly result?: Holder;
+  /** All that the sequence may change. */
+  readonly changed: Holder;
+}
