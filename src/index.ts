@@ -2,7 +2,13 @@
 export type { Outcome } from "./explorer/check/behaviour.js";
 export type { Verdict } from "./explorer/check/compare.js";
 export type { InterleavingStep } from "./explorer/check/interleaving.js";
+export type { LoweringOptions, MachineOptions } from "./explorer/check/options.js";
+export type { LoweringReport } from "./explorer/check/pipeline.js";
 export type { CheckReport, ProblemReport, ViolationReport } from "./explorer/check/report.js";
+export type { FunctionsOptions } from "./explorer/harness/node/functions.js";
+export type { OperationOptions } from "./explorer/harness/node/operation.js";
+export type { FunctionRefusal, FunctionReport } from "./explorer/harness/report.js";
+export { loadLowering } from "./explorer/node/lowering-file.js";
 export {
   type ArbitraryOptions,
   cyclePrograms,
@@ -10,13 +16,15 @@ export {
   programs,
   valuePrograms,
 } from "./library/arbitraries.js";
-export { checkLowering, type LoweringOptions, type MachineOptions, type Outcomes, outcomes } from "./library/checks.js";
+export { checkFunctions, checkLowering, checkOperation, type Outcomes, outcomes } from "./library/checks.js";
 export { type GraphFormat, type GraphOptions, renderGraph } from "./library/graphs.js";
+export { type LitmusOptions, type LitmusReport, runLitmus } from "./library/litmus.js";
 export {
   type BuildOptions,
   buildProgram,
   cProgram,
   irProgram,
+  loadProgram,
   type Operation,
   type Program,
   type ProgramOptions,

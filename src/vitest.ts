@@ -1,6 +1,6 @@
 /** Matchers for vitest. Importing this module adds them to `expect`. */
 import { expect } from "vitest";
-import type { LoweringOptions, MachineOptions } from "./library/checks.js";
+import type { LoweringOptions, MachineOptions } from "./explorer/check/options.js";
 import { matchers, type Wanted } from "./library/matchers.js";
 
 expect.extend(matchers);

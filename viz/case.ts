@@ -1,7 +1,9 @@
 /** What a graph is about, as explored and as the plain data from which the page explores it again. */
 import { type Behaviour, layoutOf, sourceBehaviour } from "../src/explorer/check/behaviour.js";
 import type { Comparison } from "../src/explorer/check/compare.js";
-import { type Assembly, checkLowered, type Lowered, lowerByTable } from "../src/explorer/check/lowered.js";
+import { type Assembly, type Lowered, lowerByTable } from "../src/explorer/check/lowered.js";
+import { isCText } from "../src/explorer/check/options.js";
+import { check } from "../src/explorer/check/pipeline.js";
 import { observing } from "../src/explorer/explain/why.js";
 import type { LitmusOptions, LitmusResult } from "../src/explorer/litmus/result.js";
 import { runLitmus } from "../src/explorer/litmus/run.js";
@@ -66,7 +68,7 @@ const instructionsOf = ({ module }: Program): Instruction[] =>
 
 function irText(program: Program, hardware: Hardware | undefined): SourceText {
   const { source } = program;
-  if (source && !/\.c$/i.test(source.file)) return source;
+  if (source && !isCText(source)) return source;
   return { file: `${source?.file ?? "program"}.ll`, text: printProgram(program, layoutOf({ hardware })) };
 }
 
@@ -133,7 +135,6 @@ export function exploreCase(given: Case): Explored {
   const program = { ...readProgram(source, given), language };
   const options = { model: irModelNamed(model), limits, hardware: machine && hardwareOf(machine) };
   if (!lowering) return { behaviour: sourceBehaviour(program, options), hardware: options.hardware, limits, why };
-  const lowered = loweredOf(program, lowering, given);
   const by = typeof lowering === "string" ? lowering : lowering.by;
-  return { comparison: checkLowered(program, lowered, options), lowered, by, limits };
+  return check({ program, by, lower: () => [loweredOf(program, lowering, given)], ...options });
 }

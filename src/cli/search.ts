@@ -103,7 +103,7 @@ export async function search(
     });
     folder.save();
     const [first] = state.groups;
-    const { writeCampaignGraphs } = await import("./graph.js");
+    const { writeCampaignGraphs } = await import("../../viz/node/files.js");
     writeCampaignGraphs(out, state, first && readFinding(findingFolder(out, config, first.cause)), options.graph);
     return { state, out, end };
   } finally {

@@ -1,11 +1,12 @@
 import type { Arbitrary } from "fast-check";
 import { programText } from "../explorer/campaign/finding.js";
+import { configOf } from "../explorer/check/node/resolve.js";
+import { type LoweringOptions, machineOfOptions, namesTarget, settingsOf } from "../explorer/check/options.js";
 import { type Family, SpecArbitrary } from "../explorer/generate/arbitrary.js";
 import { profileOf } from "../explorer/generate/profile.js";
 import { requestOf } from "../explorer/generate/spec-program.js";
-import { llvmVersionOf } from "../explorer/node/tools.js";
-import { hardwareOf } from "../targets/hardware.js";
-import { type LoweringOptions, machineOf } from "./checks.js";
+import { profileFor } from "../explorer/node/generator-config.js";
+import { probe } from "../explorer/node/tools.js";
 import { irProgram, type Program } from "./program.js";
 
 /** The options that the programs will be checked with. They decide which widths, operators and scopes are drawn. */
@@ -15,18 +16,14 @@ export interface ArbitraryOptions extends LoweringOptions {
 }
 
 function arbitraryOf(options: ArbitraryOptions, family?: Family): Arbitrary<Program> {
-  const machine = machineOf(options);
-  const { model, llc, cc, maxThreads = 4 } = options;
-  const hardware = machine && hardwareOf(machine);
-  const profile = profileOf({
-    hardware,
-    model,
-    llvmVersion: llc && llvmVersionOf(llc[0]),
-    isC: cc !== undefined,
-    mostThreads: Math.max(2, maxThreads),
-  });
-  return new SpecArbitrary(profile, family).map(({ spec }) =>
-    irProgram(programText(requestOf(spec).program, { machine })),
+  const { lowering, llc, cc, mix, opt, maxThreads = 4 } = options;
+  const config = namesTarget(machineOfOptions(options)) || lowering || cc || mix || opt ? configOf(options) : undefined;
+  const profile = config
+    ? profileFor(config)
+    : profileOf({ model: settingsOf(options).model, llvmVersion: llc && probe(llc[0]).llvmVersion });
+  const mostThreads = Math.max(2, Math.min(maxThreads, profile.mostThreads));
+  return new SpecArbitrary({ ...profile, mostThreads }, family).map(({ spec }) =>
+    irProgram(programText(requestOf(spec).program, { machine: config?.machine })),
   );
 }
 

@@ -1,8 +1,8 @@
 /** The library's pictures. */
 import type { GraphFormat, GraphView } from "../../viz/formats.js";
 import { renderExplored } from "../../viz/node/render.js";
-import { defaultLimits } from "../syntax/limits.js";
-import { behaviourOfProgram, compareProgram, type LoweringOptions, machineOf } from "./checks.js";
+import { checkOrRun } from "../explorer/check/node/request.js";
+import type { LoweringOptions } from "../explorer/check/options.js";
 import type { Program } from "./program.js";
 
 export type { GraphFormat };
@@ -17,11 +17,5 @@ export interface GraphOptions extends LoweringOptions {
  * a target, and otherwise the program's own runs.
  */
 export function renderGraph(program: Program, format: GraphFormat, options: GraphOptions = {}): string {
-  const { llc, cc, asm, view } = options;
-  const limits = { ...defaultLimits, ...options.limits };
-  const explored =
-    (machineOf(options, program) ?? llc ?? cc ?? asm) === undefined
-      ? { behaviour: behaviourOfProgram(program, options) }
-      : compareProgram(program, options);
-  return renderExplored({ ...explored, limits }, format, view);
+  return renderExplored(checkOrRun(program, options), format, options.view);
 }

@@ -1,6 +1,8 @@
 /** What the matchers decide, and what their failures print. An inconclusive search fails with or without `.not`. */
 import { outcomeOf, outcomesOf, satisfiesClaim } from "../explorer/check/behaviour.js";
 import { interleavingOf } from "../explorer/check/interleaving.js";
+import { checkProgram, runProgram } from "../explorer/check/node/request.js";
+import type { LoweringOptions, MachineOptions } from "../explorer/check/options.js";
 import {
   checkReport,
   indented,
@@ -15,7 +17,6 @@ import { formatDiagnostic, InputError } from "../syntax/diagnostic.js";
 import { defaultLimits } from "../syntax/limits.js";
 import { readProposition } from "../syntax/litmus/proposition.js";
 import { Scanner } from "../syntax/litmus/scanner.js";
-import { behaviourOfProgram, compareProgram, type LoweringOptions, type MachineOptions } from "./checks.js";
 import type { Program } from "./program.js";
 
 export type Wanted = string | Readonly<Record<string, number | bigint | string>>;
@@ -49,7 +50,7 @@ function claim(program: Program, wanted: Wanted, options: MachineOptions, isAllo
           .map(([name, value]) => `${name}=${value}`)
           .join(" /\\ ");
   const proposition = propositionOf(text);
-  const behaviour = behaviourOfProgram(program, options);
+  const { behaviour } = runProgram(program, options);
   const found = [...behaviour.outcomes.values()].find(({ values }) => satisfiesClaim(proposition, behaviour, values));
   if (found) {
     const run = (): string =>
@@ -72,7 +73,7 @@ function claim(program: Program, wanted: Wanted, options: MachineOptions, isAllo
 }
 
 function preserves(program: Program, options: LoweringOptions, isNot: boolean): Result {
-  const { comparison, lowered, by } = compareProgram(program, options);
+  const { comparison, lowered, by } = checkProgram(program, options);
   if (comparison.verdict === "inconclusive")
     return { pass: isNot, message: () => `inconclusive: ${comparison.reason}` };
   if (comparison.verdict === "preserved")

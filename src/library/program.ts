@@ -1,56 +1,31 @@
 /** Programs as the library's users write them: as text, or as lists of operations. */
 
-import { readC } from "../syntax/c/read.js";
+import { readProgramFile } from "../explorer/check/node/input.js";
+import type { MachineOptions, ProgramText as Program } from "../explorer/check/options.js";
 import type { Ordering, UpdateOperator } from "../syntax/ir.js";
-import type { Limits } from "../syntax/limits.js";
-import { expandNaclIntrinsics } from "../syntax/llvm/nacl.js";
-import { readIr } from "../syntax/llvm/read.js";
-import type { Program as ReadProgram } from "../syntax/program.js";
-import type { Hardware } from "../targets/contract/target.js";
-import { cPlatformOf } from "../targets/hardware.js";
+import { defaultLimits } from "../syntax/limits.js";
 
-/** A concurrent program. Its threads are the functions `P0`, `P1` and so on, or `main`. */
-export interface Program {
-  readonly language: "ir" | "c";
-  /** What messages call it. */
-  readonly file: string;
-  readonly text: string;
-  /** The functions to run as threads, in place of the usual ones. */
-  readonly threads?: readonly string[];
-}
+export type { Program };
 
 export type ProgramOptions = Partial<Pick<Program, "file" | "threads">>;
 
-function programOf(
-  language: Program["language"],
-  text: string,
-  { file = language === "c" ? "program.c" : "program.ll", threads }: ProgramOptions,
-): Program {
-  // fast-check prints a counterexample by its own `toString`.
-  return Object.defineProperty({ language, file, text, threads }, "toString", { value: () => `\n${text}` });
-}
+/** fast-check prints a counterexample by its own `toString`. */
+const printable = (program: Program): Program =>
+  Object.defineProperty(program, "toString", { value: () => `\n${program.text}` });
 
 /** A program in LLVM IR. */
-export const irProgram = (text: string, options: ProgramOptions = {}): Program => programOf("ir", text, options);
+export const irProgram = (text: string, { file = "program.ll", threads }: ProgramOptions = {}): Program =>
+  printable({ language: "ir", file, text, threads });
 
-/** A program in C, for the built-in front end. */
-export const cProgram = (text: string, options: ProgramOptions = {}): Program => programOf("c", text, options);
+/** A program in C. */
+export const cProgram = (text: string, { file = "program.c", threads }: ProgramOptions = {}): Program =>
+  printable({ language: "c", file, text, threads });
 
-export function readProgram(
-  { language, file, text, threads }: Program,
-  hardware: Hardware | undefined,
-  limits: Limits,
-): ReadProgram {
-  if (language === "ir") {
-    const program = readIr({ file, text }, { threads, limits });
-    return { ...program, module: expandNaclIntrinsics(program.module) };
-  }
-  // With no source, a C compiler is given the program as it was read, and not a file of that name.
-  return {
-    ...readC({ file, text }, { threads, limits, ...cPlatformOf(hardware) }),
-    source: undefined,
-  };
-}
+/** The program in a `.ll` or `.c` file. */
+export const loadProgram = (
+  file: string,
+  { threads, limits }: Pick<Program, "threads"> & Pick<MachineOptions, "limits"> = {},
+): Program => printable(readProgramFile(file, { ...defaultLimits, ...limits }, threads));
 
 type Integer = number | bigint;
 

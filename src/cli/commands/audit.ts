@@ -1,13 +1,14 @@
 /** `fenceline audit` */
 import { audit } from "../../explorer/campaign/audit.js";
 import type { Finding } from "../../explorer/campaign/finding.js";
+import { configOf } from "../../explorer/check/node/resolve.js";
 import { indented, outcomeText } from "../../explorer/check/report.js";
 import { generatorConfigFor } from "../../explorer/node/generator-config.js";
 import { Exit } from "../exit.js";
+import { loweringOptionsOf } from "../library-options.js";
 import type { Options } from "../options.js";
 import { count, print, printJson, progress } from "../print/output.js";
 import { findingText } from "../search.js";
-import { configOf } from "../subject.js";
 import { seedOf } from "./explore.js";
 
 const defaults = { runs: 5000, seconds: 60 };
@@ -30,7 +31,7 @@ function briefly({ program, violation }: Finding): string {
 }
 
 export async function auditCommand(_: string[], options: Options): Promise<Exit> {
-  const config = await configOf(options);
+  const config = configOf(await loweringOptionsOf(options));
   if (config.loweringSource.kind !== "table") throw new Error("audit has no option that names a compiler");
   const { lowering } = config.loweringSource;
   const start = Date.now();

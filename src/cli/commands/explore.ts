@@ -2,15 +2,16 @@
 import { randomInt } from "node:crypto";
 import { initialState } from "../../explorer/campaign/state.js";
 import { nameOfLowering } from "../../explorer/check/config.js";
+import { configOf } from "../../explorer/check/node/resolve.js";
 import { readCampaign } from "../../explorer/node/campaign-folder.js";
 import { generatorConfigFor } from "../../explorer/node/generator-config.js";
 import { InputError } from "../../syntax/diagnostic.js";
 import type { Exit } from "../exit.js";
+import { loweringOptionsOf } from "../library-options.js";
 import type { Options } from "../options.js";
 import { summarise } from "../print/campaign.js";
 import { defaultOut, search, untilInterrupted } from "../search.js";
-import { configOf } from "../subject.js";
-import { tour } from "../tour.js";
+import { tour } from "./tour.js";
 
 const defaults = { runs: 10_000, seconds: 60 };
 
@@ -31,7 +32,7 @@ export async function explore(_: string[], options: Options): Promise<Exit> {
   }
   if (!namesLowering && !options.resume)
     return untilInterrupted((signal) => tour(seedOf(options), out, options, signal));
-  const asked = namesLowering ? await configOf(options) : undefined;
+  const asked = namesLowering ? configOf(await loweringOptionsOf(options)) : undefined;
   const state =
     options.resume || !asked
       ? readCampaign(out)

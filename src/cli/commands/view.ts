@@ -6,18 +6,16 @@ import { createServer, type IncomingMessage } from "node:http";
 import type { AddressInfo } from "node:net";
 import { basename, dirname, extname, join, sep } from "node:path";
 import type { Explored } from "../../../viz/case.js";
+import { exploredFinding, indexOf } from "../../../viz/node/files.js";
 import { renderExplored } from "../../../viz/node/render.js";
-import { sourceBehaviour } from "../../explorer/check/behaviour.js";
+import { checkOrRun } from "../../explorer/check/node/request.js";
 import { runLitmus } from "../../explorer/litmus/run.js";
 import { readCampaign, readFinding } from "../../explorer/node/campaign-folder.js";
 import { onFile, readSource } from "../../explorer/node/files.js";
-import { irModelNamed } from "../../semantics/ir/models.js";
 import { InputError } from "../../syntax/diagnostic.js";
 import { readLitmus } from "../../syntax/litmus/read.js";
-import { checkInput } from "../check-input.js";
 import { Exit } from "../exit.js";
-import { exploredFinding, indexOf } from "../graph.js";
-import { readInput } from "../input.js";
+import { loweringOptionsOf, programAt } from "../library-options.js";
 import { limitsOf, type Options } from "../options.js";
 import { print } from "../print/output.js";
 
@@ -36,11 +34,7 @@ async function exploredFile(file: string, options: Options): Promise<Explored> {
     const asked = { model: options.model, unroll: options.unroll, limits };
     return { litmus: runLitmus(readLitmus(readSource(file, limits), limits), asked), ...asked };
   }
-  const input = readInput(file, options);
-  const { against, opt, lowering, mix, llc, asm } = options;
-  if (input.machine || against || opt || lowering || mix || llc || asm)
-    return { ...(await checkInput(input, options)), limits };
-  return { behaviour: sourceBehaviour(input.program, { model: irModelNamed(options.model), limits }), limits };
+  return checkOrRun(programAt(file, options), await loweringOptionsOf(options));
 }
 
 async function siteOf(path: string, options: Options): Promise<Site> {

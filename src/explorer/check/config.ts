@@ -21,6 +21,12 @@ export type LoweringSource =
 
 export type Compiler = Exclude<LoweringSource, { kind: "table" | "mix" }>;
 
+/** The two sides of a mix, or the one source. */
+export const partsOf = (source: LoweringSource): readonly Exclude<LoweringSource, { kind: "mix" }>[] =>
+  source.kind === "mix" ? source.sides : [source];
+
+export const pathOf = (compiler: Compiler): string => (compiler.kind === "cc" ? compiler.command[0] : compiler.path);
+
 export interface CheckConfig {
   /** An optimiser needs none. */
   readonly machine?: MachineChoice;

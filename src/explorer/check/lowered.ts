@@ -89,22 +89,6 @@ export function loadAssembly(
   return { observed, ...loaded };
 }
 
-let latest: { readonly options: SourceOptions; readonly behaviour: Behaviour } | undefined;
-
-/** A program's behaviour in the IR, which is kept while one lowering of it after another is checked. */
-export function knownSource(program: Program, options: SourceOptions): Behaviour {
-  const { model, limits, hardware } = latest?.options ?? {};
-  if (
-    latest?.behaviour.program !== program ||
-    model !== options.model ||
-    limits !== options.limits ||
-    hardware?.key !== options.hardware?.key
-  ) {
-    latest = { options, behaviour: sourceBehaviour(program, options) };
-  }
-  return latest.behaviour;
-}
-
 /** A lowering that tears can have thousands of outcomes too many. A search needs only one, so it first tries these. */
 const surplusOutcomes = 8;
 
@@ -125,13 +109,15 @@ export function* checkInStages(
   lowered: Lowered,
   given: SourceOptions = {},
   isHurried = false,
+  known?: Behaviour,
 ): Stages<Comparison> {
   requireThreads(program);
   const options =
     lowered.kind === "assembly" ? { model: given.model, limits: given.limits, hardware: lowered.hardware } : given;
   const mayLoseInternals =
     (lowered.kind === "ir" || lowered.isOptimised) && program.module.globals.some(({ internal }) => internal);
-  const shared = mayLoseInternals || usesAddresses(program.module) ? undefined : knownSource(program, options);
+  const shared =
+    mayLoseInternals || usesAddresses(program.module) ? undefined : (known ?? sourceBehaviour(program, options));
   yield;
   const cells =
     shared?.cells ?? cellsOf(program, layoutOf(options)).filter(({ global }) => !(mayLoseInternals && global.internal));
@@ -142,8 +128,13 @@ export function* checkInStages(
   return hurried ?? compare(source, targetBehaviour(source, executable, options), options);
 }
 
-export const checkLowered = (program: Program, lowered: Lowered, options?: SourceOptions): Comparison =>
-  inLockstep([checkInStages(program, lowered, options)])[0];
+/** `known` is the source of an earlier comparison of this program, with these options. It saves a search. */
+export const checkLowered = (
+  program: Program,
+  lowered: Lowered,
+  options?: SourceOptions,
+  known?: Behaviour,
+): Comparison => inLockstep([checkInStages(program, lowered, options, false, known)])[0];
 
 function executableOf(program: Program, lowered: Lowered, cells: readonly Cell[], options: SourceOptions): Executable {
   if (lowered.kind === "assembly") return loadAssembly(program, lowered, cells);

@@ -1,38 +1,38 @@
 /** The command lines of llc, opt, clang and other C compilers. */
 import type { SourceText } from "../../syntax/diagnostic.js";
 import type { Hardware } from "../../targets/contract/target.js";
-import { isClang, llvmVersionOf, runTool } from "./tools.js";
+import type { ProgramText } from "../check/options.js";
+import { runTool, type Tool } from "./tools.js";
 
-const opaquePointers = (tool: string): string[] => (llvmVersionOf(tool) < 15 ? ["-opaque-pointers"] : []);
+const opaquePointers = ({ llvmVersion }: Tool): string[] => (llvmVersion < 15 ? ["-opaque-pointers"] : []);
 
 export function llcCommand(
-  path: string,
+  llc: Tool,
   flags: readonly string[],
   { target, triple, cpu, flags: features }: Hardware,
 ): string[] {
-  const version = llvmVersionOf(path);
   return [
-    path,
+    llc.path,
     `-mtriple=${triple}`,
     ...(cpu ? [`-mcpu=${cpu}`] : []),
     ...(features ? [`-mattr=${features}`] : []),
-    ...opaquePointers(path),
-    ...(target.llcFlags?.(version, flags) ?? flags),
+    ...opaquePointers(llc),
+    ...(target.llcFlags?.(llc.llvmVersion, flags) ?? flags),
   ];
 }
 
 export function runLlc(
-  path: string,
+  llc: Tool,
   flags: readonly string[],
   hardware: Hardware,
   ir: string,
   timeout?: number,
 ): SourceText {
-  return { file: "lowered.s", text: runTool([...llcCommand(path, flags, hardware), "-o", "-"], ir, timeout) };
+  return { file: "lowered.s", text: runTool([...llcCommand(llc, flags, hardware), "-o", "-"], ir, timeout) };
 }
 
 export function runOpt(
-  path: string,
+  opt: Tool,
   passes: string,
   hardware: Hardware | undefined,
   ir: string,
@@ -41,13 +41,13 @@ export function runOpt(
   const triple = hardware ? [`-mtriple=${hardware.triple}`] : [];
   return {
     file: "optimised.ll",
-    text: runTool([path, ...opaquePointers(path), ...triple, `-passes=${passes}`, "-S", "-o", "-"], ir, timeout),
+    text: runTool([opt.path, ...opaquePointers(opt), ...triple, `-passes=${passes}`, "-S", "-o", "-"], ir, timeout),
   };
 }
 
 /** clang serves every target, so it is told which, unless its own flags say. */
-function aimed([program, ...flags]: readonly string[], hardware: Hardware | undefined): string[] {
-  if (!hardware || !isClang(program)) return [program, ...flags];
+function aimed({ path: program, isClang }: Tool, flags: readonly string[], hardware: Hardware | undefined): string[] {
+  if (!hardware || !isClang) return [program, ...flags];
   const says = (pattern: RegExp): boolean => flags.some((flag) => pattern.test(flag));
   const { triple, cpu, flags: features } = hardware;
   const internal = [
@@ -62,28 +62,35 @@ function aimed([program, ...flags]: readonly string[], hardware: Hardware | unde
   ];
 }
 
-/** A file is given by name, so that its includes and line numbers hold; generated text comes on standard input. */
-export type CInput = { readonly path: string } | { readonly text: string };
+/** A file is given by name, so that its includes are found. Other text comes on standard input. */
+type CInput = Pick<ProgramText, "text"> & Partial<ProgramText>;
 
-function compile(command: readonly string[], input: CInput, timeout?: number): string {
-  const name = "path" in input ? input.path.replace(/^-/, "./-") : "-";
-  return runTool([...command, "-S", "-w", "-o", "-", "-x", "c", name], "text" in input ? input.text : "", timeout);
+function compile(command: readonly string[], { file, text, isOnDisk }: CInput, timeout?: number): string {
+  const flags = [...command, "-S", "-w", "-o", "-", "-x", "c"];
+  if (file && isOnDisk) return runTool([...flags, file.replace(/^-/, "./-")], "", timeout);
+  return runTool([...flags, "-"], file ? `#line 1 ${JSON.stringify(file)}\n${text}` : text, timeout);
 }
 
-export function runC(command: readonly string[], hardware: Hardware, input: CInput, timeout?: number): SourceText {
-  return { file: "lowered.s", text: compile(aimed(command, hardware), input, timeout) };
+export function runC(
+  cc: Tool,
+  flags: readonly string[],
+  hardware: Hardware,
+  input: CInput,
+  timeout?: number,
+): SourceText {
+  return { file: "lowered.s", text: compile(aimed(cc, flags, hardware), input, timeout) };
 }
 
 export function clangIr(
-  clang: string,
+  clang: Tool,
   flags: readonly string[],
   hardware: Hardware | undefined,
-  path: string,
+  source: ProgramText,
   timeout?: number,
 ): SourceText {
   return {
-    file: `${path}.ll`,
-    text: compile([...aimed([clang, ...flags], hardware), "-emit-llvm"], { path }, timeout),
+    file: `${source.file}.ll`,
+    text: compile([...aimed(clang, flags, hardware), "-emit-llvm"], source, timeout),
   };
 }
 

@@ -7,12 +7,13 @@ import { InputError } from "../../syntax/diagnostic.js";
 import { readIr } from "../../syntax/llvm/read.js";
 import { hardwareOf } from "../../targets/hardware.js";
 import { type Finding, reopen } from "../campaign/finding.js";
-import type { CheckConfig, CodeGenerator, LoweringSource } from "../check/config.js";
+import { type CheckConfig, type CodeGenerator, type LoweringSource, partsOf } from "../check/config.js";
 import { violationText } from "../check/report.js";
 import { litmusTestOf } from "../litmus/export/export.js";
 import { llcCommand } from "./compilers.js";
 import { onFile, writeAtomically } from "./files.js";
 import { writeStored } from "./stored.js";
+import { probe } from "./tools.js";
 
 /** Words for a POSIX shell. Those that need no quotes get none, so that a command reads well. */
 export const commandText = (words: readonly string[]): string =>
@@ -79,7 +80,7 @@ function litTest(finding: Finding, { loweringSource, machine }: CheckConfig): st
   const lines =
     loweringSource.kind === "llc" && machine
       ? [
-          `${commandText(["llc", ...llcCommand(loweringSource.path, loweringSource.flags, hardwareOf(machine)).slice(1)])} %s -o %t.s`,
+          `${commandText(["llc", ...llcCommand(probe(loweringSource.path), loweringSource.flags, hardwareOf(machine)).slice(1)])} %s -o %t.s`,
           `fenceline check %s --asm %t.s ${machineFlags(finding)}`,
         ]
       : [
@@ -108,7 +109,7 @@ export function writeFinding(
   extras: Readonly<Record<string, string>>,
 ): void {
   const { loweringSource, machine } = config;
-  const sides = loweringSource.kind === "mix" ? loweringSource.sides : [loweringSource];
+  const sides = partsOf(loweringSource);
   const litmus = litmusOf(finding);
   const secondOpinion =
     typeof litmus === "string"

@@ -5,7 +5,7 @@ import { defineLowering, readLowering } from "../../targets/codegen/user-lowerin
 import type { Lowering } from "../../targets/contract/lowering.js";
 import { readSource } from "./files.js";
 
-export async function readLoweringFile(file: string): Promise<Lowering> {
+export async function loadLowering(file: string): Promise<Lowering> {
   const source = readSource(file);
   if (!/\.([cm]?[jt]s|json)$/i.test(file)) return readLowering(source);
   const start = spanAt(source, 0);

@@ -72,21 +72,24 @@ export function runTool([program, ...flags]: readonly string[], input = "", time
   );
 }
 
-const versions = new Map<string, string>();
-
-/** What `--version` prints. A wrapper script may not know the flag. */
-export function versionOf(program: string): string {
-  if (!versions.has(program)) {
-    try {
-      versions.set(program, runTool([program, "--version"], "", 5));
-    } catch (error) {
-      if (!(error instanceof CompilerFailure)) throw error;
-      versions.set(program, "");
-    }
-  }
-  return versions.get(program) ?? "";
+/** A program that has been asked what it is. */
+export interface Tool {
+  readonly path: string;
+  /** What `--version` prints. A wrapper script may not know the flag. */
+  readonly banner: string;
+  /** Infinite where it is no part of LLVM, or does not say. */
+  readonly llvmVersion: number;
+  readonly isClang: boolean;
 }
 
-export const llvmVersionOf = (program: string): number =>
-  Number(/(?:LLVM|clang) version (\d+)/.exec(versionOf(program))?.[1] ?? Number.POSITIVE_INFINITY);
-export const isClang = (program: string): boolean => /clang version/.test(versionOf(program));
+/** It starts the program, so a caller keeps the answer. One that is missing is bad usage. */
+export function probe(path: string): Tool {
+  let banner = "";
+  try {
+    banner = runTool([path, "--version"], "", 5);
+  } catch (error) {
+    if (!(error instanceof CompilerFailure)) throw error;
+  }
+  const llvmVersion = Number(/(?:LLVM|clang) version (\d+)/.exec(banner)?.[1] ?? Number.POSITIVE_INFINITY);
+  return { path, banner, llvmVersion, isClang: /clang version/.test(banner) };
+}

@@ -10,42 +10,42 @@ import { layoutOf } from "../check/behaviour.js";
 import {
   type CheckConfig,
   type CodeGenerator,
+  type Compiler,
   type LoweringRequest,
+  partsOf,
+  pathOf,
   refusal,
   type Translator,
   tableTranslator,
 } from "../check/config.js";
 import { type Lowered, lowerByTable, pinned } from "../check/lowered.js";
+import { isCText } from "../check/options.js";
 import { outlined } from "../toolchain/outlining.js";
 import { merged, partOfMerged, prefixOf } from "../toolchain/renaming.js";
 import { runC, runLlc, runOpt } from "./compilers.js";
-import { CompilerFailure, llvmVersionOf, versionOf } from "./tools.js";
+import { CompilerFailure, probe, type Tool } from "./tools.js";
 
 /** A file that the user wrote goes to the compiler as it is, with its attributes and metadata. */
 function irText(program: Program, hardware: Hardware | undefined): string {
   const ready = pinned(program, hardware);
-  const original = ready === program && !/\.c$/i.test(program.source?.file ?? "") ? program.source?.text : undefined;
+  const original = ready === program && !isCText(program.source) ? program.source?.text : undefined;
   return original && !original.includes("llvm.nacl.") ? original : printModule(ready.module, layoutOf({ hardware }));
 }
 
-function assemblyOf(
-  loweringSource: CodeGenerator,
-  hardware: Hardware,
-  program: Program,
-  timeout: number | undefined,
-): SourceText {
-  if (loweringSource.kind === "table") return lowerByTable(program, hardware, loweringSource.lowering).sources[0];
-  if (loweringSource.kind === "llc") {
-    hardware.target.vetForLlc?.(program.module, llvmVersionOf(loweringSource.path), loweringSource.flags);
-    return runLlc(loweringSource.path, loweringSource.flags, hardware, irText(program, hardware), timeout);
+/** A configuration whose compilers have each been asked what they are. */
+interface Probed extends CheckConfig {
+  readonly toolOf: (compiler: Compiler) => Tool;
+}
+
+function assemblyOf(by: CodeGenerator, hardware: Hardware, program: Program, { toolOf, timeout }: Probed): SourceText {
+  if (by.kind === "table") return lowerByTable(program, hardware, by.lowering).sources[0];
+  const tool = toolOf(by);
+  if (by.kind === "llc") {
+    hardware.target.vetForLlc?.(program.module, tool.llvmVersion, by.flags);
+    return runLlc(tool, by.flags, hardware, irText(program, hardware), timeout);
   }
-  const path = program.source?.file;
-  return runC(
-    loweringSource.command,
-    hardware,
-    path && /\.c$/i.test(path) ? { path } : { text: printC(program, hardware.layout) },
-    timeout,
-  );
+  const input = isCText(program.source) ? program.source : { text: printC(program, hardware.layout) };
+  return runC(tool, by.command.slice(1), hardware, input, timeout);
 }
 
 function together(programs: readonly Program[], hardware: Hardware | undefined): Program {
@@ -53,17 +53,15 @@ function together(programs: readonly Program[], hardware: Hardware | undefined):
   return { module: merged(programs.map((program) => pinned(program, hardware).module)), threads: [], language: "ir" };
 }
 
-function lowerTogether(
-  { loweringSource, machine, limits, timeout }: CheckConfig,
-  requests: readonly LoweringRequest[],
-): (() => Lowered)[] {
+function lowerTogether(config: Probed, requests: readonly LoweringRequest[]): (() => Lowered)[] {
+  const { loweringSource, machine, limits, timeout } = config;
   const programs = requests.map(({ program }) => program);
   const isAlone = programs.length === 1;
   if (loweringSource.kind === "opt") {
     const hardware = machine && hardwareOf(machine);
     const after = readIr(
       runOpt(
-        loweringSource.path,
+        config.toolOf(loweringSource),
         loweringSource.passes,
         hardware,
         irText(together(programs, hardware), hardware),
@@ -93,11 +91,11 @@ function lowerTogether(
           split.map(({ caller }) => caller),
           hardware,
         ),
-        timeout,
+        config,
       ),
     );
-    sources.push({ ...assemblyOf(loweringSource.sides[1], hardware, library, timeout), file: "lowered-second.s" });
-  } else sources.push(assemblyOf(loweringSource, hardware, together(programs, hardware), timeout));
+    sources.push({ ...assemblyOf(loweringSource.sides[1], hardware, library, config), file: "lowered-second.s" });
+  } else sources.push(assemblyOf(loweringSource, hardware, together(programs, hardware), config));
   const isOptimised = loweringSource.kind === "cc" || loweringSource.kind === "mix";
   return programs.map((_, i) => () => ({
     kind: "assembly",
@@ -109,7 +107,7 @@ function lowerTogether(
 }
 
 /** One program that a compiler cannot take must not cost the others, so a failed batch is halved. */
-function lowerOrHalve(config: CheckConfig, requests: readonly LoweringRequest[]): (() => Lowered)[] {
+function lowerOrHalve(config: Probed, requests: readonly LoweringRequest[]): (() => Lowered)[] {
   try {
     return requests.length === 0 ? [] : lowerTogether(config, requests);
   } catch (error) {
@@ -140,16 +138,17 @@ function requireReadableAssembly({ triple, target }: Hardware): void {
 
 export function translatorOf(config: CheckConfig): Translator {
   const { loweringSource, machine } = config;
-  const sides = loweringSource.kind === "mix" ? loweringSource.sides : [loweringSource];
+  const sides = partsOf(loweringSource);
   const [first, second] = sides;
   if (first.kind === "table" && (!second || second.kind === "table"))
     return tableTranslator(hardwareOf(machine ?? {}), first.lowering, second?.lowering);
   // A compiler that is missing is bad usage, not a refusal of each program.
-  for (const side of sides) if (side.kind !== "table") versionOf(side.kind === "cc" ? side.command[0] : side.path);
+  const tools = new Map(sides.flatMap((side) => (side.kind === "table" ? [] : [[side, probe(pathOf(side))] as const])));
+  const probed = { ...config, toolOf: (compiler: Compiler): Tool => tools.get(compiler) ?? probe(pathOf(compiler)) };
   if (loweringSource.kind !== "opt") requireReadableAssembly(hardwareOf(machine ?? {}));
   return {
     hardware: machine && hardwareOf(machine),
     prefersBatches: true,
-    lower: (requests) => lowerOrHalve(config, requests),
+    lower: (requests) => lowerOrHalve(probed, requests),
   };
 }

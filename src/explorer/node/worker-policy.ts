@@ -1,6 +1,6 @@
 /** A job is data. Whatever it says, a worker runs only the compilers that it was started with. */
 import { isDeepStrictEqual } from "node:util";
-import { type CheckConfig, type Compiler, type LoweringSource, nameOfLowering } from "../check/config.js";
+import { type CheckConfig, type Compiler, type LoweringSource, nameOfLowering, partsOf } from "../check/config.js";
 
 /** A job may choose the level and the instruction selector. Other flags can load code or write files. */
 const harmlessFlag =
@@ -17,7 +17,7 @@ function ownVersion(wanted: Compiler, own: Compiler): Compiler | undefined {
 /** The configuration with this worker's compilers in place of those that it names, or why the worker will not do it. */
 export function withOwnCompilers(config: CheckConfig, compilers: readonly Compiler[]): CheckConfig | string {
   const { loweringSource } = config;
-  const wanted = loweringSource.kind === "mix" ? loweringSource.sides : [loweringSource];
+  const wanted = partsOf(loweringSource);
   const unused = [...compilers];
   const sides = wanted.map((side) => {
     if (side.kind === "table") return side;

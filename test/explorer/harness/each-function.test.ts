@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
-import { optionsOfRunLines } from "../../../src/cli/run-lines.js";
+import { optionsOfRunLines } from "../../../src/explorer/toolchain/run-lines.js";
 import { example, fenceline, scratch } from "../../support/cli.js";
 import { describeWith, shared } from "../../support/needs.js";
 
@@ -95,8 +95,9 @@ describe("check --each-function", () => {
         "llc -mtriple=thumbv7 -thread-model single < %s",
       ],
       {},
+      (warning) => expect(warning).toContain("-thread-model single"),
     );
-    expect(runs.map(({ triple, llcFlags }) => [triple, llcFlags.trim()])).toEqual([["x86_64", "-O0"]]);
+    expect(runs.map(({ triple, llcFlags }) => [triple, llcFlags])).toEqual([["x86_64", ["-O0"]]]);
   });
 });
 

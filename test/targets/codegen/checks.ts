@@ -8,6 +8,7 @@ import { SpecArbitrary } from "../../../src/explorer/generate/arbitrary.js";
 import { profileOf } from "../../../src/explorer/generate/profile.js";
 import { requestOf } from "../../../src/explorer/generate/spec-program.js";
 import { runLlc } from "../../../src/explorer/node/compilers.js";
+import { probe } from "../../../src/explorer/node/tools.js";
 import { keyOf } from "../../../src/semantics/search/exploration.js";
 import { resultOfRun } from "../../../src/semantics/search/run.js";
 import { expandNaclIntrinsics } from "../../../src/syntax/llvm/nacl.js";
@@ -24,7 +25,7 @@ export const byTable = (program, hardware, lowering = standardLowering(hardware)
 export const byAssembly = (program, hardware, ...texts) =>
   checkLowered(program, { kind: "assembly", hardware, sources: texts.map((text) => ({ file: "test.s", text })) });
 
-export const llcText = (text, hardware, flags = [], llc = "llc-22") => runLlc(llc, flags, hardware, text).text;
+export const llcText = (text, hardware, flags = [], llc = "llc-22") => runLlc(probe(llc), flags, hardware, text).text;
 
 /** The values that one global can end with in the target, in ascending order. */
 export const valuesOf = ({ target }, name) =>

@@ -10,15 +10,11 @@ import { Exit } from "../../exit.js";
 import { limitsOf, type Options } from "../../options.js";
 import { type FileResult, failureOf, jsonLine } from "./file-result.js";
 
-/** The targets and the C front end are each loaded when a test first needs them. */
-let inC: LitmusLoader | undefined;
-let inAssembly: LitmusLoader | undefined;
-
+/** The targets and the C front end are each loaded only if a test needs them. */
 async function loaderFor(tests: readonly (LitmusTest | undefined)[]): Promise<LitmusLoader> {
-  for (const test of tests) {
-    if (test?.architecture === "C") inC ??= (await import("../../../explorer/litmus/load-c.js")).loadCTest;
-    else if (test) inAssembly ??= (await import("../../../explorer/litmus/load-assembly.js")).loadAssemblyTest;
-  }
+  const has = (isC: boolean): boolean => tests.some((test) => test && (test.architecture === "C") === isC);
+  const inC = has(true) && (await import("../../../explorer/litmus/load-c.js")).loadCTest;
+  const inAssembly = has(false) && (await import("../../../explorer/litmus/load-assembly.js")).loadAssemblyTest;
   return (test, options) => ((test.architecture === "C" ? inC : inAssembly) as LitmusLoader)(test, options);
 }
 
@@ -53,7 +49,7 @@ export async function prepareLitmusFiles(files: readonly string[], options: Opti
   const limits = limitsOf(options);
   const { model, unroll, graph, why: question = "" } = options;
   const asking = options.why === undefined ? undefined : await import("../../print/why.js");
-  const drawing = graph ? await import("../../graph.js") : undefined;
+  const drawing = graph ? await import("../../../../viz/node/files.js") : undefined;
   const failures: (FileResult | undefined)[] = [];
   const attempt = <Input, Output>(
     i: number,

@@ -1,20 +1,13 @@
 /** `fenceline run` on a `.ll` or `.c` file: its outcomes, its problems and its claims. */
-import {
-  type Behaviour,
-  outcomeOf,
-  outcomesOf,
-  satisfiesClaim,
-  sourceBehaviour,
-} from "../../../explorer/check/behaviour.js";
+import { type Behaviour, outcomeOf, outcomesOf, satisfiesClaim } from "../../../explorer/check/behaviour.js";
 import { interleavingOf } from "../../../explorer/check/interleaving.js";
+import { runProgram } from "../../../explorer/check/node/request.js";
 import { indented, interleavingText, outcomeText, problemsOf, problemText } from "../../../explorer/check/report.js";
-import { irModelNamed } from "../../../semantics/ir/models.js";
 import { InputError } from "../../../syntax/diagnostic.js";
 import type { Claim } from "../../../syntax/program.js";
-import { hardwareOf } from "../../../targets/hardware.js";
 import { Exit } from "../../exit.js";
-import { readInput } from "../../input.js";
-import { limitsOf, type Options } from "../../options.js";
+import { machineOptionsOf, programAt } from "../../library-options.js";
+import type { Options } from "../../options.js";
 import { count } from "../../print/output.js";
 import { type FileResult, jsonLine } from "./file-result.js";
 
@@ -39,10 +32,9 @@ function judge({ kind, text, proposition, span }: Claim, behaviour: Behaviour): 
 }
 
 export async function runProgramFile(file: string, options: Options): Promise<FileResult> {
-  const { program, machine } = readInput(file, options);
-  const model = irModelNamed(options.model);
-  const [limits, hardware] = [limitsOf(options), machine && hardwareOf(machine)];
-  const behaviour = sourceBehaviour(program, { model, limits, hardware });
+  const asked = machineOptionsOf(options);
+  const { behaviour, hardware, limits } = runProgram(programAt(file, options), asked);
+  const { program } = behaviour;
   const { graph, why: question = "" } = options;
   const asking = options.why === undefined ? undefined : await import("../../print/why.js");
   const why = asking?.whyReport(asking.exploredBehaviour(behaviour), question, limits);
@@ -53,7 +45,8 @@ export async function runProgramFile(file: string, options: Options): Promise<Fi
   const fails = problems.length > 0 || claims.some(({ holds }) => holds === false);
   const verdict = behaviour.exploration.problems.some(({ isUndefined }) => isUndefined) ? "Undef" : fails ? "No" : "Ok";
   const code = fails ? Exit.violation : cut ? Exit.inconclusive : Exit.ok;
-  if (graph) (await import("../../graph.js")).writeGraph(graph, { behaviour, hardware, limits, why: question });
+  if (graph)
+    (await import("../../../../viz/node/files.js")).writeGraph(graph, { behaviour, hardware, limits, why: question });
   if (options.json) {
     const judged = claims.map(({ kind, text, holds }) => ({ kind, text, holds }));
     return {
@@ -72,7 +65,7 @@ export async function runProgramFile(file: string, options: Options): Promise<Fi
     };
   }
   const lines = [
-    `${file}: ${count(outcomes.length, "outcome")} under ${model}`,
+    `${file}: ${count(outcomes.length, "outcome")} under ${asked.model}`,
     ...outcomes.map((outcome) => `  ${outcomeText(outcome)}`),
     ...problems.map(problemText),
     ...claims.map(

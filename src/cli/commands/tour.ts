@@ -1,17 +1,17 @@
 /** `fenceline explore` with nothing named: every built-in lowering, and then one that is broken on purpose. */
 import { join } from "node:path";
-import { countOf, initialState } from "../explorer/campaign/state.js";
-import { generatorConfigFor } from "../explorer/node/generator-config.js";
-import { irModelNamed } from "../semantics/ir/models.js";
-import { defineLowering } from "../targets/codegen/user-lowering.js";
-import type { Lowering } from "../targets/contract/lowering.js";
-import { machineOfLowering } from "../targets/hardware.js";
-import { targets } from "../targets/registry.js";
-import { Exit, exitOfVerdict, worstOf } from "./exit.js";
-import { limitsOf, type Options } from "./options.js";
-import { findingsOf, machineOf, verdictOf } from "./print/campaign.js";
-import { count, print, printJson, verdictText } from "./print/output.js";
-import { type Searched, search } from "./search.js";
+import { countOf, initialState } from "../../explorer/campaign/state.js";
+import { generatorConfigFor } from "../../explorer/node/generator-config.js";
+import { irModelNamed } from "../../semantics/ir/models.js";
+import { defineLowering } from "../../targets/codegen/user-lowering.js";
+import type { Lowering } from "../../targets/contract/lowering.js";
+import { machineOfLowering } from "../../targets/hardware.js";
+import { targets } from "../../targets/registry.js";
+import { Exit, exitOfVerdict, worstOf } from "../exit.js";
+import { limitsOf, type Options } from "../options.js";
+import { findingsOf, machineOf, verdictOf } from "../print/campaign.js";
+import { count, print, printJson, verdictText } from "../print/output.js";
+import { type Searched, search } from "../search.js";
 
 const defaultRunsEach = 300;
 /** On a slow machine each lowering gets fewer programs, and the tour still ends within a minute. */

@@ -1,12 +1,9 @@
 /** The llc commands in the `RUN:` lines of a lit test, as options. */
-
-import { basename } from "node:path";
-import { parse, quote } from "shell-quote";
-import { readLlcFlags } from "../explorer/toolchain/flags.js";
-import { joinFeatures } from "../targets/hardware.js";
-import { targets } from "../targets/registry.js";
-import type { Options } from "./options.js";
-import { warn } from "./print/output.js";
+import { parse } from "shell-quote";
+import { joinFeatures } from "../../targets/hardware.js";
+import { targets } from "../../targets/registry.js";
+import type { CompilerOptions } from "../check/options.js";
+import { readLlcFlags } from "./flags.js";
 
 /** Flags that name a file, make llc check itself, or make it print WebAssembly that no assembler takes. */
 const irrelevant =
@@ -31,12 +28,16 @@ function llcFlagsIn(line: string): string[] | undefined {
     skips = text === undefined || text === "-o";
   }
   const [program = "", ...flags] = words;
-  if (!/^llc\b/.test(basename(program)) || flags.some((flag) => stopsEarly.test(flag))) return undefined;
+  if (!/(^|\/)llc\b[^/]*$/.test(program) || flags.some((flag) => stopsEarly.test(flag))) return undefined;
   return flags.filter((flag) => !irrelevant.test(flag));
 }
 
 /** One set of options for each distinct llc command. The user's own flags come after a line's. */
-export function optionsOfRunLines(lines: readonly string[], options: Options): Options[] {
+export function optionsOfRunLines<Options extends CompilerOptions>(
+  lines: readonly string[],
+  options: Options,
+  warn: (warning: string) => void,
+): Options[] {
   const commands = new Map(
     lines
       .map(llcFlagsIn)
@@ -46,7 +47,7 @@ export function optionsOfRunLines(lines: readonly string[], options: Options): O
   for (const command of commands.keys()) {
     const flag = dropsSynchronisation.exec(command)?.[0];
     if (!flag) continue;
-    warn(`warning: a RUN line with ${flag} is passed over, since it asks for code that does not synchronise`);
+    warn(`a RUN line with ${flag} is passed over, since it asks for code that does not synchronise`);
     commands.delete(command);
   }
   return [...commands.values()].map((flags) => {
@@ -59,7 +60,11 @@ export function optionsOfRunLines(lines: readonly string[], options: Options): O
         machine.triple ?? (architecture && (targets.find(({ march }) => march === architecture)?.name ?? architecture)),
       mcpu: options.mcpu ?? machine.cpu,
       mattr: joinFeatures(machine.features, options.mattr),
-      llcFlags: [level, quote(rest.filter((flag) => !isArchitecture(flag))), options.llcFlags].join(" "),
+      llcFlags: [
+        ...(level ? [level] : []),
+        ...rest.filter((flag) => !isArchitecture(flag)),
+        ...(options.llcFlags ?? []),
+      ],
     };
   });
 }

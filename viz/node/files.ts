@@ -1,30 +1,17 @@
 /** `--graph FILE`, and a campaign's index. */
 import { basename, join } from "node:path";
-import { campaignPage, renderEmptyCampaign } from "../../viz/campaign.js";
-import type { Explored } from "../../viz/case.js";
-import { formatOfFile } from "../../viz/formats.js";
-import { renderExplored } from "../../viz/node/render.js";
-import { type Finding, reopen } from "../explorer/campaign/finding.js";
-import type { CampaignState } from "../explorer/campaign/state.js";
-import type { Comparison } from "../explorer/check/compare.js";
-import type { Lowered } from "../explorer/check/lowered.js";
-import { findingFolder } from "../explorer/node/campaign-folder.js";
-import { writeAtomically } from "../explorer/node/files.js";
-import type { Limits } from "../syntax/limits.js";
+import { type Finding, reopen } from "../../src/explorer/campaign/finding.js";
+import type { CampaignState } from "../../src/explorer/campaign/state.js";
+import { findingFolder } from "../../src/explorer/node/campaign-folder.js";
+import { writeAtomically } from "../../src/explorer/node/files.js";
+import { campaignPage, renderEmptyCampaign } from "../campaign.js";
+import type { Explored } from "../case.js";
+import { formatOfFile } from "../formats.js";
+import { renderExplored } from "./render.js";
 
 export function writeGraph(file: string, explored: Explored): void {
   const { format, view } = formatOfFile(file);
   writeAtomically(file, renderExplored(explored, format, view));
-}
-
-export function writeCheckGraph(
-  file: string,
-  comparison: Comparison,
-  lowered: Lowered,
-  by: string,
-  limits?: Limits,
-): void {
-  writeGraph(file, { comparison, lowered, by, limits });
 }
 
 export const exploredFinding = (finding: Finding): Explored => ({ ...reopen(finding), by: finding.by });
