@@ -101,6 +101,8 @@ export interface Machine {
   resultOf(state: State, thread: number, event: number): bigint;
   /** The last value of some memory. */
   memoryAt(state: State, address: number, size: number): bigint;
+  /** Whether a read of a thread's last, waiting iteration can give its result for ever, though memory has moved on. */
+  staysStale?(state: State, thread: number, event: number): boolean;
   judge?(state: State): Judgement;
 
   /** The lines that a step adds to an interleaving, given the state before it. */
@@ -116,5 +118,7 @@ export interface MemorySystem {
   readonly name: string;
   /** Whether a write can take effect before the address of an earlier access is known. */
   readonly writesPassAddresses?: boolean;
+  /** Whether its machines have `staysStale`, so that a wait need not be on the last write. */
+  readonly hasStaleReads?: boolean;
   readonly machine: (paths: readonly Path[], executable: Executable) => Machine;
 }

@@ -224,7 +224,7 @@ class Attempt implements RunContext {
     const atFrontier = paths.some(({ ending }) => ending.kind === "frontier");
     const isSettled = (): boolean => leaves.every((leaf) => leaf.path.ending.kind !== "frontier" || isSpent(leaf));
     if (atFrontier && isSettled()) return;
-    if (!mayAgree(paths, executable.image)) return;
+    if (!mayAgree(paths, executable)) return;
     const events = paths.reduce((sum, path) => sum + path.events.length, 0);
     budget.states -= statesPerEvent * events + ((events * events) >> 6);
     if (events > mostEventsInRun) {

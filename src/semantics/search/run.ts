@@ -116,14 +116,15 @@ function problemOf({ kind, cause, events, thread, instruction }: Fault, paths: r
   return { kind, cause, events, thread: thread ?? first?.thread ?? 0, instruction: at, isUndefined: true };
 }
 
-/** A run hangs if every unfinished thread waits on the last write of each location that it reads. */
+/** A run hangs if every unfinished thread waits on the last write of each location that it reads, or on a stale one. */
 function hangOf(paths: readonly Path[], machine: Machine, state: State): Problem[] {
   let last: Problem[] = [];
   for (const [thread, { ending, events }] of paths.entries()) {
     if (ending.kind !== "wait") continue;
     for (const { kind, index, address, size } of events.slice(ending.from)) {
-      if (kind === "read" && machine.resultOf(state, thread, index) !== machine.memoryAt(state, address, size))
-        return [];
+      if (kind !== "read" || machine.resultOf(state, thread, index) === machine.memoryAt(state, address, size))
+        continue;
+      if (!machine.staysStale?.(state, thread, index)) return [];
     }
     // A thread waits in a join for one that it started, so the last waiting thread is nearest to the cause.
     last = [{ kind: "hang", thread, cause: "it waits for ever", instruction: ending.instruction, events: [] }];

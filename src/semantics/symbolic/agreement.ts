@@ -1,6 +1,6 @@
 /** A quick test that spares building a machine for paths that cannot run together: one expects a value that none writes. */
 import { type Event, isWrite, overlap } from "../program/event.js";
-import type { Image } from "../program/image.js";
+import type { Executable } from "../program/executable.js";
 import { derivedFrom, type Path } from "../program/path.js";
 import { evaluate, type Value } from "../values/value.js";
 
@@ -49,8 +49,10 @@ function accepts({ conditions, accepted }: Expectation, bits: bigint): boolean {
   return verdict;
 }
 
-function mayBeMet(expectation: Expectation, thread: number, all: readonly Summary[], image: Image): boolean {
-  const { read, own, isLast } = expectation;
+function mayBeMet(expectation: Expectation, thread: number, all: readonly Summary[], executable: Executable): boolean {
+  const { image, memorySystem } = executable;
+  const { read, own } = expectation;
+  const isLast = expectation.isLast && !memorySystem.hasStaleReads;
   const mayGive = ({ address, size, value }: Event): boolean =>
     address !== read.address || size !== read.size || value.bits === undefined || accepts(expectation, value.bits);
   let isWritten = false;
@@ -67,10 +69,10 @@ function mayBeMet(expectation: Expectation, thread: number, all: readonly Summar
   return own ? mayGive(own) : accepts(expectation, image.load(read.address, read.size));
 }
 
-export function mayAgree(paths: readonly Path[], image: Image): boolean {
+export function mayAgree(paths: readonly Path[], executable: Executable): boolean {
   if (paths.every(({ guards }) => guards.length === 0)) return true;
   const all = paths.map((path) => derivedFrom(path, summaryOf, summaryOf));
   return all.every(({ expectations }, thread) =>
-    expectations.every((expectation) => mayBeMet(expectation, thread, all, image)),
+    expectations.every((expectation) => mayBeMet(expectation, thread, all, executable)),
   );
 }

@@ -1,10 +1,11 @@
 /** AArch64's exclusives, and the atomics of LSE, LSE128 and LSFE. */
+
 import { Annotation } from "../../semantics/program/event.js";
 import { type FloatOperator, floatBinary } from "../../semantics/values/float.js";
 import { add, eq, or, smax, smin, trunc, umax, umin, xor, zext } from "../../semantics/values/integer.js";
 import { formatOfWidth } from "../../semantics/values/updates.js";
 import { constant, independent, picked, type Value } from "../../semantics/values/value.js";
-import { acquireIf, aligned, joined, partAt, releaseIf, update } from "../loader/access.js";
+import { acquireIf, aligned, joined, partAt, releaseIf, storeConditional, update } from "../loader/access.js";
 import { andNot } from "../loader/arithmetic.js";
 import {
   type Binary,
@@ -16,8 +17,9 @@ import {
   type Sink,
   type Source,
 } from "../loader/decoder.js";
+import { unpredictableIf } from "../loader/unpredictable.js";
 import { accessSize, atomicAddress } from "./loads-stores.js";
-import { address } from "./operands.js";
+import { baseAddress, baseOf, requireTwoResults } from "./operands.js";
 import { float, general, type Register, zeroRegister } from "./registers.js";
 
 /** What an atomic transfers: the low bytes of a register, or a pair of registers in the order of memory. */
@@ -53,6 +55,15 @@ function pair(line: Line, index: number): Data {
   };
 }
 
+/** `casp` encodes only the first register of each pair. That after x30 is the zero register. */
+function evenPair(line: Line, index: number): Data {
+  const [first, second] = [index, index + 1].map((operand) => general(line.operand(operand)).number);
+  const isPair = first % 2 === 0 && second === (first === 30 ? zeroRegister : first + 1);
+  return isPair
+    ? pair(line, index)
+    : expected("an even register and the next", `${line.peek(index)}, ${line.peek(index + 1)}`);
+}
+
 function ofSize(data: Data, size: number): Data {
   return data.size === size ? data : expected(`registers for ${size} bytes`, `${data.size} bytes`);
 }
@@ -69,7 +80,7 @@ function readModifyWrite(
   acquire: string,
   release: string,
 ): Run {
-  const place = address(line, line.count - 1);
+  const place = baseAddress(line);
   const { size } = operand;
   if (result) ofSize(result, size);
   return (thread) => {
@@ -87,7 +98,7 @@ function readModifyWrite(
  * it compared, and then depends on memory only by a pick.
  */
 function compareAndSwap(line: Line, compared: Data, replacement: Data, acquire: string, release: string): Run {
-  const place = address(line, line.count - 1);
+  const place = baseAddress(line);
   const { size } = ofSize(replacement, compared.size);
   return (thread) => {
     const [wanted, value] = [compared.get(thread), replacement.get(thread)];
@@ -116,7 +127,7 @@ const floatOperations: Readonly<Record<string, FloatOperator>> = {
 };
 
 function loadExclusive(line: Line, result: Data, acquire: string, pieces: number): Run {
-  const place = address(line, line.count - 1);
+  const place = baseAddress(line);
   return (thread) =>
     result.set(
       thread,
@@ -126,13 +137,15 @@ function loadExclusive(line: Line, result: Data, acquire: string, pieces: number
 
 function storeExclusive(line: Line, data: Data, release: string): Run {
   const status = general(line.operand(0), 32);
-  const place = address(line, line.count - 1);
+  const place = baseAddress(line);
+  const isData = line
+    .from(1)
+    .slice(0, -1)
+    .some((name) => general(name).number === status.number);
+  unpredictableIf(line, isData, "its status register is also its data");
+  unpredictableIf(line, baseOf(line, line.count - 1) === status.number, "its status register is also its address");
   return (thread) => {
-    const stored = thread.storeConditional(
-      aligned(thread, place(thread), data.size),
-      data.get(thread),
-      releaseIf(release),
-    );
+    const stored = storeConditional(thread, line, place(thread), data.get(thread), releaseIf(release));
     status.set(thread, constant(32, stored ? 0 : 1));
   };
 }
@@ -153,6 +166,7 @@ export const atomics: readonly Family[] = [
   ),
   family(/^ld(a?)xp$/, (line, acquire) => {
     const result = pair(line, 0);
+    requireTwoResults(line);
     // Sixteen bytes are read atomically only if the store-exclusive succeeds. herd7 never tears them.
     return loadExclusive(withOperands(line, 3), result, acquire, result.size === 16 && !line.processor.litmus ? 2 : 1);
   }),
@@ -174,9 +188,13 @@ export const atomics: readonly Family[] = [
   family(/^st(add|clr|eor|set|[su]max|[su]min)(l?)([bh]?)$/, (line, name, release, size) =>
     readModifyWrite(withOperands(line, 2), operations[name], integer(line, 0, size), undefined, "", release),
   ),
-  family(/^(?:ld(clr|set)|swp)p(a?)(l?)$/, (line, name, acquire, release) =>
-    readModifyWrite(withOperands(line, 3), operations[name] ?? swap, pair(line, 0), pair(line, 0), acquire, release),
-  ),
+  family(/^(?:ld(clr|set)|swp)p(a?)(l?)$/, (line, name, acquire, release) => {
+    const data = pair(line, 0);
+    requireTwoResults(line);
+    for (const text of [line.operand(0), line.operand(1)])
+      if (general(text, 64).number === zeroRegister) expected("a register other than xzr", text);
+    return readModifyWrite(withOperands(line, 3), operations[name] ?? swap, data, data, acquire, release);
+  }),
   family(/^(ld|st)(b?)f(add|maxnm|minnm|max|min)(a?)(l?)$/, (line, kind, isBrain, name, acquire, release) => {
     const operand = float(line.operand(0), isBrain ? 16 : undefined);
     const format = isBrain ? "bfloat" : formatOfWidth(operand.width);
@@ -188,6 +206,6 @@ export const atomics: readonly Family[] = [
     compareAndSwap(withOperands(line, 3), integer(line, 0, size), integer(line, 1, size), acquire, release),
   ),
   family(/^casp(a?)(l?)$/, (line, acquire, release) =>
-    compareAndSwap(withOperands(line, 5), pair(line, 0), pair(line, 2), acquire, release),
+    compareAndSwap(withOperands(line, 5), evenPair(line, 0), evenPair(line, 2), acquire, release),
   ),
 ];

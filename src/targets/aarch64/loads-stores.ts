@@ -28,7 +28,7 @@ import {
   type Unary,
 } from "../loader/decoder.js";
 import { immediate } from "../loader/symbols.js";
-import { address, sizeBits } from "./operands.js";
+import { address, requireTwoResults, sizeBits, transferAddress } from "./operands.js";
 import { type Register, register, stackPointer } from "./registers.js";
 
 /** An ordered or atomic access must be aligned. With LSE2 it need only stay within 16 aligned bytes. */
@@ -48,7 +48,7 @@ const transferred = (line: Line): Register => register(line.operand(0).replace(/
 function loadInto(line: Line, signed: string, suffix: string, annotations: number): Run {
   const result = transferred(line);
   if (line.peek(1).startsWith("=")) return move(result.set, immediate(line.operand(1).slice(1), result.width));
-  const place = address(line, 1);
+  const place = transferAddress(line, 1);
   const size = accessSize(result, suffix);
   return (thread) => {
     const at = place(thread);
@@ -62,7 +62,7 @@ function loadInto(line: Line, signed: string, suffix: string, annotations: numbe
 
 function storeFrom(line: Line, suffix: string, annotations: number): Run {
   const data = transferred(line);
-  const place = address(line, 1);
+  const place = transferAddress(line, 1);
   const size = accessSize(data, suffix);
   return (thread) => {
     const value = trunc(data.get(thread), 8 * size);
@@ -86,11 +86,12 @@ function pairOf(line: Line, annotations: number): Pair {
   const isOnStack = /^\[\s*sp\b/i.test(line.peek(2)) || first.number === stackPointer;
   const hasLse2 = line.processor.features.has("lse2") || annotations !== Annotation.plain;
   const canBeWhole = hasLse2 && first.kind === "general" && !isOnStack && !/^(?:ldpsw|ldnp|stnp)$/.test(line.mnemonic);
-  return { first, second, place: address(line, 2), canBeWhole };
+  return { first, second, place: transferAddress(line, 2), canBeWhole };
 }
 
 function loadPair(line: Line, isSignedWord: string, annotations: number): Run {
   const { first, second, place, canBeWhole } = pairOf(line, annotations);
+  requireTwoResults(line);
   const size = accessSize(first, isSignedWord && "w");
   return (thread) => {
     const at = canBeWhole ? resolved(thread, place(thread)) : place(thread);

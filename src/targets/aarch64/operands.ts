@@ -9,6 +9,7 @@ import { extend } from "../loader/arithmetic.js";
 import { conditionNamed } from "../loader/condition-flags.js";
 import { type Binary, expected, type Line, mapped, type Source } from "../loader/decoder.js";
 import { immediate } from "../loader/symbols.js";
+import { unpredictableIf } from "../loader/unpredictable.js";
 import { findRegister, general } from "./registers.js";
 
 export const shifts: Readonly<Record<string, Binary>> = { lsl: shl, lsr: lshr, asr: ashr, ror: rotr };
@@ -58,4 +59,30 @@ export function address(line: Line, index: number): Source {
     if (match[2]) base.set(thread, sum);
     return sum;
   };
+}
+
+/** The number of the base register of an address in brackets. */
+export const baseOf = (line: Line, index: number): number | undefined =>
+  findRegister(/^\[\s*(\w+)/.exec(line.peek(index))?.[1] ?? "")?.number;
+
+/** The address of a load or store whose earlier operands are the registers that it transfers. */
+export function transferAddress(line: Line, index: number): Source {
+  const writesBack = line.count > index + 1 || line.peek(index).endsWith("!");
+  const registers = [0, index - 1].map((operand) => findRegister(line.peek(operand)));
+  const isBase = registers.some((found) => found?.kind === "general" && found.number === baseOf(line, index));
+  unpredictableIf(line, writesBack && isBase, "it writes its address back to a register that it transfers");
+  return address(line, index);
+}
+
+/** The last operand of an exclusive or an atomic, which has no offset. */
+export function baseAddress(line: Line): Source {
+  const text = line.operand(line.count - 1);
+  const isBare = line.processor.litmus || /^\[\s*\w+\s*(?:,\s*#?0\s*)?\]$/.test(text);
+  return isBare ? address(line, line.count - 1) : expected("an address with no offset, such as [x0]", text);
+}
+
+/** For an instruction that loads its first two operands. */
+export function requireTwoResults(line: Line): void {
+  const [first, second] = [0, 1].map((index) => findRegister(line.peek(index))?.number);
+  unpredictableIf(line, first === second, "it loads one register twice");
 }

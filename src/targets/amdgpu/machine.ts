@@ -23,6 +23,7 @@ import { GpuSteps, isPerformed, isQueued } from "./steps.js";
 export function gpuMemory(chip: Chip): MemorySystem {
   return {
     name: `gfx${chip.generation}${chip.generation < 10 ? "" : chip.isCuMode ? " in CU mode" : " in WGP mode"}`,
+    hasStaleReads: true,
     machine: (paths, { image, placement = [] }) => new GpuMachine(planOf(paths, placement, chip), paths, image, chip),
   };
 }
@@ -82,6 +83,10 @@ class GpuMachine extends ActorMachine implements Machine {
   memoryAt(state: State, address: number, size: number): bigint {
     const { cells } = this.plan;
     return memoryFrom({ address, size }, cells, (index) => this.steps.valueAt(state, cells[index]), this.image);
+  }
+
+  staysStale(state: State, thread: number, event: number): boolean {
+    return this.steps.staysStale(state, this.plan.threads[thread].readers[event]);
   }
 
   private shown({ address, size }: Extent, bits: bigint): string {

@@ -15,6 +15,8 @@ export interface Floor {
   readonly slot: number;
   /** The loads that it can matter to. */
   readonly loads: readonly Access[];
+  /** Whether one of them repeats for ever, so that it matters to the end. */
+  readonly isPolled: boolean;
 }
 
 /** Bytes that overlapping accesses tie together, and that a cache holds as one. */
@@ -81,6 +83,12 @@ export interface GpuPlan {
   readonly width: number;
   /** Whether an entry of a vector queue may pass one of another wavefront. */
   readonly passesOtherWavefronts: boolean;
+}
+
+/** Whether an operation is in the iteration that its thread ends by repeating. */
+export function repeats(paths: readonly Path[], { thread, event }: Operation): boolean {
+  const { ending } = paths[thread];
+  return ending.kind === "wait" && event.index >= ending.from;
 }
 
 function cellsOf(paths: readonly Path[]): Cell[] {
@@ -199,7 +207,8 @@ export function planOf(paths: readonly Path[], placement: readonly Placement[], 
       return chip.generation >= 10 ? [unit, array] : [unit];
     };
     for (const cache of new Set(cell.cached.flatMap(cachesOf))) {
-      cell.floors.push({ cache, slot: width++, loads: cell.cached.filter((load) => cachesOf(load).includes(cache)) });
+      const loads = cell.cached.filter((load) => cachesOf(load).includes(cache));
+      cell.floors.push({ cache, slot: width++, loads, isPolled: loads.some((load) => repeats(paths, load)) });
     }
   }
   return { threads, accesses, cells, queues: [...queues.values()], width, passesOtherWavefronts };

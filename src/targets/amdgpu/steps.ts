@@ -6,7 +6,7 @@ import type { State } from "../../semantics/program/machine.js";
 import type { Path } from "../../semantics/program/path.js";
 import { evaluate, type Value } from "../../semantics/values/value.js";
 import { ValueTable } from "../../semantics/values/value-table.js";
-import type { Access, Cell, Fence, GpuPlan, Operation } from "./plan.js";
+import { type Access, type Cell, type Fence, type Floor, type GpuPlan, type Operation, repeats } from "./plan.js";
 
 export const isQueued = (state: State, { slot }: Access): boolean => state[slot] < 0;
 export const isPerformed = (state: State, { slot }: Access): boolean => state[slot] > 0;
@@ -23,12 +23,14 @@ function isAnyLeft(state: State, loads: readonly Access[]): boolean {
   return false;
 }
 
+const matters = (state: State, { isPolled, loads }: Floor): boolean => isPolled || isAnyLeft(state, loads);
+
 /** Drops the values and floors that no load can still see, since they would only tell equal states apart. */
 function forgetUnseen(state: State, { slot, floors, cached }: Cell): void {
   const last = state[slot];
   let oldest = cached.some((load) => load.cache === "scalar" && !isPerformed(state, load)) ? 0 : last;
-  for (const floor of floors) if (isAnyLeft(state, floor.loads)) oldest = Math.min(oldest, state[floor.slot]);
-  for (const floor of floors) state[floor.slot] = isAnyLeft(state, floor.loads) ? state[floor.slot] - oldest : 0;
+  for (const floor of floors) if (matters(state, floor)) oldest = Math.min(oldest, state[floor.slot]);
+  for (const floor of floors) state[floor.slot] = matters(state, floor) ? state[floor.slot] - oldest : 0;
   for (let index = 0; index <= last && oldest > 0; index++)
     state[slot + 1 + index] = index + oldest > last ? 0 : state[slot + 1 + index + oldest];
   state[slot] = last - oldest;
@@ -139,6 +141,25 @@ export class GpuSteps {
     const { unit, array } = this.plan.threads[thread].caches;
     const floorIn = (which: number): number => state[floorSlot(cell, which) ?? cell.slot];
     return cache === "scalar" ? 0 : cache === "unit" ? floorIn(unit) : Math.max(floorIn(unit), floorIn(array));
+  }
+
+  /** At the end of a run: whether a cache that no waiting loop refreshes still has what a repeated load read. */
+  staysStale(state: State, load: Access): boolean {
+    const { cell, cache, event } = load;
+    if (!cache || cache === "scalar") return cache === "scalar";
+    const { threads } = this.plan;
+    const repeated = threads.flatMap(({ operations }) => operations.filter((each) => repeats(this.paths, each)));
+    const levels = cache === "unit" ? (["unit", "array"] as const) : (["array"] as const);
+    const { caches } = threads[load.thread];
+    for (const level of levels) {
+      const floor = floorSlot(cell, caches[level]);
+      const sharers = repeated.filter(({ thread }) => threads[thread].caches[level] === caches[level]);
+      if (floor === undefined || sharers.some((each) => each.kind === "access" && each.cell === cell && !each.cache))
+        return false;
+      if (sharers.some((each) => each.kind === "invalidate" && each.cache === level)) continue;
+      return partOf(this.valueAt(state, cell, state[floor]), cell, event, false) === this.resultOf(state, load);
+    }
+    return false;
   }
 
   /** The states after a queued access. Choice `n` of a load reads the value that is `n` writes old. */

@@ -52,7 +52,8 @@ import {
   type Unary,
 } from "../loader/decoder.js";
 import { immediate } from "../loader/symbols.js";
-import { flexible, isShift, registerOrImmediate, result, type Shifted, shifted, source } from "./operands.js";
+import { unpredictableIf } from "../loader/unpredictable.js";
+import { findCore, flexible, isShift, registerOrImmediate, result, type Shifted, shifted, source } from "./operands.js";
 
 type Arithmetic = (a: Value, b: Value, thread: Thread) => FlaggedResult;
 
@@ -109,6 +110,7 @@ const unary: Readonly<Record<string, Unary>> = {
 };
 
 function longMultiply(line: Line, sign: string, kind: string): Run {
+  unpredictableIf(line, findCore(line.peek(0)) === findCore(line.peek(1)), "both halves go to one register");
   const [setLow, setHigh] = [result(line, 0), result(line, 1)];
   const [low, high, a, b] = [0, 1, 2, 3].map((index) => source(line, index));
   return (thread) => {

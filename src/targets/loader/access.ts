@@ -1,9 +1,11 @@
 /** Accesses to memory that every CPU makes in the same way. */
+
 import { Annotation, type Barrier } from "../../semantics/program/event.js";
 import type { Thread } from "../../semantics/program/thread.js";
 import { add, concat, extract } from "../../semantics/values/integer.js";
 import { constant, dependingOn, type Value, withMasks } from "../../semantics/values/value.js";
-import type { Processor, Run } from "./decoder.js";
+import type { Line, Run } from "./decoder.js";
+import { requireMatchingReservation } from "./unpredictable.js";
 
 export const plus = (address: Value, bytes: number): Value =>
   bytes === 0 ? address : add(address, constant(address.width, bytes));
@@ -82,13 +84,26 @@ export function update(
   return old;
 }
 
+/** Tells whether it stored. */
+export function storeConditional(
+  thread: Thread,
+  line: Line,
+  address: Value,
+  value: Value,
+  annotations: number,
+): boolean {
+  const at = aligned(thread, address, value.width / 8);
+  requireMatchingReservation(thread, line, at, value.width / 8);
+  return thread.storeConditional(at, value, annotations);
+}
+
 /**
  * A store-conditional of POWER or ARMv7, which gives one bit: whether it stored. Its write and its status depend on
  * the load-reserve, except in herd7, which has only the load-reserve's address.
  */
 export function dependentStoreConditional(
   thread: Thread,
-  processor: Processor,
+  line: Line,
   address: Value,
   value: Value,
   annotations: number = Annotation.plain,
@@ -96,8 +111,8 @@ export function dependentStoreConditional(
   const reservation = thread.reservation();
   let data = value;
   if (reservation) data = dependingOn(data, reservation.address);
-  if (reservation && !processor.litmus) data = dependingOn(data, reservation.value);
-  const stored = thread.storeConditional(aligned(thread, address, value.width / 8), data, annotations);
+  if (reservation && !line.processor.litmus) data = dependingOn(data, reservation.value);
+  const stored = storeConditional(thread, line, address, data, annotations);
   return dependingOn(dependingOn(constant(1, stored ? 1 : 0), data), address);
 }
 

@@ -44,6 +44,7 @@ import {
   tabled,
   trapping,
 } from "../loader/decoder.js";
+import { unpredictableIf } from "../loader/unpredictable.js";
 import { logical } from "./fixed-point.js";
 import {
   baseOrZero,
@@ -144,9 +145,11 @@ export const branches: readonly Family[] = [
   family(/^b([tf])(lr|ctr|)(l?)[+-]?$/, (line, value, via, links) =>
     transfer(line, 1, bitIs(conditionBit(line.operand(0)), value === "t"), via, links),
   ),
-  family(/^bc(lr|ctr|)(l?)[+-]?$/, (line, via, links) =>
-    transfer(line, 2, generalCondition(line.number(0, 0, 31), conditionBit(line.operand(1))), via, links),
-  ),
+  family(/^bc(lr|ctr|)(l?)[+-]?$/, (line, via, links) => {
+    const options = line.number(0, 0, 31);
+    unpredictableIf(line, via === "ctr" && (options & 4) === 0, "it counts its own destination down");
+    return transfer(line, 2, generalCondition(options, conditionBit(line.operand(1))), via, links);
+  }),
   family(/^m([tf])(lr|ctr)$/, (line, direction, name) => {
     const register = name === "lr" ? linkRegister : countRegister;
     return direction === "t" ? move(set(register), source(line, 0)) : move(result(line), get(register));

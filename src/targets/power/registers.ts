@@ -8,6 +8,7 @@ import type { RegisterFile } from "../contract/registers.js";
 import { expected, fixed, get, type Line, mapped, type Sink, type Source, set } from "../loader/decoder.js";
 import { numberedNames, scratchOnly } from "../loader/sequence.js";
 import { immediate } from "../loader/symbols.js";
+import { unpredictableIf } from "../loader/unpredictable.js";
 
 export const [stackPointer, tocPointer, threadPointer] = [1, 2, 13];
 export const [linkRegister, countRegister] = [32, 33];
@@ -94,6 +95,9 @@ export function address(line: Line, indexed: unknown, updates?: unknown): Source
   const offset = indexed ? indexRegister(line.operand(2)) : operandValue(open < 0 ? text : text.slice(0, open) || "0");
   const base = baseOrZero(baseText);
   const updated = updates ? generalNumber(baseText) : undefined;
+  unpredictableIf(line, updated === 0, "it updates r0");
+  const isLoaded = updates && /^l[bhwd]/.test(line.mnemonic) && generalNumber(line.operand(0)) === updated;
+  unpredictableIf(line, isLoaded, "it updates the register that it loads");
   return (thread) => {
     const sum = add(base(thread), offset(thread));
     if (updated !== undefined) thread.set(updated, sum);

@@ -1,4 +1,5 @@
 /** POWER's fixed-point loads and stores, its reservations and its barriers. */
+
 import { type Barrier, Pair } from "../../semantics/program/event.js";
 import { concat, reverseBytes, trunc } from "../../semantics/values/integer.js";
 import { constant, dependingOn } from "../../semantics/values/value.js";
@@ -17,6 +18,7 @@ import {
   type Source,
   tabled,
 } from "../loader/decoder.js";
+import { unpredictableIf } from "../loader/unpredictable.js";
 import { address, firstConditionBit, generalNumber, result, setField, source } from "./registers.js";
 
 const sizes: Readonly<Record<string, number>> = { b: 1, h: 2, w: 4, d: 8, q: 16 };
@@ -44,6 +46,9 @@ function loaded(line: Line, size: number, signed = false): Sink {
     return (thread, value) => sink(thread, extend(value, 64, signed));
   }
   const first = evenRegister(line);
+  const parts = line.mnemonic === "lqarx" ? [line.peek(1), line.peek(2)] : [/\((\w+)\)$/.exec(line.peek(1))?.[1]];
+  const isAddress = parts.some((part) => part && generalNumber(part) === first);
+  unpredictableIf(line, isAddress, "it loads a register of its own address");
   return (thread, value) => {
     thread.set(first, highHalf(value));
     thread.set(first + 1, lowHalf(value));
@@ -86,7 +91,7 @@ export const storage: readonly Family[] = [
   family(/^st([bhwdq])cx\.$/, (line, letter) => {
     const [data, place] = [stored(line, sizes[letter]), address(line, true)];
     return (thread) => {
-      const status = dependentStoreConditional(thread, line.processor, place(thread), data(thread));
+      const status = dependentStoreConditional(thread, line, place(thread), data(thread));
       const clear = dependingOn(constant(1, 0), status);
       setField(thread, firstConditionBit, [clear, clear, status, clear]);
     };

@@ -2,7 +2,7 @@
 import { Annotation, type Barrier, Pair } from "../../semantics/program/event.js";
 import { add, and, concat, eq, or, smax, smin, umax, umin, xor } from "../../semantics/values/integer.js";
 import { constant, dependingOn } from "../../semantics/values/value.js";
-import { acquireIf, aligned, fence, load, releaseIf, store, update } from "../loader/access.js";
+import { acquireIf, aligned, fence, load, releaseIf, store, storeConditional, update } from "../loader/access.js";
 import { extend, highHalf, lowHalf } from "../loader/arithmetic.js";
 import {
   type Binary,
@@ -131,7 +131,9 @@ export const memoryInstructions: readonly Family[] = [
     const size = sizeOf(line, letter);
     const [setStatus, data, place] = [result(line), source(line, 1, 8 * size), alignedAddress(line, 2, size)];
     return (thread) => {
-      const stored = thread.storeConditional(
+      const stored = storeConditional(
+        thread,
+        line,
         place(thread),
         data(thread),
         acquireIf(acquire && release) | releaseIf(release),

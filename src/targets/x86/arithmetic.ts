@@ -55,6 +55,7 @@ import {
   type Source,
   tabled,
 } from "../loader/decoder.js";
+import { unpredictableIf } from "../loader/unpredictable.js";
 import { clear, flaggedAdd, flaggedLogic, flaggedSubtract, setFlags } from "./flags.js";
 import { readMemory, type X86Line } from "./line.js";
 import { ax, cx, dx, Flag } from "./registers.js";
@@ -253,6 +254,7 @@ export const arithmetic: readonly Family<X86Line>[] = [
   family(/^bt([src]?)$/, bitTest),
   family(/^bswap$/, (line: X86Line) => {
     const register = line.register(0);
+    unpredictableIf(line, register.width === 16, "its register has 16 bits");
     return compute(register.set, reverseBytes, register.get);
   }),
   family(/^bs([fr])$/, (line: X86Line, direction) => {

@@ -72,6 +72,23 @@ describe("the AMDGPU machine", () => {
     expect(missesData(gfx9, apart, vm, "glc", vm)).toBe(true);
   });
 
+  it.each([
+    ["gfx900", apart, "glc", "", false],
+    ["gfx900", apart, "", "", true],
+    ["gfx900", apart, "", "buffer_wbinvl1_vol", false],
+    ["gfx900", together, "", "", false],
+    ["gfx1030", apart, "glc", "", true],
+    ["gfx1030", apart, "glc", "buffer_gl1_inv", false],
+    ["gfx1030", apart, "", "buffer_gl0_inv", true],
+    ["gfx1030", apart, "", "buffer_gl1_inv", true],
+    ["gfx1030", apart, "", "buffer_gl0_inv|buffer_gl1_inv", false],
+    ["gfx1030", together, "", "", true],
+    ["gfx1030", together, "glc", "", false],
+  ])("lets a spin on a stale cache hang: %s, %s, %j, %j", (cpu, scopes, bits, refresh, hangs) => {
+    const spin = `spin:|${load("v2", "x", bits)}|${vm}|${refresh}|v_cmp_eq_u32 ${cpu === "gfx900" ? "vcc" : "vcc_lo"}, 0, v2|s_cbranch_vccnz spin`;
+    expect(causesOf(run(gpu(cpu), scopes, store("x"), spin))).toEqual(hangs ? ["it waits for ever"] : []);
+  });
+
   it("needs none of them in one workgroup of GFX9", () => {
     expect(missesData(gfx9, together, "", "", "")).toBe(false);
   });
