@@ -85,7 +85,10 @@ const withoutPairs: Loosening = ({ annotations }) => ({
 });
 
 /** A machine with no axioms, which runs loosened paths. It still keeps coherence, unless that is lifted too. */
-function laxSystem(loosen: Loosening, lifted: Pick<CommitOrderModel, "isLawless" | "guesses"> = {}): MemorySystem {
+function laxSystem(
+  loosen: Loosening,
+  lifted: Pick<CommitOrderModel, "isUnconstrained" | "guesses"> = {},
+): MemorySystem {
   const system = commitOrder({
     name: "a machine with no axioms",
     writesPassAddresses: true,
@@ -185,7 +188,7 @@ export function why(side: ExploredProgram, question: Proposition, limits: Limits
     [laxSystem(() => ({})), (execution) => orderingReason(side, execution, rules.loadBuffering)],
     [laxSystem(withoutDependencies), (execution) => orderingReason(side, execution, rules.thinAir)],
     [laxSystem(withoutPairs), (execution) => ({ rule: rules.atomicity, cycle: brokenPair(execution) })],
-    [laxSystem(withoutDependencies, { isLawless: true }), locationReason],
+    [laxSystem(withoutDependencies, { isUnconstrained: true }), locationReason],
   ];
   for (const [system, reasonFor] of stages) {
     const witness = witnessOn(system);

@@ -5,11 +5,11 @@ import { isWrite } from "../program/event.js";
 import type { Executable, ThreadStart } from "../program/executable.js";
 import type { Budget } from "../program/machine.js";
 import type { Path } from "../program/path.js";
+import { mayAgree } from "../reductions/feasibility.js";
 import { spawnedThread } from "../runtime/threads.js";
-import { mayAgree } from "../symbolic/agreement.js";
+import { Knowledge, startAgain } from "../symbolic/assumptions.js";
+import type { RunContext } from "../symbolic/branching.js";
 import { contradicts } from "../symbolic/contradiction.js";
-import type { RunContext } from "../symbolic/course.js";
-import { Knowledge, startAgain } from "../symbolic/knowledge.js";
 import { isSpent, type Leaf, PathTree } from "../symbolic/path-tree.js";
 import { type Problem, RunReader, type RunResult, type Values, valueIn, type Witness } from "./run.js";
 

@@ -1,8 +1,8 @@
 /** The paths of one thread. They grow on demand: what lies past a frontier is built once a run has reached it. */
 import type { Path } from "../program/path.js";
-import type { RunContext } from "./course.js";
-import { ThreadRun } from "./thread-run.js";
-import { type Decision, Trail } from "./trail.js";
+import type { RunContext } from "./branching.js";
+import { type Decision, Trail } from "./decisions.js";
+import { ThreadRun } from "./executor.js";
 
 export interface Leaf {
   readonly path: Path;

@@ -11,7 +11,7 @@ export const armv8: MemorySystem = globalOrder({
   name: "Armv8-A",
   updatesInOneStep: false,
   hasStages: true,
-  ownStoreLiftsPin: true,
+  ownStoreLiftsLock: true,
   rules: [
     ...dependencyRules("Arm's model, dependency-ordered-before"),
     {

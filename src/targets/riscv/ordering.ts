@@ -1,4 +1,4 @@
-/** RVWMO and Ztso, after the RISC-V Instruction Set Manual, volume I. Rule 2 is the machine's pins. */
+/** RVWMO and Ztso, after the RISC-V Instruction Set Manual, volume I. Rule 2 is the machine's locks. */
 
 import { globalOrder } from "../../semantics/machines/global-order/machine.js";
 import { dependencyRules, isFenced, isIn, type OrderingRule } from "../../semantics/machines/global-order/rules.js";

@@ -5,7 +5,7 @@ import type { Path } from "../../program/path.js";
 import { isUndefined } from "../../values/undefined.js";
 import type { Value } from "../../values/value.js";
 import type { Races } from "./model.js";
-import type { Part } from "./plan.js";
+import type { SubAccess } from "./plan.js";
 import type { CommitSteps } from "./steps.js";
 
 export const mayHoldUndef = ({ events, guards }: Path): boolean =>
@@ -18,11 +18,11 @@ export function judgeHistory(
   races: Races | undefined,
 ): Judgement {
   const { partsOf, locations, parts } = machine.plan;
-  const known = new Map<Part, boolean>();
+  const known = new Map<SubAccess, boolean>();
   const hasRacy = (races?.racy.size ?? 0) > 0;
   const spreads = hasRacy || parts.some(({ event }) => event.value.mayBeUndefined);
 
-  const isUndefPart = (part: Part): boolean => {
+  const isUndefPart = (part: SubAccess): boolean => {
     const before = known.get(part);
     if (before !== undefined) return before;
     known.set(part, false);

@@ -24,7 +24,7 @@ import type {
 import type { Path } from "../../program/path.js";
 import { judgeHistory, mayHoldUndef } from "./judgement.js";
 import type { Axioms, CommitOrderModel, History } from "./model.js";
-import { type CommitPlan, type Part, planOf } from "./plan.js";
+import { type CommitPlan, planOf, type SubAccess } from "./plan.js";
 import { searchCommitOrder } from "./search.js";
 import { CommitSteps, partIdOf, positionIn, stepOf, undone } from "./steps.js";
 
@@ -37,15 +37,14 @@ export function commitOrder(model: CommitOrderModel): MemorySystem {
 }
 
 const firstBroken = (axioms: Axioms, history: History): Rule | undefined => axioms.broken(history);
-const idOf = ({ thread, event }: Part): EventId => ({ thread, index: event.index });
+const idOf = ({ thread, event }: SubAccess): EventId => ({ thread, index: event.index });
 
 class CommitOrderMachine implements Machine {
   private readonly plan: CommitPlan;
   private readonly steps: CommitSteps;
   /** Built when first needed: many choices of paths have no run that gets as far as the axioms. */
-  private checker:
-    | { readonly relations: Relations; readonly axioms: Axioms; readonly isWatchful: boolean }
-    | undefined = undefined;
+  private checker: { readonly relations: Relations; readonly axioms: Axioms; readonly mayRace: boolean } | undefined =
+    undefined;
 
   constructor(
     private readonly model: CommitOrderModel,
@@ -61,7 +60,7 @@ class CommitOrderMachine implements Machine {
       const { paths, executable } = this;
       const relations = new Relations(this.plan.nodes.length);
       const axioms = this.model.axioms({ relations, nodes: this.plan.nodes, paths, executable });
-      this.checker = { relations, axioms, isWatchful: axioms.races !== undefined || paths.some(mayHoldUndef) };
+      this.checker = { relations, axioms, mayRace: axioms.races !== undefined || paths.some(mayHoldUndef) };
     }
     return this.checker;
   }
@@ -97,7 +96,7 @@ class CommitOrderMachine implements Machine {
   next(state: State, step: Step): State | undefined {
     const next = state.slice();
     const isTaken = this.steps.take(next, this.plan.parts[partIdOf(step)], positionIn(step));
-    return isTaken && (this.model.isLawless || !this.brokenAxiom(next)) ? next : undefined;
+    return isTaken && (this.model.isUnconstrained || !this.brokenAxiom(next)) ? next : undefined;
   }
 
   finished(state: State): boolean {
@@ -106,8 +105,8 @@ class CommitOrderMachine implements Machine {
 
   search(budget: Budget, visit: Visitor): void {
     const checks = {
-      isConsistent: (state: State): boolean => this.model.isLawless || !this.brokenAxiom(state),
-      isWatchful: (): boolean => this.check().isWatchful,
+      isConsistent: (state: State): boolean => this.model.isUnconstrained || !this.brokenAxiom(state),
+      mayRace: (): boolean => this.check().mayRace,
       isRemarkable: (state: State): boolean => {
         const { faults, undefinedness } = this.judge(state);
         return faults.length > 0 || undefinedness !== undefined;
@@ -117,7 +116,7 @@ class CommitOrderMachine implements Machine {
   }
 
   judge(state: State): Judgement {
-    if (!this.check().isWatchful || this.model.isLawless) return faultless;
+    if (!this.check().mayRace || this.model.isUnconstrained) return faultless;
     return judgeHistory(
       this.steps,
       this.paths,

@@ -56,5 +56,5 @@ export interface CommitOrderModel {
   /** Lifts the rule against thin air: a read may take one of these values before its source commits. */
   readonly guesses?: (address: number, size: number) => readonly bigint[];
   /** Lifts per-location coherence and atomicity too, to find the history that an outcome would need. */
-  readonly isLawless?: boolean;
+  readonly isUnconstrained?: boolean;
 }

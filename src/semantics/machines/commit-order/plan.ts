@@ -7,7 +7,7 @@ import { empty, plus } from "../../program/short-list.js";
 import { indicesIn } from "../../values/value.js";
 import type { CommitOrderModel, Node } from "./model.js";
 
-export interface Part {
+export interface SubAccess {
   readonly id: number;
   readonly thread: number;
   readonly event: Event;
@@ -16,13 +16,13 @@ export interface Part {
   readonly fragment: number;
   readonly writes: boolean;
   /** All the parts of its event, itself among them. */
-  readonly siblings: Part[];
+  readonly siblings: SubAccess[];
   /** The parts that must be done first. */
   readonly waits: readonly number[];
   /** The thread's other parts on the fragment, which bound its place in coherence order. */
-  neighbours: readonly Part[];
+  neighbours: readonly SubAccess[];
   /** The other half of its update or exclusive pair, on this fragment. */
-  partner: Part | undefined;
+  partner: SubAccess | undefined;
   /** The write of an update, which goes directly after its source and stays there. */
   readonly isUpdate: boolean;
   readonly isUnordered: boolean;
@@ -31,20 +31,20 @@ export interface Part {
 }
 
 export interface Location extends Extent {
-  parts: readonly Part[];
-  writes: readonly Part[];
+  parts: readonly SubAccess[];
+  writes: readonly SubAccess[];
   /** The writes of exclusive pairs. */
-  exclusives: readonly Part[];
+  exclusives: readonly SubAccess[];
   /** Where its list of committed writes starts in a state. The word before holds their number. */
   list: number;
 }
 
 export interface CommitPlan {
-  readonly parts: readonly Part[];
+  readonly parts: readonly SubAccess[];
   readonly locations: readonly Location[];
   readonly nodes: readonly Node[];
   /** For each thread and event, its parts. */
-  readonly partsOf: readonly (readonly (readonly Part[])[])[];
+  readonly partsOf: readonly (readonly (readonly SubAccess[])[])[];
   readonly width: number;
 }
 
@@ -52,11 +52,11 @@ export function planOf(paths: readonly Path[], model: CommitOrderModel): CommitP
   const locations = cutIntoFragments(paths).map(
     ({ address, size }): Location => ({ address, size, parts: empty, writes: empty, exclusives: empty, list: 0 }),
   );
-  const parts: Part[] = [];
+  const parts: SubAccess[] = [];
   const nodes: Node[] = [];
   const partsOf = paths.map(({ events, guards }, thread) => {
     const base = nodes.length;
-    const own = new Array<readonly Part[]>(events.length).fill(empty);
+    const own = new Array<readonly SubAccess[]>(events.length).fill(empty);
     for (let index = 0; index < events.length; index++) {
       const event = events[index];
       nodes.push({ id: base + index, thread, event });
@@ -64,7 +64,7 @@ export function planOf(paths: readonly Path[], model: CommitOrderModel): CommitP
       const writes = isWrite(event);
       const isUpdate = writes && has(event, Annotation.update);
       const fragments = fragmentsOf(event, locations);
-      const siblings = new Array<Part>(fragments.length);
+      const siblings = new Array<SubAccess>(fragments.length);
       for (let i = 0; i < fragments.length; i++) {
         siblings[i] = {
           id: parts.length,
@@ -102,11 +102,11 @@ export function planOf(paths: readonly Path[], model: CommitOrderModel): CommitP
   return { parts, locations, nodes, partsOf, width };
 }
 
-const andLastOf = (waits: readonly number[], parts: readonly Part[]): readonly number[] =>
+const andLastOf = (waits: readonly number[], parts: readonly SubAccess[]): readonly number[] =>
   parts.length > 0 ? plus(waits, parts[parts.length - 1].id) : waits;
 
 /** An access waits for its address and for earlier branches; a write for its value too. The latest is first. */
-function awaited(event: Event, own: readonly (readonly Part[])[], model: CommitOrderModel): readonly number[] {
+function awaited(event: Event, own: readonly (readonly SubAccess[])[], model: CommitOrderModel): readonly number[] {
   let waits = isWrite(event) && has(event, Annotation.update) ? andLastOf(empty, own[event.pair]) : empty;
   if (model.commitsInProgramOrder) {
     for (let i = event.index - 1; i >= 0; i--) waits = andLastOf(waits, own[i]);
@@ -119,7 +119,7 @@ function awaited(event: Event, own: readonly (readonly Part[])[], model: CommitO
   return waits;
 }
 
-function join(part: Part, location: Location): void {
+function join(part: SubAccess, location: Location): void {
   // The thread's own parts are the last ones.
   for (let i = location.parts.length - 1; i >= 0 && location.parts[i].thread === part.thread; i--) {
     const other = location.parts[i];

@@ -8,13 +8,13 @@ import type { Path } from "../../program/path.js";
 import { evaluate } from "../../values/value.js";
 import { StateSet } from "../state-set.js";
 import { copyToDepth, stateAtDepth } from "../state-stack.js";
-import type { Part } from "./plan.js";
+import type { SubAccess } from "./plan.js";
 import { type CommitSteps, guessed, stepOf, undone } from "./steps.js";
 
 export interface Checks {
   readonly isConsistent: (state: State) => boolean;
   /** Whether a history can matter beyond its values, through a race or `undef`. */
-  readonly isWatchful: () => boolean;
+  readonly mayRace: () => boolean;
   /** Whether this consistent one does. */
   readonly isRemarkable: (state: State) => boolean;
 }
@@ -22,7 +22,7 @@ export interface Checks {
 /** With more parts than this, testing the axioms at each choice costs less than the dead ends that it saves. */
 const mostPartsCheckedAtTheEnd = 20;
 
-function mayGive({ event: write }: Part, { event: read, guards }: Part): boolean {
+function mayGive({ event: write }: SubAccess, { event: read, guards }: SubAccess): boolean {
   const { bits } = write.value;
   if (bits === undefined || write.address !== read.address || write.size !== read.size) return true;
   return guards.every(({ condition, reads }) => reads.length > 1 || evaluate(condition, () => bits) !== 0n);
@@ -50,7 +50,7 @@ export function searchCommitOrder(
   /** The depth at which a write committed, or a read last deferred; -1 for neither. */
   const times: number[] = parts.map(() => -1);
   const lastCommit: number[] = locations.map(() => -1);
-  const candidates: Part[][] = [];
+  const candidates: SubAccess[][] = [];
   const trail: Step[] = [];
   const taken = (): Step[] => trail.slice(0, parts.length);
 
@@ -63,12 +63,12 @@ export function searchCommitOrder(
     for (let i = 0; i < observed.length; i++) result[i] = state[observed[i]];
     for (let i = 0; i < locations.length; i++) result[observed.length + i] = machine.lastValue(state, i);
     // The costly axioms need not run for a result that has been found.
-    if ((results.has(result) && !checks.isWatchful()) || !isConsistent(state)) return false;
+    if ((results.has(result) && !checks.mayRace()) || !isConsistent(state)) return false;
     return (checks.isRemarkable(state) || results.add(result)) && visit(state, taken);
   };
 
   /** Whether a write remains that the read could take: one that is not its thread's own later, nor against its guards. */
-  const canDefer = (state: State, read: Part): boolean => {
+  const canDefer = (state: State, read: SubAccess): boolean => {
     candidates[read.id] ??= locations[read.fragment].writes.filter(
       (write) => (write.thread !== read.thread || write.id < read.id) && mayGive(write, read),
     );
@@ -78,8 +78,8 @@ export function searchCommitOrder(
   };
 
   /** The first enabled access that need not defer, or else the first that is enabled. */
-  const nextPart = (state: State, first: number): Part | undefined => {
-    let fallback: Part | undefined;
+  const nextPart = (state: State, first: number): SubAccess | undefined => {
+    let fallback: SubAccess | undefined;
     for (let at = first; at < order.length; at++) {
       const part = order[at];
       if (times[part.id] > lastCommit[part.fragment] || !machine.isEnabled(state, part)) continue;
@@ -92,7 +92,7 @@ export function searchCommitOrder(
   /** Every enabled read waits for a write that waits for one of them: a cycle, which only a guess can break. */
   const guessOnce = (state: State, count: number, depth: number): boolean => {
     // A cycle made only of releases and acquires is one of happens-before, so some other read must be on it.
-    const mustSynchronise = ({ event, fragment }: Part): boolean =>
+    const mustSynchronise = ({ event, fragment }: SubAccess): boolean =>
       has(event, Annotation.acquire) &&
       locations[fragment].writes.every(
         (write) => state[2 * write.id] !== undone || has(write.event, Annotation.release),

@@ -14,7 +14,7 @@ import type { State } from "../../program/machine.js";
 import { evaluate } from "../../values/value.js";
 import { ValueTable } from "../../values/value-table.js";
 import type { CommitOrderModel, History } from "./model.js";
-import type { CommitPlan, Location, Part } from "./plan.js";
+import type { CommitPlan, Location, SubAccess } from "./plan.js";
 
 export const undone = 0;
 /** A read with a value but no source yet. */
@@ -48,7 +48,7 @@ export class CommitSteps {
   }
 
   /** The value that the parts of one access have read or written. */
-  bitsOf(state: State, parts: readonly Part[]): bigint {
+  bitsOf(state: State, parts: readonly SubAccess[]): bigint {
     if (parts.length === 1) return this.values.bitsOf(state[2 * parts[0].id + 1]);
     let bits = 0n;
     for (const { id, event, fragment } of parts) {
@@ -78,17 +78,17 @@ export class CommitSteps {
     return this.values.bitsOf(this.lastValue(state, fragment));
   }
 
-  sourceOf(state: State, read: Part): Part | undefined {
+  sourceOf(state: State, read: SubAccess): SubAccess | undefined {
     return state[2 * read.id] >= firstWrite ? this.plan.parts[state[2 * read.id] - firstWrite] : undefined;
   }
 
   /** The position of a write, or of a read's source. */
-  positionOf(state: State, part: Part): number {
+  positionOf(state: State, part: SubAccess): number {
     const word = state[2 * part.id];
     return part.writes ? word : word === initial ? 0 : state[2 * (word - firstWrite)];
   }
 
-  isEnabled(state: State, part: Part): boolean {
+  isEnabled(state: State, part: SubAccess): boolean {
     if (state[2 * part.id] > undone) return false;
     const { waits } = part;
     for (let i = 0; i < waits.length; i++) if (state[2 * waits[i]] === undone) return false;
@@ -96,18 +96,18 @@ export class CommitSteps {
   }
 
   /** Per-location coherence: the thread's done accesses to the location give a lowest and a highest position. */
-  narrow(state: State, part: Part): void {
+  narrow(state: State, part: SubAccess): void {
     let lowest = 0;
     let highest = state[this.plan.locations[part.fragment].list - 1];
     const { neighbours } = part;
-    for (let i = 0; i < neighbours.length && !this.model.isLawless; i++) {
+    for (let i = 0; i < neighbours.length && !this.model.isUnconstrained; i++) {
       const other = neighbours[i];
       if (state[2 * other.id] <= undone) continue;
       const position = this.positionOf(state, other);
       if (other.id < part.id) lowest = Math.max(lowest, position);
       else highest = Math.min(highest, other.writes || part.writes ? position - 1 : position);
     }
-    if (part.isUpdate && part.partner && !this.model.isLawless) {
+    if (part.isUpdate && part.partner && !this.model.isUnconstrained) {
       const source = this.positionOf(state, part.partner);
       lowest = Math.max(lowest, source);
       highest = Math.min(highest, source);
@@ -117,16 +117,17 @@ export class CommitSteps {
   }
 
   /** Whether a position between `lowest` and `highest` is free: nothing comes between an update and its source. */
-  isOpen(state: State, part: Part, position: number): boolean {
+  isOpen(state: State, part: SubAccess, position: number): boolean {
     const { list } = this.plan.locations[part.fragment];
     if (state[2 * part.id] === guessed && state[2 * part.id + 1] !== this.valueAt(state, part.fragment, position))
       return false;
-    if (position === state[list - 1] || this.model.isLawless || !(part.writes || part.partner?.isUpdate)) return true;
+    if (position === state[list - 1] || this.model.isUnconstrained || !(part.writes || part.partner?.isUpdate))
+      return true;
     return !this.plan.parts[state[list + position]].isUpdate;
   }
 
   /** Takes a step in place. False means that it breaks atomicity or a guard. */
-  take(state: State, part: Part, position: number): boolean {
+  take(state: State, part: SubAccess, position: number): boolean {
     const location = this.plan.locations[part.fragment];
     const { list } = location;
     if (part.writes) {
@@ -141,14 +142,14 @@ export class CommitSteps {
       state[2 * part.id] = position === 0 ? initial : firstWrite + state[list + position - 1];
       state[2 * part.id + 1] = this.valueAt(state, part.fragment, position);
     }
-    if (!this.model.isLawless) {
+    if (!this.model.isUnconstrained) {
       if (location.exclusives.length > 0 && !this.keepsAtomicity(state, location)) return false;
       if (part.siblings.length > 1 && !this.isSingleCopyAtomic(state, part)) return false;
     }
     return part.guards.length === 0 || this.holdsGuards(state, part);
   }
 
-  private stored(state: State, { id, thread, event, fragment }: Part): number {
+  private stored(state: State, { id, thread, event, fragment }: SubAccess): number {
     this.state = state;
     this.thread = thread;
     const bits = evaluate(event.value, this.resultOfRead);
@@ -157,13 +158,13 @@ export class CommitSteps {
     return number;
   }
 
-  guess(state: State, read: Part, bits: bigint): boolean {
+  guess(state: State, read: SubAccess, bits: bigint): boolean {
     state[2 * read.id] = guessed;
     state[2 * read.id + 1] = this.values.idOf(bits);
     return this.holdsGuards(state, read);
   }
 
-  private holdsGuards(state: State, read: Part): boolean {
+  private holdsGuards(state: State, read: SubAccess): boolean {
     const partsOf = this.plan.partsOf[read.thread];
     this.state = state;
     this.thread = read.thread;
@@ -188,8 +189,8 @@ export class CommitSteps {
   }
 
   /** Two accesses, one of them a write, are in the same order on every fragment that they share. */
-  private isSingleCopyAtomic(state: State, part: Part): boolean {
-    const rank = (of: Part): number => 2 * this.positionOf(state, of) + (of.writes ? 0 : 1);
+  private isSingleCopyAtomic(state: State, part: SubAccess): boolean {
+    const rank = (of: SubAccess): number => 2 * this.positionOf(state, of) + (of.writes ? 0 : 1);
     for (const other of this.plan.locations[part.fragment].parts) {
       if (other === part || state[2 * other.id] <= undone || !(part.writes || other.writes)) continue;
       const isBefore = rank(part) < rank(other);
@@ -228,6 +229,6 @@ const noState = new Int32Array(0);
 
 /** A step is a part and a position. */
 const mostParts = 1 << 16;
-export const stepOf = (part: Part, position: number): number => part.id + mostParts * position;
+export const stepOf = (part: SubAccess, position: number): number => part.id + mostParts * position;
 export const partIdOf = (step: number): number => step % mostParts;
 export const positionIn = (step: number): number => Math.floor(step / mostParts);

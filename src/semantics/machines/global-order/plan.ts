@@ -9,7 +9,7 @@ import type { GlobalOrderModel } from "./rules.js";
 import { waitsOf } from "./waits.js";
 
 /** From when `read` and `store` are done until `until` is, no other thread may write the fragment. */
-export interface Pin {
+export interface LocationLock {
   readonly thread: number;
   readonly fragment: number;
   readonly read: number;
@@ -31,7 +31,7 @@ export interface Access {
   waits: readonly number[];
   /** The write that takes effect in this read's step. */
   writeHalf: Access | undefined;
-  blockedBy: readonly Pin[];
+  blockedBy: readonly LocationLock[];
   /** The steps of other threads that do not commute with it. */
   conflicts: readonly number[];
   /** The slots of the reads that a write's value needs. */
@@ -55,8 +55,8 @@ export interface GlobalPlan {
 
 export function planOf(paths: readonly Path[], model: GlobalOrderModel): GlobalPlan {
   const plan: OpenPlan = { fragments: cutIntoFragments(paths), accesses: [], steps: [], reads: [], bases: [] };
-  const pins: Pin[] = [];
-  for (let thread = 0; thread < paths.length; thread++) addThread(plan, paths[thread], thread, model, pins);
+  const locks: LocationLock[] = [];
+  for (let thread = 0; thread < paths.length; thread++) addThread(plan, paths[thread], thread, model, locks);
   const { steps } = plan;
   for (let i = 0; i < steps.length; i++) {
     const step = steps[i];
@@ -66,10 +66,10 @@ export function planOf(paths: readonly Path[], model: GlobalOrderModel): GlobalP
       const clashes = other.thread !== step.thread && (writes || other.writes || other.writeHalf !== undefined);
       if (clashes && overlap(step.event, other.event)) step.conflicts = plus(step.conflicts, other.slot);
     }
-    for (let j = 0; writes && j < pins.length; j++) {
-      const pin = pins[j];
-      if (pin.thread !== step.thread && step.fragments.includes(pin.fragment))
-        step.blockedBy = plus(step.blockedBy, pin);
+    for (let j = 0; writes && j < locks.length; j++) {
+      const lock = locks[j];
+      if (lock.thread !== step.thread && step.fragments.includes(lock.fragment))
+        step.blockedBy = plus(step.blockedBy, lock);
     }
   }
   return plan;
@@ -82,7 +82,7 @@ interface OpenPlan extends GlobalPlan {
   readonly bases: number[];
 }
 
-function addThread(plan: OpenPlan, path: Path, thread: number, model: GlobalOrderModel, pins: Pin[]): void {
+function addThread(plan: OpenPlan, path: Path, thread: number, model: GlobalOrderModel, locks: LocationLock[]): void {
   const { accesses, steps, fragments } = plan;
   const { events, guards } = path;
   const base = accesses.length;
@@ -110,7 +110,7 @@ function addThread(plan: OpenPlan, path: Path, thread: number, model: GlobalOrde
       for (const other of guard.reads) needs(read, base + other);
     }
   }
-  addPins(reads, own, model, pins);
+  addLocks(reads, own, model, locks);
   plan.bases.push(base);
   plan.reads.push(reads);
 }
@@ -164,7 +164,12 @@ function lastStoreTo(fragment: number, earlier: readonly Access[]): number {
   return -1;
 }
 
-function addPins(reads: readonly Access[], own: readonly Access[], model: GlobalOrderModel, pins: Pin[]): void {
+function addLocks(
+  reads: readonly Access[],
+  own: readonly Access[],
+  model: GlobalOrderModel,
+  locks: LocationLock[],
+): void {
   for (let i = 0; i < reads.length; i++) {
     const read = reads[i];
     const { thread, slot, event } = read;
@@ -176,17 +181,17 @@ function addPins(reads: readonly Access[], own: readonly Access[], model: Global
         const earlier = reads[j];
         const isUnordered =
           earlier.stores[earlier.fragments.indexOf(fragment)] === store && !read.waits.includes(earlier.slot);
-        if (isUnordered) pins.push({ thread, fragment, read: slot, store, until: earlier.slot });
+        if (isUnordered) locks.push({ thread, fragment, read: slot, store, until: earlier.slot });
       }
       // Atomicity: no other thread's write comes between the halves of a pair.
       if (event.pair < 0 || read.writeHalf) continue;
       const until = read.base + event.pair;
       const isLifted =
-        model.ownStoreLiftsPin &&
+        model.ownStoreLiftsLock &&
         own.some(
           (other) => other.writes && other.slot > slot && other.slot < until && other.fragments.includes(fragment),
         );
-      if (!isLifted) pins.push({ thread, fragment, read: slot, store, until });
+      if (!isLifted) locks.push({ thread, fragment, read: slot, store, until });
     }
   }
 }

@@ -28,7 +28,7 @@ export interface GlobalOrderModel {
   readonly updatesInOneStep: boolean;
   readonly hasStages?: boolean;
   /** Whether a thread's own store between an exclusive pair lets other threads write there too. */
-  readonly ownStoreLiftsPin?: boolean;
+  readonly ownStoreLiftsLock?: boolean;
   /** Whether the stores that a load passes are shown as a store buffer. */
   readonly showsStoreBuffer?: boolean;
 }

@@ -64,7 +64,7 @@ class Search {
         markedIn[step.slot] = round;
         continue;
       }
-      if (i === 0 || !machine.isPinned(state, access)) {
+      if (i === 0 || !machine.isLocked(state, access)) {
         this.agenda[at + count++] = access;
         if (count === most) return most;
       }

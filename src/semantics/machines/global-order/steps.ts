@@ -73,17 +73,17 @@ export class GlobalSteps {
     return -1;
   }
 
-  isPinned(state: State, access: Access): boolean {
-    const pins = access.blockedBy;
-    for (let i = 0; i < pins.length; i++) {
-      const { read, store, until } = pins[i];
+  isLocked(state: State, access: Access): boolean {
+    const locks = access.blockedBy;
+    for (let i = 0; i < locks.length; i++) {
+      const { read, store, until } = locks[i];
       if (state[read] !== undone && state[until] === undone && (store < 0 || state[store] !== undone)) return true;
     }
     return false;
   }
 
   isEnabled(state: State, access: Access): boolean {
-    return state[access.slot] === undone && this.awaited(state, access) < 0 && !this.isPinned(state, access);
+    return state[access.slot] === undone && this.awaited(state, access) < 0 && !this.isLocked(state, access);
   }
 
   /** Takes a step in place. False means that a guard fails: the run does not take these paths. */

@@ -5,6 +5,8 @@ import { Annotation, type Barrier, type Event, type Instruction, overlap } from 
 import { type Extent, heapSize, Plan, threadBase } from "../program/image.js";
 import type { Ending, Path } from "../program/path.js";
 import type { Deferred, Reservation, Thread } from "../program/thread.js";
+import { Blur } from "../reductions/dependency-approximation.js";
+import { Turns } from "../reductions/spins.js";
 import { announceExit, threadLibrarySize } from "../runtime/threads.js";
 import { concat, select } from "../values/integer.js";
 import {
@@ -17,11 +19,9 @@ import {
   type Value,
   withMasks,
 } from "../values/value.js";
-import { Blur } from "./blur.js";
-import { Course, nothing, type RunContext, stopped } from "./course.js";
-import { noReservation, reservationRegister, Slots } from "./slots.js";
-import type { Trail } from "./trail.js";
-import { Turns } from "./turns.js";
+import { Course, nothing, type RunContext, stopped } from "./branching.js";
+import type { Trail } from "./decisions.js";
+import { noReservation, reservationRegister, Slots } from "./local-state.js";
 
 interface HeldReservation extends Reservation {
   readonly at: number;

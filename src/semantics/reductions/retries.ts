@@ -5,10 +5,10 @@
 import { type Event, isRead, isWrite } from "../program/event.js";
 import type { Executable } from "../program/executable.js";
 import { contains, shiftOf } from "../program/fragments.js";
+import type { Change } from "../symbolic/local-state.js";
 import { extract, substituted } from "../values/integer.js";
 import { bitOf, indicesIn, same } from "../values/value.js";
-import type { Change } from "./slots.js";
-import type { Progress } from "./turns.js";
+import type { Progress } from "./spins.js";
 
 /** The reads just before the loop's head that the turn did nothing but repeat, or none. */
 export function openingReads(

@@ -4,8 +4,8 @@
  * forks the path. If one turns up, the exploration starts again, and both do.
  */
 import { type Event, isRead, isWrite, overlap } from "../program/event.js";
+import type { Knowledge } from "../symbolic/assumptions.js";
 import { bitOf } from "../values/value.js";
-import type { Knowledge } from "./knowledge.js";
 
 const forks = "forks that only order dependent loads";
 

@@ -4,11 +4,11 @@
  */
 import { Annotation, type Event, has, isAccess, isWrite, overlap } from "../program/event.js";
 import type { Executable } from "../program/executable.js";
+import type { Knowledge } from "../symbolic/assumptions.js";
+import { type Change, reservationSlot, type Slots } from "../symbolic/local-state.js";
 import { and, eq } from "../values/integer.js";
 import { constant, forgotten, same, type Value } from "../values/value.js";
-import type { Knowledge } from "./knowledge.js";
 import { openingReads } from "./retries.js";
-import { type Change, reservationSlot, type Slots } from "./slots.js";
 
 /** How far a thread had got, by counts that only grow. */
 export interface Progress {

@@ -4,8 +4,8 @@ import { type Extent, heapSize, Plan, threadAt, threadBase } from "../program/im
 import type { Deferred } from "../program/thread.js";
 import { concat, extract } from "../values/integer.js";
 import { constant, garbage, type Value } from "../values/value.js";
+import { type LoopFacts, startAgain } from "./assumptions.js";
 import { ByteMap } from "./byte-map.js";
-import { type LoopFacts, startAgain } from "./knowledge.js";
 
 /** One store to local memory. Each of its bytes points to it until the byte is overwritten. */
 interface Stored extends Extent {

@@ -4,9 +4,9 @@ import type { Executable, ThreadStart } from "../program/executable.js";
 import type { Ending } from "../program/path.js";
 import { eq, not } from "../values/integer.js";
 import { constant, dependingOn, indicesIn, type Value } from "../values/value.js";
-import { Guards } from "./guards.js";
-import type { Knowledge } from "./knowledge.js";
-import type { Trail } from "./trail.js";
+import type { Knowledge } from "./assumptions.js";
+import type { Trail } from "./decisions.js";
+import { Guards } from "./path-condition.js";
 
 /** What the runs of all threads share. */
 export interface RunContext {
