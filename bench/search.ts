@@ -1,5 +1,4 @@
 /** Runs the search against one lowering or mix, in this process. The benchmark and the tests share it. */
-import { Batches } from "../src/explorer/campaign/batches.js";
 import type { Finding } from "../src/explorer/campaign/finding.js";
 import { inlineExecutor } from "../src/explorer/campaign/inline.js";
 import { runCampaign } from "../src/explorer/campaign/life-cycle.js";
@@ -30,12 +29,10 @@ export async function searchFor(
   size = Number.POSITIVE_INFINITY,
 ): Promise<{ state: CampaignState; smallest?: Finding; seconds: number }> {
   const start = performance.now();
-  const state = { ...initialState(config, generatorConfigFor(config, seed)), until };
   const found = new AbortController();
   let smallest: Finding | undefined;
-  await runCampaign({
-    state,
-    batches: new Batches(state.generator),
+  const { state } = await runCampaign({
+    state: { ...initialState(config, generatorConfigFor(config, seed)), until },
     executor: inlineExecutor(config, translatorOf(config)),
     signal: found.signal,
     onFinding: (finding) => {

@@ -1,4 +1,7 @@
 /** The library. All that is exported here keeps working in every later release. */
+
+export type { AuditReport } from "./explorer/campaign/audit.js";
+export type { CampaignReport } from "./explorer/campaign/report.js";
 export type { Outcome } from "./explorer/check/behaviour.js";
 export type { Verdict } from "./explorer/check/compare.js";
 export type { InterleavingStep } from "./explorer/check/interleaving.js";
@@ -8,6 +11,7 @@ export type { CheckReport, ProblemReport, ViolationReport } from "./explorer/che
 export type { FunctionsOptions } from "./explorer/harness/node/functions.js";
 export type { OperationOptions } from "./explorer/harness/node/operation.js";
 export type { FunctionRefusal, FunctionReport } from "./explorer/harness/report.js";
+export type { CampaignProgress } from "./explorer/node/campaign.js";
 export { loadLowering } from "./explorer/node/lowering-file.js";
 export {
   type ArbitraryOptions,
@@ -16,6 +20,7 @@ export {
   programs,
   valuePrograms,
 } from "./library/arbitraries.js";
+export { type AuditOptions, audit, type ExploreOptions, explore } from "./library/campaigns.js";
 export { checkFunctions, checkLowering, checkOperation, type Outcomes, outcomes } from "./library/checks.js";
 export { type GraphFormat, type GraphOptions, renderGraph } from "./library/graphs.js";
 export { type LitmusOptions, type LitmusReport, runLitmus } from "./library/litmus.js";

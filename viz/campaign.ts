@@ -1,7 +1,7 @@
 /** A campaign's index: its findings by cause, what it could not check, and its coverage. */
 import { groups } from "d3";
 import { type Coverage, coverageOf } from "../src/explorer/campaign/coverage.js";
-import type { CampaignState } from "../src/explorer/campaign/state.js";
+import { type CampaignState, causesFound } from "../src/explorer/campaign/state.js";
 import { nameOfLowering } from "../src/explorer/check/config.js";
 import { hardwareOf, nameOfHardware } from "../src/targets/hardware.js";
 import { htmlDocument } from "./document.js";
@@ -16,8 +16,10 @@ const number = (count: number): string => count.toLocaleString("en-US");
 const titleOf = ({ config: { loweringSource, machine } }: CampaignState): string =>
   `${nameOfLowering(loweringSource)}${machine ? ` on ${nameOfHardware(hardwareOf(machine))}` : ""}`;
 
-const verdictOf = ({ groups: { length } }: CampaignState): string =>
-  length === 0 ? "no finding" : `${length} finding${length === 1 ? "" : "s"}`;
+function verdictOf(state: CampaignState): string {
+  const { length } = causesFound(state);
+  return length === 0 ? "no finding" : `${length} finding${length === 1 ? "" : "s"}`;
+}
 
 const summaryOf = ({ checked, seconds, generator }: CampaignState): string =>
   `${number(checked)} programs checked in ${seconds.toFixed(1)} s, with seed ${generator.seed}`;
@@ -45,14 +47,29 @@ function coverageTable({ covered, uncovered }: Coverage): Markup {
   return markup`<table id="coverage"><tr><th>operation</th>${types.map((type) => markup`<th>${type}</th>`)}</tr>${rows}</table>`;
 }
 
-/** `folderOf` gives the folder of a cause's finding, relative to the page. */
-export function campaignPage(state: CampaignState, folderOf: (cause: string) => string): string {
-  const coverage = coverageOf(state.coverage, state.generator.profile);
-  const findings = state.groups.map(({ cause, operations, count }) => {
+/** The folder of a cause's finding, relative to the page, unless it has been taken away. */
+type FolderOf = (state: CampaignState, cause: string) => string | undefined;
+
+function findingRows(state: CampaignState, folderOf: FolderOf): Markup[] {
+  return causesFound(state).map(({ cause, operations, count }) => {
+    const folder = folderOf(state, cause);
     const link = (file: string, text = file): Markup =>
-      markup`<a href="${encodeURIComponent(folderOf(cause))}/${file}">${text}</a>`;
-    return markup`<tr><td class="code">${link("graph.html", cause)}</td><td>${operations} operations</td><td>${number(count)}</td><td>${link("program.ll")} · ${link("report.txt")}</td></tr>`;
+      markup`<a href="${encodeURIComponent(folder ?? "")}/${file}">${text}</a>`;
+    const files = folder ? markup`${link("program.ll")} · ${link("report.txt")}` : "no longer here";
+    return markup`<tr><td class="code">${folder ? link("graph.html", cause) : cause}</td><td>${operations} operations</td><td>${number(count)}</td><td>${files}</td></tr>`;
   });
+}
+
+const findingHeads = markup`<tr><th>operations to blame</th><th>smallest program</th><th>programs that show it</th><th>files</th></tr>`;
+
+function earlierSection(state: CampaignState, folderOf: FolderOf): Markup {
+  const rows = findingRows(state, folderOf);
+  return markup`<section><h2>Earlier in this folder: ${titleOf(state)}</h2><p>${summaryOf(state)}: ${verdictOf(state)}.</p>${rows.length > 0 && markup`<table>${findingHeads}${rows}</table>`}</section>`;
+}
+
+export function campaignPage(state: CampaignState, earlier: readonly CampaignState[], folderOf: FolderOf): string {
+  const coverage = coverageOf(state.coverage, state.generator.profile);
+  const findings = findingRows(state, folderOf);
   const tallies = state.tallies.map(
     ({ kind, cause, count }) =>
       markup`<tr><td>${kind}</td><td class="code">${cause}</td><td>${number(count)}</td></tr>`,
@@ -64,10 +81,11 @@ export function campaignPage(state: CampaignState, folderOf: (cause: string) => 
 <main class="stack">
 <section><h2>Findings by cause</h2>${
       findings.length > 0
-        ? markup`<table id="findings"><tr><th>operations to blame</th><th>smallest program</th><th>programs that show it</th><th>files</th></tr>${findings}</table>`
+        ? markup`<table id="findings">${findingHeads}${findings}</table>`
         : markup`<p>No program that was checked shows a violation.</p>`
     }</section>
 ${tallies.length > 0 && markup`<section><h2>Not checked</h2><table><tr><th>result</th><th>cause</th><th>programs</th></tr>${tallies}</table></section>`}
+${earlier.map((other) => earlierSection(other, folderOf))}
 <section><h2>Coverage</h2><p>${coverageSummary(coverage)}</p>${coverageTable(coverage)}</section>
 </main>`,
   );
@@ -75,7 +93,7 @@ ${tallies.length > 0 && markup`<section><h2>Not checked</h2><table><tr><th>resul
 
 /** What `--graph` gives for a campaign with no finding to draw. */
 export function renderEmptyCampaign(state: CampaignState, format: GraphFormat): string {
-  if (format === "html") return campaignPage(state, String);
+  if (format === "html") return campaignPage(state, [], () => undefined);
   const coverage = coverageOf(state.coverage, state.generator.profile);
   const [title, verdict, summary] = [titleOf(state), verdictOf(state), summaryOf(state)];
   if (format === "json")

@@ -83,7 +83,7 @@ const commands: readonly Definition[] = [
       "explore --target riscv64 --mix riscv-a6,riscv-a7",
     ],
     searches: true,
-    load: async () => (await import("./commands/explore.js")).explore,
+    load: async () => (await import("./commands/explore.js")).exploreCommand,
   },
   {
     usage: "audit",
@@ -134,7 +134,7 @@ function commandLine(): Command {
       const given: are.Options = command.opts();
       // A search can take hours, so a graph that could not be written is refused before it.
       if (given.graph !== undefined) (await import("../../viz/formats.js")).formatOfFile(given.graph);
-      if (searches) (await import("./tuning.js")).tuneFor("search");
+      if (searches) (await import("../explorer/node/tuning.js")).tuneFor("search");
       process.exitCode = await (await load())(command.args, given);
     });
   }

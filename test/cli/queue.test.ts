@@ -108,13 +108,18 @@ describeWith(["redis-server"], "a campaign on a queue", () => {
 });
 
 describe("a worker", () => {
-  const own = [{ kind: "llc", path: "llc-22", flags: ["-O2"] }];
-  const asked = (flags) => withOwnCompilers({ loweringSource: { kind: "llc", path: "another-llc", flags } }, own);
+  const own = [{ compiler: { kind: "llc", path: "llc-22", flags: ["-O2"] }, version: "22.1" }];
+  const asked = (flags, version = "22.1") =>
+    withOwnCompilers({ loweringSource: { kind: "llc", path: "another-llc", flags } }, [version], own);
 
   it("runs its own llc, at the level that a job asks for", () => {
     expect(asked(["-O0", "-global-isel"])).toEqual({
       loweringSource: { kind: "llc", path: "llc-22", flags: ["-O0", "-global-isel"] },
     });
+  });
+
+  it("refuses a job for another version of its compiler", () => {
+    expect(asked(["-O2"], "16.0")).toMatch(/llc-22 is 22.1, so it does not answer for another-llc, which is 16.0/);
   });
 
   it("refuses flags that it was not started with", () => {

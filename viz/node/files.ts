@@ -1,8 +1,9 @@
-/** `--graph FILE`, and a campaign's index. */
+/** The graphs that are written as files: `--graph FILE`, a finding's pictures, and a campaign's index. */
+import { existsSync } from "node:fs";
 import { basename, join } from "node:path";
 import { type Finding, reopen } from "../../src/explorer/campaign/finding.js";
 import type { CampaignState } from "../../src/explorer/campaign/state.js";
-import { findingFolder } from "../../src/explorer/node/campaign-folder.js";
+import { earlierCampaigns, findingFolder } from "../../src/explorer/node/campaign-folder.js";
 import { writeAtomically } from "../../src/explorer/node/files.js";
 import { campaignPage, renderEmptyCampaign } from "../campaign.js";
 import type { Explored } from "../case.js";
@@ -16,16 +17,23 @@ export function writeGraph(file: string, explored: Explored): void {
 
 export const exploredFinding = (finding: Finding): Explored => ({ ...reopen(finding), by: finding.by });
 
-export const indexOf = (state: CampaignState): string =>
-  campaignPage(state, (cause) => basename(findingFolder(".", state.config, cause)));
+export function findingPictures(finding: Finding): Record<string, string> {
+  const explored = exploredFinding(finding);
+  return { "graph.html": renderExplored(explored, "html"), "graph.svg": renderExplored(explored, "svg") };
+}
 
-export function writeCampaignGraphs(
-  out: string,
-  state: CampaignState,
-  first: Finding | undefined,
-  file: string | undefined,
-): void {
-  writeAtomically(join(out, "index.html"), indexOf(state));
-  if (file && first) writeGraph(file, exploredFinding(first));
-  else if (file) writeAtomically(file, renderEmptyCampaign(state, formatOfFile(file).format));
+/** The page of the campaign in a folder, and of those that were there before it. */
+export function indexOf(folder: string, state: CampaignState): string {
+  return campaignPage(state, earlierCampaigns(folder), ({ config }, cause) => {
+    const path = findingFolder(folder, config, cause);
+    return existsSync(path) ? basename(path) : undefined;
+  });
+}
+
+export const writeIndex = (folder: string, state: CampaignState): void =>
+  writeAtomically(join(folder, "index.html"), indexOf(folder, state));
+
+export function writeCampaignGraph(file: string, state: CampaignState, first: Finding | undefined): void {
+  if (first) writeGraph(file, exploredFinding(first));
+  else writeAtomically(file, renderEmptyCampaign(state, formatOfFile(file).format));
 }

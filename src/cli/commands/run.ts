@@ -18,7 +18,7 @@ export async function run(paths: string[], options: Options): Promise<Exit> {
       undefined,
       `${options.graph ? "--graph" : "--why"} takes one file, and there are ${files.length}`,
     );
-  if (files.length > 1) (await import("../tuning.js")).tuneFor("tests");
+  if (files.length > 1) (await import("../../explorer/node/tuning.js")).tuneFor("tests");
   let exit: Exit = Exit.ok;
   let buffer = "";
   let lastWrite = Date.now();

@@ -1,21 +1,21 @@
 /** `fenceline explore` with nothing named: every built-in lowering, and then one that is broken on purpose. */
+import { randomInt } from "node:crypto";
 import { join } from "node:path";
-import { countOf, initialState } from "../../explorer/campaign/state.js";
-import { generatorConfigFor } from "../../explorer/node/generator-config.js";
-import { irModelNamed } from "../../semantics/ir/models.js";
+import type { CampaignReport } from "../../explorer/campaign/report.js";
+import { type ExploreOptions, explore } from "../../library/campaigns.js";
 import { defineLowering } from "../../targets/codegen/user-lowering.js";
 import type { Lowering } from "../../targets/contract/lowering.js";
-import { machineOfLowering } from "../../targets/hardware.js";
 import { targets } from "../../targets/registry.js";
 import { Exit, exitOfVerdict, worstOf } from "../exit.js";
-import { limitsOf, type Options } from "../options.js";
-import { findingsOf, machineOf, verdictOf } from "../print/campaign.js";
+import type { Options } from "../options.js";
+import { campaignListeners, findingFields } from "../print/campaign.js";
 import { count, print, printJson, verdictText } from "../print/output.js";
-import { type Searched, search } from "../search.js";
 
 const defaultRunsEach = 300;
 /** On a slow machine each lowering gets fewer programs, and the tour still ends within a minute. */
 const defaultSeconds = 30;
+/** What a lowering gets when the time is already spent. */
+const lateRuns = 2;
 
 const broken = (): Lowering =>
   defineLowering({
@@ -31,70 +31,90 @@ const nextSteps = `That fault was planted. To check a real compiler, or a loweri
   npm run explore -- --lowering my-jit.lowering
 Outside this checkout, write npx fenceline explore in place of npm run explore --.`;
 
-export async function tour(seed: number, out: string, options: Options, signal: AbortSignal): Promise<Exit> {
+type Tour = ExploreOptions & Required<Pick<ExploreOptions, "out" | "signal">>;
+
+/** It ends at its first finding. */
+function showPlanted(
+  lowering: Lowering,
+  common: ExploreOptions,
+  { out, signal, graph }: Tour,
+): Promise<CampaignReport> {
+  const found = new AbortController();
+  const onFinding: ExploreOptions["onFinding"] = (finding) => {
+    found.abort();
+    common.onFinding?.(finding);
+  };
+  return explore({
+    ...common,
+    lowering,
+    out,
+    graph,
+    runs: 20_000,
+    signal: AbortSignal.any([signal, found.signal]),
+    onFinding,
+  });
+}
+
+export async function tour(asked: Tour, options: Options): Promise<Exit> {
+  const { seed = randomInt(2 ** 31), out, signal, model, limits, allowRefused } = asked;
+  const common = { seed, signal, model, limits, allowRefused, ...campaignListeners(options) };
   const start = Date.now();
   const say = options.json ? (): void => {} : print;
   const lowerings = targets.flatMap((target) => target.lowerings);
-  const visit = (
-    lowering: Lowering,
-    folder: string,
-    until: { runs?: number; seconds?: number },
-    isPlanted = false,
-  ): Promise<Searched> => {
-    const config = {
-      machine: machineOfLowering(lowering),
-      loweringSource: { kind: "table", lowering } as const,
-      model: irModelNamed(options.model),
-      limits: limitsOf(options),
-    };
-    return search(
-      { ...initialState(config, generatorConfigFor(config, seed)), until },
-      folder,
-      { ...options, jobs: 1, queue: undefined, graph: isPlanted ? options.graph : undefined },
-      signal,
-      isPlanted,
-    );
-  };
-  const share = (total: number | undefined): number | undefined => total && total / lowerings.length;
-  const until =
-    options.runs || options.time
-      ? { runs: options.runs && Math.ceil(options.runs / lowerings.length), seconds: share(options.time) }
-      : { runs: defaultRunsEach, seconds: share(defaultSeconds) };
+  const hasLimit = asked.runs || asked.time;
+  const runs = hasLimit ? asked.runs && Math.ceil(asked.runs / lowerings.length) : defaultRunsEach;
+  const seconds = hasLimit ? asked.time : defaultSeconds;
+  const isCut = (report: CampaignReport): boolean =>
+    !signal.aborted &&
+    report.checked + report.refused + report.inconclusive + report.undefined < (runs ?? defaultRunsEach);
   say(`Searching the built-in lowerings, with seed ${seed}.`);
-  const searches: Searched[] = [];
+  const reports: CampaignReport[] = [];
+  const cuts: boolean[] = [];
   let exit: Exit = Exit.ok;
-  for (const lowering of lowerings) {
-    const searched = await visit(lowering, join(out, "built-in", `${lowering.target}-${lowering.name}`), until);
-    const { verdict, reason } = verdictOf(searched, options.allowRefused);
-    searches.push(searched);
+  for (const [i, lowering] of lowerings.entries()) {
+    // What one lowering leaves of its share, or takes beyond it, goes to the rest.
+    const time = seconds && (seconds - (Date.now() - start) / 1000) / (lowerings.length - i);
+    const isLate = time !== undefined && time <= 0;
+    const folder = join(out, "built-in", `${lowering.target}-${lowering.name}`);
+    const report = await explore({
+      ...common,
+      lowering,
+      out: folder,
+      runs: isLate ? Math.min(runs ?? lateRuns, lateRuns) : runs,
+      time: isLate ? undefined : time,
+    });
+    const { verdict, reason, machine, checked } = report;
+    const note = reason ?? (isCut(report) && "the clock cut it short");
+    reports.push(report);
+    cuts.push(isCut(report));
     exit = worstOf(exit, exitOfVerdict[verdict]);
     say(
-      `  ${lowering.name.padEnd(22)} ${machineOf(searched.state).padEnd(46)} ${verdictText(verdict)} in ${count(searched.state.checked, "program")}${reason ? ` (${reason})` : ""}`,
+      `  ${lowering.name.padEnd(22)} ${machine.padEnd(46)} ${verdictText(verdict)} in ${count(checked, "program")}${note ? ` (${note})` : ""}`,
     );
     if (signal.aborted) break;
   }
   const planted = broken();
-  if (!signal.aborted)
-    say(`\nNow a lowering that is BROKEN ON PURPOSE, to show a finding: on x86-64, ${planted.description}.\n`);
-  const shown = signal.aborted ? undefined : await visit(planted, out, { runs: 20_000 }, true);
+  if (signal.aborted) exit = worstOf(exit, Exit.inconclusive);
+  else say(`\nNow a lowering that is BROKEN ON PURPOSE, to show a finding: on x86-64, ${planted.description}.\n`);
+  const shown = signal.aborted ? undefined : await showPlanted(planted, common, asked);
   if (shown) say(nextSteps);
   if (options.json) {
-    const all = shown ? [...searches, shown] : searches;
-    const sum = (of: (searched: Searched) => number): number =>
-      all.reduce((total, searched) => total + of(searched), 0);
+    const all = shown ? [...reports, shown] : reports;
     printJson({
       verdict: exit === Exit.ok ? "preserved" : exit === Exit.violation ? "violated" : "inconclusive",
-      checked: sum(({ state }) => state.checked),
-      refused: sum(({ state }) => countOf(state, "refused")),
+      checked: all.reduce((sum, { checked }) => sum + checked, 0),
+      refused: all.reduce((sum, { refused }) => sum + refused, 0),
       seconds: (Date.now() - start) / 1000,
-      findings: all.flatMap((searched) =>
-        findingsOf(searched).map((finding) => ({ ...finding, planted: searched === shown })),
+      findings: all.flatMap((report) =>
+        report.findings.map((finding) => ({ ...findingFields(finding), planted: report === shown })),
       ),
       seed,
-      lowerings: searches.map(({ state }, i) => ({
+      cut: cuts.includes(true) || undefined,
+      lowerings: reports.map(({ checked }, i) => ({
         name: lowerings[i].name,
         target: lowerings[i].target,
-        checked: state.checked,
+        checked,
+        cut: cuts[i] || undefined,
       })),
     });
   }

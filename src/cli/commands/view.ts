@@ -41,7 +41,7 @@ async function siteOf(path: string, options: Options): Promise<Site> {
   const isFolder = onFile(path, "read", () => statSync(path)).isDirectory();
   const folder = isFolder ? path : dirname(path);
   const holds = (name: string): boolean => (isFolder ? existsSync(join(path, name)) : basename(path) === name);
-  if (holds("campaign.json")) return { front: indexOf(readCampaign(folder)), folder: realpathSync(folder) };
+  if (holds("campaign.json")) return { front: indexOf(folder, readCampaign(folder)), folder: realpathSync(folder) };
   if (holds("finding.json")) return { front: renderExplored(exploredFinding(readFinding(folder)), "html") };
   if (!isFolder) return { front: renderExplored(await exploredFile(path, options), "html") };
   throw new InputError(undefined, `${path} holds neither a finding nor a campaign`, {

@@ -1,26 +1,33 @@
-/** The end of `fenceline explore`: what was covered, what was found, and the exit code. */
-import { causeOfText, isWithin } from "../../explorer/campaign/cause.js";
-import { type Coverage, coverageOf } from "../../explorer/campaign/coverage.js";
-import { type CampaignState, countOf } from "../../explorer/campaign/state.js";
-import type { Verdict } from "../../explorer/check/compare.js";
-import { nameOfLowering } from "../../explorer/check/config.js";
-import { exhaustiveScope } from "../../explorer/generate/exhaustive.js";
-import { Baseline } from "../../explorer/node/baseline.js";
-import { findingFolder, tallyFile } from "../../explorer/node/campaign-folder.js";
-import { hardwareOf, nameOfHardware } from "../../targets/hardware.js";
-import { Exit } from "../exit.js";
+/** A campaign's findings as they come, and at its end what was covered and what was found. */
+import type { Coverage } from "../../explorer/campaign/coverage.js";
+import type { CampaignReport, FindingReport } from "../../explorer/campaign/report.js";
+import type { CampaignOptions } from "../../explorer/node/campaign.js";
+import { replayCommand } from "../../explorer/node/finding-folder.js";
 import type { Options } from "../options.js";
-import type { Searched } from "../search.js";
-import { count, print, printJson, verdictText } from "./output.js";
+import { findingText } from "./finding.js";
+import { count, print, printJson, progress, verdictText, warn } from "./output.js";
 
-export const findingsOf = ({
-  state,
-  out,
-}: Searched): { path: string; operations: number; cause: string; count: number }[] =>
-  state.groups.map((group) => ({ path: findingFolder(out, state.config, group.cause), ...group }));
-
-export const machineOf = ({ config: { machine } }: CampaignState): string =>
-  machine ? nameOfHardware(hardwareOf(machine)) : "the IR machine";
+export function campaignListeners({ json }: Options): Pick<CampaignOptions, "onProgress" | "onFinding" | "onWarning"> {
+  return {
+    onWarning: warn,
+    onProgress: ({ phase, checked, seconds, findings }) => {
+      if (phase === "running" || phase === "shrinking")
+        progress(
+          `${phase}: ${count(checked, "program")} checked in ${Math.round(seconds)} s, ${count(findings, "finding")}`,
+        );
+    },
+    onFinding: (finding) => {
+      const { path = "", isNew, cause, operations, violation } = finding;
+      if (json) printJson({ finding: { path, cause, operations, outcome: violation.outcome } });
+      else if (!isNew)
+        print(`A smaller program, of ${count(operations, "operation")}, shows the same cause: ${path}\n`);
+      else
+        print(
+          `Finding: ${cause} (${count(operations, "operation")})\n\n${findingText(finding)}\n\nSaved in ${path}\nReplay: npx ${replayCommand(finding, path)}\n`,
+        );
+    },
+  };
+}
 
 const mostUncoveredShown = 8;
 
@@ -45,80 +52,35 @@ function coverageLines({ covered, uncovered, pairs }: Coverage): string[] {
   ];
 }
 
-export function verdictOf({ state, end }: Searched, allowsRefused = false): { verdict: Verdict; reason?: string } {
-  if (state.groups.length > 0) return { verdict: "violated" };
-  const reasons = [
-    end === "cancelled" && "it was interrupted; go on with --resume",
-    state.generator.exhaustive !== undefined && end !== "exhausted" && "it ended before every cycle was checked",
-    countOf(state, "inconclusive") > 0 && "a limit cut the search of some programs short",
-    countOf(state, "refused") > 0 && !allowsRefused && "some programs were refused; --allow-refused accepts that",
-    state.checked === 0 && "no program was checked",
-  ];
-  const reason = reasons.find((found) => found !== false);
-  return reason ? { verdict: "inconclusive", reason } : { verdict: "preserved" };
-}
+/** The program and its lowering are in the finding's folder. */
+export const findingFields = ({ path, cause, operations, count: times, known }: FindingReport): FindingReport => ({
+  path,
+  cause,
+  operations,
+  count: times,
+  known,
+});
 
-export function summarise(searched: Searched, options: Options): Exit {
-  const { state, out, end } = searched;
-  const { config, generator, checked, seconds } = state;
-  const baseline = options.baseline ? new Baseline(options.baseline, options.updateBaseline) : undefined;
-  const target = config.machine ? hardwareOf(config.machine).target.name : "ir";
-  const findings = findingsOf(searched).map((finding) => ({
-    ...finding,
-    known: baseline?.accepts({ subject: target, cause: finding.cause }, (known) =>
-      isWithin(causeOfText(known), causeOfText(finding.cause)),
-    ),
-  }));
-  baseline?.save();
-  const { verdict, reason } = verdictOf(searched, options.allowRefused);
-  const coverage = coverageOf(state.coverage, generator.profile);
-  const tallies = state.tallies.map((tally) => ({
-    kind: tally.kind,
-    cause: tally.cause,
-    count: tally.count,
-    path: tallyFile(out, config, tally),
-  }));
-  const refused = countOf(state, "refused");
-  const proved =
-    generator.exhaustive !== undefined && end === "exhausted" && state.checked === state.programs
-      ? exhaustiveScope(generator.exhaustive, generator.profile)
-      : undefined;
-  if (options.json) {
-    const counts = {
-      checked,
-      refused,
-      inconclusive: countOf(state, "inconclusive"),
-      undefined: state.undefined,
-      seconds,
-    };
+export function printCampaign(report: CampaignReport, recordedIn: string | undefined, { json }: Options): void {
+  const { verdict, shortfall, lowering, machine, checked, seconds, seed, findings, unchecked, exhaustive } = report;
+  if (json) {
     printJson({
-      verdict,
-      reason,
-      ...counts,
-      findings,
-      seed: generator.seed,
-      lowering: nameOfLowering(config.loweringSource),
-      machine: machineOf(state),
-      unchecked: tallies,
-      exhaustive: proved,
-      coverage,
+      ...report,
+      findings: findings.map(findingFields),
+      unchecked: unchecked.map(({ program: _, ...rest }) => rest),
     });
-  } else {
-    for (const line of proved ? [`Covered: ${proved}.`] : coverageLines(coverage)) print(line);
-    for (const { kind, cause, count: times, path } of tallies)
-      print(`${count(times, "program")} ${kind}: ${cause} (${path})`);
-    if (state.undefined > 0) print(`${count(state.undefined, "program")} left out, whose source is undefined`);
-    for (const { cause, count: times, operations, path, known } of findings)
-      print(
-        `${known ? "Known" : "Finding"}: ${cause} (${count(times, "program")}, the smallest of ${count(operations, "operation")}): ${path}`,
-      );
-    if (baseline?.records) print(`The findings are recorded in ${baseline.file}.`);
-    print(
-      `${verdictText(verdict)} by ${nameOfLowering(config.loweringSource)} on ${machineOf(state)}: ${count(checked, "program")} in ${seconds.toFixed(1)} s, seed ${generator.seed}${reason ? ` (${reason})` : ""}`,
-    );
+    return;
   }
-  if (findings.some(({ known }) => !known)) return Exit.violation;
-  return verdictOf({ ...searched, state: { ...state, groups: [] } }, options.allowRefused).reason
-    ? Exit.inconclusive
-    : Exit.ok;
+  for (const line of exhaustive ? [`Covered: ${exhaustive}.`] : coverageLines(report.coverage)) print(line);
+  for (const { kind, cause, count: times, path } of unchecked)
+    print(`${count(times, "program")} ${kind}: ${cause} (${path})`);
+  if (report.undefined > 0) print(`${count(report.undefined, "program")} left out, whose source is undefined`);
+  for (const { cause, count: times, operations, path, known, program } of findings)
+    print(
+      `${known ? "Known" : "Finding"}: ${cause} (${count(times, "program")}, the smallest of ${count(operations, "operation")}): ${path}${program ? "" : " (no longer there)"}`,
+    );
+  if (recordedIn) print(`The findings are recorded in ${recordedIn}.`);
+  print(
+    `${verdictText(verdict)} by ${lowering} on ${machine}: ${count(checked, "program")} in ${seconds.toFixed(1)} s, seed ${seed}${shortfall ? ` (${shortfall})` : ""}`,
+  );
 }

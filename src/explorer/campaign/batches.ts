@@ -31,12 +31,14 @@ export class Batches {
     private readonly generator: GeneratorConfig,
     /** The number of the next batch. */
     private round = 0,
-    earlier: Iterable<Fingerprint> = [],
   ) {
     const { profile, exhaustive, batchSize } = generator;
     this.arbitrary = new SpecArbitrary(profile);
     this.cycles = exhaustive === undefined ? undefined : everyCycle(exhaustive, profile);
     for (let skipped = 0; this.cycles && skipped < round * batchSize; skipped++) this.cycles.next();
+  }
+
+  skip(earlier: Iterable<Fingerprint>): void {
     for (const fingerprint of earlier) this.seen.add(fingerprint);
   }
 

@@ -1,12 +1,12 @@
 /** Which combinations of operation, order and width a campaign has checked, and which pairs of neighbours. */
 import { legalOrderings } from "../../syntax/orderings.js";
 import { operatorsFor, type Profile } from "../generate/profile.js";
-import { isFloat, type SpecOperation, type TestSpec } from "../generate/spec.js";
+import { isFloat, type TestSpec } from "../generate/spec.js";
 
 /** How often each combination occurred. A missing barrier lies between two operations, so pairs count too. */
 export interface CoverageCounts {
-  readonly operations: Record<string, number>;
-  readonly pairs: Record<string, number>;
+  readonly operations: Readonly<Record<string, number>>;
+  readonly pairs: Readonly<Record<string, number>>;
 }
 
 export interface Coverage {
@@ -16,35 +16,25 @@ export interface Coverage {
   readonly pairs: { readonly covered: number; readonly possible: number };
 }
 
-const names = new Map<string, Map<string, Map<string, string>>>();
+const nameOf = (operation: string, order: string, type: string): string =>
+  `${operation in legalOrderings ? "" : "atomicrmw "}${operation} ${order}${type && ` ${type}`}`;
 
-/** Names are made once: a campaign counts millions of operations. */
-function nameOf(operation: string, order: string, type: string): string {
-  const byOrder = names.get(operation) ?? new Map<string, Map<string, string>>();
-  const byType = byOrder.get(order) ?? new Map<string, string>();
-  let name = byType.get(type);
-  if (name === undefined) {
-    name = `${operation in legalOrderings ? "" : "atomicrmw "}${operation} ${order} ${type}`.trimEnd();
-    names.set(operation, byOrder.set(order, byType.set(type, name)));
-  }
-  return name;
-}
-
-export function cover({ operations, pairs }: CoverageCounts, { places, threads }: TestSpec): void {
-  for (const steps of threads) {
-    let previous: SpecOperation | undefined;
-    for (const step of steps) {
-      if (step.order) {
-        const name = nameOf(step.operator ?? step.kind, step.order, places[step.place]?.type ?? "");
+/** The counts with those of more programs. */
+export function covering(counts: CoverageCounts, specs: readonly TestSpec[]): CoverageCounts {
+  const [operations, pairs] = [{ ...counts.operations }, { ...counts.pairs }];
+  for (const { places, threads } of specs) {
+    for (const steps of threads) {
+      for (const [i, { kind, operator, order, place }] of steps.entries()) {
+        if (!order) continue;
+        const name = nameOf(operator ?? kind, order, places[place]?.type ?? "");
         operations[name] = (operations[name] ?? 0) + 1;
+        const previous = i > 0 ? steps[i - 1] : undefined;
+        const pair = previous?.order && nameOf(previous.kind, previous.order, nameOf(kind, order, ""));
+        if (pair) pairs[pair] = (pairs[pair] ?? 0) + 1;
       }
-      if (previous?.order && step.order) {
-        const name = nameOf(previous.kind, previous.order, nameOf(step.kind, step.order, ""));
-        pairs[name] = (pairs[name] ?? 0) + 1;
-      }
-      previous = step;
     }
   }
+  return { operations, pairs };
 }
 
 export function coverageOf({ operations, pairs }: CoverageCounts, profile: Profile): Coverage {

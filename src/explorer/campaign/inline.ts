@@ -1,15 +1,17 @@
 import type { CheckConfig, Translator } from "../check/config.js";
-import { Checker } from "./jobs.js";
-import type { Executor } from "./life-cycle.js";
+import { Checker, type Executor } from "./jobs.js";
 
-/** Does each job on this thread. It lets the event loop turn between jobs, so that a cancellation gets in. */
+/** Lets the event loop turn, so that a timer or a signal gets in. */
+export const nextTurn = (): Promise<unknown> =>
+  new Promise((resolve) => (globalThis.setImmediate ?? setTimeout)(resolve));
+
+/** Does each job on this thread. */
 export function inlineExecutor(config: CheckConfig, translator: Translator): Executor {
   const checker = new Checker(config, translator);
-  const turn = globalThis.setImmediate ?? setTimeout;
   return {
     window: 1,
     perform: async (job) => {
-      await new Promise((resolve) => turn(resolve));
+      await nextTurn();
       return checker.perform(job);
     },
     close: async () => {},

@@ -2,14 +2,17 @@
 import { InputError } from "../../syntax/diagnostic.js";
 import type { Program } from "../../syntax/program.js";
 import type { Comparison } from "../check/compare.js";
-import type { CheckConfig, Translator } from "../check/config.js";
+import { type CheckConfig, CompilerGivenUp, type Translator } from "../check/config.js";
 import { checkInStages, type Lowered } from "../check/lowered.js";
 import { inLockstep, type Stages } from "../check/stages.js";
-import { simplerSpecs } from "../generate/shrink.js";
+import { SpecArbitrary } from "../generate/arbitrary.js";
+import { canonical } from "../generate/canonical.js";
+import { profileOf } from "../generate/profile.js";
 import { operationCount, type TestSpec } from "../generate/spec.js";
 import { requestOf } from "../generate/spec-program.js";
 import { causeOf, causeOfText, causeText, fenced, isWithin, operationsOf, shapeOf } from "./cause.js";
 import { type Finding, findingOf, programText } from "./finding.js";
+import { shrunk } from "./shrinking.js";
 
 export type Job =
   | { readonly kind: "check"; readonly specs: readonly TestSpec[] }
@@ -26,8 +29,25 @@ export interface ProgramResult {
 
 export interface JobResult {
   readonly results: readonly ProgramResult[];
-  /** Of a shrink. */
+  /** Of a shrink, the smallest program. Of a check, its first alarm as it stands, in case there is no time to shrink it. */
   readonly finding?: Finding;
+  /** Why the job was not done, and no other will be. */
+  readonly halt?: string;
+}
+
+/** Whatever does the jobs: this thread, a pool, or a queue. */
+export interface Executor {
+  /** How many jobs to keep under way. */
+  readonly window: number;
+  readonly perform: (job: Job) => Promise<JobResult>;
+  /** Drops the jobs that are under way. */
+  readonly close: () => Promise<void>;
+}
+
+interface Alarm {
+  readonly spec: TestSpec;
+  readonly lowered: Lowered;
+  readonly comparison: Comparison;
 }
 
 type Attempt =
@@ -45,15 +65,24 @@ export class Checker {
   ) {}
 
   perform(job: Job): JobResult {
-    return job.kind === "check"
-      ? { results: this.check(job.specs) }
-      : { results: [], finding: this.shrink(job.spec, job.known ?? []) };
+    try {
+      return job.kind === "check"
+        ? this.check(job.specs)
+        : { results: [], finding: this.shrink(job.spec, job.known ?? []) };
+    } catch (error) {
+      if (error instanceof CompilerGivenUp) return { results: [], halt: error.message };
+      throw error;
+    }
   }
 
-  /** Lowers them together, and explores each few only when they are asked for. */
-  private *attempts(specs: readonly TestSpec[], together = 1): Generator<Attempt> {
+  /** Lowers them together. Each is explored only when its work is run. */
+  private works(specs: readonly TestSpec[]): Stages<Attempt>[] {
     const requests = specs.map(requestOf);
-    const works = this.translator.lower(requests).map((lower, i) => this.attempt(requests[i].program, lower));
+    return this.translator.lower(requests).map((lower, i) => this.attempt(requests[i].program, lower));
+  }
+
+  private *attempts(specs: readonly TestSpec[], together = 1): Generator<Attempt> {
+    const works = this.works(specs);
     for (let start = 0; start < works.length; start += together)
       yield* inLockstep(works.slice(start, start + together));
   }
@@ -76,12 +105,16 @@ export class Checker {
     }
   }
 
-  private check(specs: readonly TestSpec[]): ProgramResult[] {
+  private check(specs: readonly TestSpec[]): JobResult {
+    let finding: Finding | undefined;
     const results: ProgramResult[] = [];
     let index = -1;
-    for (const { comparison, error } of this.attempts(specs, programsInLockstep)) {
+    for (const attempt of this.attempts(specs, programsInLockstep)) {
+      const { comparison, error } = attempt;
       index++;
       if (comparison?.verdict === "preserved") continue;
+      if (!attempt.error && attempt.comparison.verdict === "violated")
+        finding ??= this.findingOf({ spec: specs[index], ...attempt }, []);
       const isUndefined = comparison?.source.exploration.problems.some((problem) => problem.isUndefined);
       const kind = !comparison
         ? "refused"
@@ -96,22 +129,19 @@ export class Checker {
           : undefined;
       results.push({ index, kind, cause: error?.message.replace(/\bp\d+_/g, "") ?? comparison?.reason ?? "", program });
     }
-    return results;
+    return { results, finding };
   }
 
   /** The property is "some outcome is a violation". Undefined and inconclusive pass, so a shrink cannot slide into a race. */
-  private firstViolation(
-    specs: readonly TestSpec[],
-  ): { spec: TestSpec; lowered: Lowered; comparison: Comparison } | undefined {
-    const size = this.translator.prefersBatches ? candidatesAtOnce : 1;
-    for (let start = 0; start < specs.length; start += size) {
-      let index = start;
-      for (const attempt of this.attempts(specs.slice(start, start + size))) {
-        if (!attempt.error && attempt.comparison.verdict === "violated") return { spec: specs[index], ...attempt };
-        index++;
-      }
-    }
-    return undefined;
+  private judge(specs: readonly TestSpec[]): (() => Alarm | undefined)[] {
+    return this.works(specs).map((work, i) => () => {
+      const [attempt] = inLockstep([work]);
+      return !attempt.error && attempt.comparison.verdict === "violated" ? { spec: specs[i], ...attempt } : undefined;
+    });
+  }
+
+  private findingOf({ spec, lowered, comparison }: Alarm, blamed: readonly number[]): Finding {
+    return findingOf(this.config, causeText(causeOf(spec, blamed)), operationCount(spec), lowered, comparison);
   }
 
   /** A shrink may not bring in the operations of a `known` cause, or it would slide from a new fault to that one. */
@@ -119,21 +149,19 @@ export class Checker {
     const avoided = known.map(causeOfText).filter((cause) => !isWithin(shapeOf(cause), operationsOf(start)));
     const slides = (spec: TestSpec): boolean => avoided.some((cause) => isWithin(cause, operationsOf(spec)));
     // A fault that shows only beside other programs in one module is kept as it was found.
-    let smallest = this.firstViolation([start]) ?? this.firstViolation([start, start]);
-    const tried = new Set<string>();
-    for (let next = smallest; next; ) {
-      smallest = next;
-      const candidates = [...simplerSpecs(next.spec)].filter(({ key, spec }) => !tried.has(key) && !slides(spec));
-      next = this.firstViolation(candidates.map(({ spec }) => spec));
-      for (const { key, spec } of candidates) {
-        tried.add(key);
-        if (spec === next?.spec) break;
-      }
-    }
-    if (!smallest) return undefined;
-    const { spec, lowered, comparison } = this.firstViolation([smallest.spec]) ?? smallest;
+    const first =
+      this.judge([start])[0]() ??
+      this.judge([start, start]).reduce<Alarm | undefined>((found, next) => found ?? next(), undefined);
+    if (!first) return undefined;
+    // Shrinking draws nothing, so any profile serves.
+    const specs = new SpecArbitrary(profileOf()).filter(({ spec }) => !slides(spec));
+    const smallest = shrunk(specs, { spec: start, key: canonical(start).key }, first, {
+      atOnce: this.translator.prefersBatches ? candidatesAtOnce : 1,
+      judge: (candidates) => this.judge(candidates.map(({ spec }) => spec)),
+    });
+    const { spec } = smallest;
     const cures = [...this.attempts(spec.threads.map((_, thread) => fenced(spec, thread)))];
     const blamed = cures.flatMap((attempt, thread) => (attempt.comparison?.verdict === "preserved" ? [thread] : []));
-    return findingOf(this.config, causeText(causeOf(spec, blamed)), operationCount(spec), lowered, comparison);
+    return this.findingOf(this.judge([spec])[0]() ?? smallest, blamed);
   }
 }

@@ -1,189 +1,289 @@
-/** A campaign's life cycle. It owns the order of things; the search's inner loop is far below it. */
-import { assign, createActor, fromPromise, setup, toPromise } from "xstate";
-import type { TestSpec } from "../generate/spec.js";
+/**
+ * A campaign's life cycle. All that it knows is in the machine's context, which only `assign` replaces. Its actors
+ * check, shrink and save, and hand back values. The search's inner loop is far below it.
+ */
+import { assign, createActor, fromPromise, raise, setup, toPromise } from "xstate";
 import { requestOf } from "../generate/spec-program.js";
-import type { Batch, Batches } from "./batches.js";
+import type { Batch } from "./batches.js";
+import { type CheckedBatch, CheckedBatches } from "./checked-batches.js";
 import { type Finding, programText } from "./finding.js";
-import type { Job, JobResult, ProgramResult } from "./jobs.js";
-import { type CampaignState, enterBatch, enterFinding, explainAway, tally } from "./state.js";
+import { explainedAway, type Group, withFinding } from "./groups.js";
+import type { Executor, JobResult, ProgramResult } from "./jobs.js";
+import type { Fingerprint } from "./seen.js";
+import { afterBatch, type CampaignState, causesFound } from "./state.js";
 
-/** Whatever does the jobs: this thread, a pool, or a queue. */
-export interface Executor {
-  /** How many jobs to keep under way. */
-  readonly window: number;
-  readonly perform: (job: Job) => Promise<JobResult>;
-  readonly close: () => Promise<void>;
-}
+export type Phase = "resumed" | "running" | "shrinking" | "interrupted" | "finished";
 
-export type Phase = "generating" | "checking" | "shrinking" | "reporting" | "cancelled" | "done";
+/**
+ * `exhausted`: there were no more programs. `limit`: it reached its number of programs or seconds. `halted`: its
+ * compiler is of no more use.
+ */
+export type End = "exhausted" | "limit" | "interrupted" | "halted";
 
 export interface Campaign {
   readonly state: CampaignState;
-  readonly batches: Batches;
   readonly executor: Executor;
-  /** Ends it after the batch in hand, so that no finding is lost. */
+  /** For a campaign that goes on, the programs that its state has counted. */
+  readonly earlierPrograms?: () => Iterable<Fingerprint>;
   readonly signal?: AbortSignal;
   readonly onFinding?: (finding: Finding, isNew: boolean) => void | Promise<void>;
   /** The state is whole: it holds this batch and all before it. */
-  readonly onBatch?: (batch: Batch) => void;
-  readonly onPhase?: (phase: Phase) => void;
+  readonly onBatch?: (state: CampaignState, batch: Batch) => void;
+  readonly onPhase?: (phase: Phase, state: CampaignState) => void;
 }
 
-interface Pending {
-  readonly batch: Batch;
-  readonly result: Promise<JobResult>;
+export interface Ended {
+  readonly state: CampaignState;
+  readonly end: End;
+  /** Why it left work undone, where its end does not tell. */
+  readonly halt?: string;
 }
 
-interface Checked {
-  readonly batch: Batch;
-  readonly results: readonly ProgramResult[];
-  /** Its violating programs that are still to be dealt with. */
-  readonly alarms: TestSpec[];
+/** A batch whose alarms are being dealt with. The state knows nothing of it until all of them are. */
+interface InHand extends CheckedBatch {
+  readonly alarms: readonly ProgramResult[];
+  readonly groups: readonly Group[];
+  /** A finding that is still to be saved. */
+  readonly unsaved?: { readonly finding: Finding; readonly isNew: boolean };
 }
 
 interface Context {
-  readonly campaign: Campaign;
+  readonly state: CampaignState;
+  /** When it would have started, had it never paused. */
   readonly start: number;
-  readonly deadline: number;
-  /** Batches under way, oldest first. Their results are taken in this order, whichever ends first. */
-  readonly pending: Pending[];
-  readonly current?: Checked;
-  readonly finding?: Finding;
-  readonly isCancelled: boolean;
+  readonly inHand?: InHand;
+  /** Present once it is known to be ending. */
+  readonly end?: End;
+  readonly halt?: string;
+  /** Whether the work in hand has had its time since then. */
+  readonly isOverdue?: boolean;
 }
 
-const isOver = ({ isCancelled, deadline }: Context): boolean => isCancelled || Date.now() >= deadline;
+type Event = { readonly type: "interrupt" | "timeUp" | "giveUp" };
 
-function topUp({ campaign: { state, batches, executor }, pending }: Context): void {
-  const { runs = Number.POSITIVE_INFINITY } = state.until;
-  while (pending.length < executor.window) {
-    const room = runs - state.programs - pending.reduce((sum, { batch }) => sum + batch.specs.length, 0);
-    const batch = room > 0 ? batches.next(room) : undefined;
-    if (!batch) return;
-    const result = executor.perform({ kind: "check", specs: batch.specs });
-    // It is awaited in its turn, or never if the campaign ends first.
-    result.catch(() => {});
-    pending.push({ batch, result });
+/** How long the work in hand may go on after the end is called. */
+const graceMilliseconds = 3000;
+
+function held({ inHand }: Context): InHand {
+  if (!inHand) throw new Error("a campaign has no batch in hand");
+  return inHand;
+}
+
+/** Leaves the first alarm that needs shrinking at the front. */
+function triaged(inHand: InHand, isHurried: boolean): InHand {
+  let { alarms, groups } = inHand;
+  for (; alarms.length > 0; alarms = alarms.slice(1)) {
+    const explained = explainedAway(groups, inHand.batch.specs[alarms[0].index], isHurried);
+    if (!explained) break;
+    groups = explained;
   }
+  return { ...inHand, alarms, groups, unsaved: undefined };
 }
 
-async function checkOldest({ pending }: Context): Promise<Checked> {
-  const [{ batch, result }] = pending.splice(0, 1);
-  const { results } = await result;
+function afterShrink(context: Context, finding: Finding | undefined): InHand {
+  const inHand = held(context);
+  const [alarm, ...alarms] = inHand.alarms;
+  if (finding) {
+    const { groups, news } = withFinding(inHand.groups, finding);
+    return { ...inHand, alarms, groups, unsaved: news && { finding, isNew: news === "new" } };
+  }
+  const program = programText(requestOf(inHand.batch.specs[alarm.index]).program, context.state.config);
+  const lost = { ...alarm, kind: "inconclusive", cause: "an alarm does not repeat on its own", program } as const;
+  return { ...inHand, alarms, results: inHand.results.map((result) => (result === alarm ? lost : result)) };
+}
+
+/** The batch is left for a resumed campaign to do again. Its new causes are kept, and its first alarm as it was found. */
+function givenUp(context: Context): Partial<Context> {
+  const { state, halt } = context;
+  const inHand = triaged(held(context), true);
+  const [alarm] = inHand.alarms;
+  const isFirst = alarm !== undefined && alarm === inHand.results.find(({ kind }) => kind === "violated");
+  const { groups, unsaved } = isFirst && inHand.finding ? afterShrink({ ...context, inHand }, inHand.finding) : inHand;
+  const isNew = ({ cause }: Group): boolean => !causesFound(state).some((known) => known.cause === cause);
   return {
-    batch,
-    results,
-    alarms: results.filter(({ kind }) => kind === "violated").map(({ index }) => batch.specs[index]),
+    state: { ...state, provisional: [...(state.provisional ?? []), ...groups.filter(isNew)] },
+    inHand: { ...inHand, unsaved },
+    halt: halt ?? (alarm && "it ended before an alarm was shrunk; go on with --resume"),
   };
 }
 
-async function shrinkNext({ current, campaign: { executor, state } }: Context): Promise<Finding | undefined> {
-  const spec = current?.alarms.shift();
-  if (!spec) return undefined;
-  const { finding } = await executor.perform({
-    kind: "shrink",
-    spec,
-    known: state.groups.map(({ cause }) => cause),
-  });
-  if (!finding)
-    tally(
-      state,
-      "inconclusive",
-      "an alarm does not repeat on its own",
-      programText(requestOf(spec).program, state.config),
-    );
-  return finding;
-}
-
-/** Reports the latest finding, and leaves the next alarm that needs shrinking. With none left, the batch is done. */
-async function report(context: Context): Promise<void> {
-  const { finding, current, campaign, start } = context;
-  const { state } = campaign;
-  const news = finding && enterFinding(state, finding);
-  if (finding && news) await campaign.onFinding?.(finding, news === "new");
-  if (!current) return;
-  const { alarms, batch, results } = current;
-  while (alarms.length > 0 && explainAway(state, alarms[0], isOver(context))) alarms.shift();
-  if (alarms.length > 0) return;
-  enterBatch(state, batch, results);
-  state.seconds = (Date.now() - start) / 1000;
-  campaign.onBatch?.(batch);
-}
-
-const lifeCycle = setup({
-  types: { context: {} as Context, input: {} as Context, events: {} as { type: "cancel" } },
-  actors: {
-    generate: fromPromise<void, Context>(async ({ input }) => topUp(input)),
-    check: fromPromise<Checked, Context>(({ input }) => checkOldest(input)),
-    shrink: fromPromise<Finding | undefined, Context>(({ input }) => shrinkNext(input)),
-    report: fromPromise<void, Context>(({ input }) => report(input)),
-  },
-}).createMachine({
-  context: ({ input }) => input,
-  initial: "generating",
-  on: { cancel: { actions: assign({ isCancelled: true }) } },
-  states: {
-    generating: {
-      invoke: {
-        src: "generate",
-        input: ({ context }) => context,
-        onDone: [{ guard: ({ context }) => context.pending.length === 0, target: "done" }, { target: "checking" }],
-      },
-    },
-    checking: {
-      // Nothing of this batch has been counted, so it can be left at once.
-      on: { cancel: "cancelled" },
-      invoke: {
-        src: "check",
-        input: ({ context }) => context,
-        onDone: { target: "reporting", actions: assign({ current: ({ event }) => event.output, finding: undefined }) },
-      },
-    },
-    shrinking: {
-      invoke: {
-        src: "shrink",
-        input: ({ context }) => context,
-        onDone: { target: "reporting", actions: assign({ finding: ({ event }) => event.output }) },
-      },
-    },
-    reporting: {
-      invoke: {
-        src: "report",
-        input: ({ context }) => context,
-        onDone: [
-          { guard: ({ context }) => (context.current?.alarms.length ?? 0) > 0, target: "shrinking" },
-          { guard: ({ context }) => context.isCancelled, target: "cancelled" },
-          { guard: ({ context }) => isOver(context), target: "done" },
-          { target: "generating" },
-        ],
-      },
-    },
-    cancelled: { type: "final" },
-    done: { type: "final" },
-  },
+const timed = (state: CampaignState, start: number): CampaignState => ({
+  ...state,
+  seconds: (Date.now() - start) / 1000,
 });
 
-/** `exhausted`: there were no more programs. `limit`: it reached its number of programs or seconds. */
-export type End = "exhausted" | "limit" | "cancelled";
-
-export async function runCampaign(campaign: Campaign): Promise<End> {
-  const { state, signal } = campaign;
-  const { seconds = Number.POSITIVE_INFINITY } = state.until;
-  const start = Date.now() - 1000 * state.seconds;
-  const actor = createActor(lifeCycle, {
-    input: { campaign, start, deadline: start + 1000 * seconds, pending: [], isCancelled: false },
+function lifeCycleOf(campaign: Campaign, batches: CheckedBatches) {
+  return setup({
+    types: { context: {} as Context, events: {} as Event },
+    actors: {
+      restore: fromPromise(async () => batches.skip(campaign.earlierPrograms?.() ?? [])),
+      check: fromPromise(() => batches.next()),
+      shrink: fromPromise<JobResult, InHand>(({ input: { batch, alarms, groups } }) =>
+        campaign.executor.perform({
+          kind: "shrink",
+          spec: batch.specs[alarms[0].index],
+          known: groups.map(({ cause }) => cause),
+        }),
+      ),
+      saveFinding: fromPromise<void, InHand["unsaved"]>(
+        async ({ input }) => input && campaign.onFinding?.(input.finding, input.isNew),
+      ),
+      saveBatch: fromPromise<void, Context>(async ({ input }) => campaign.onBatch?.(input.state, held(input).batch)),
+    },
+    actions: {
+      callEnd: assign(({ context, event }) => ({
+        end: event.type === "interrupt" ? "interrupted" : (context.end ?? "limit"),
+      })),
+      startGrace: raise({ type: "giveUp" }, { delay: graceMilliseconds }),
+      // Ctrl-C reaches the executor's processes too, so its failure says nothing once the end is called.
+      throwUnlessEnding: ({ context, event }) => {
+        if (!context.end) throw Reflect.get(event, "error");
+      },
+    },
+    guards: { isEnding: ({ context }) => context.end !== undefined },
+  }).createMachine({
+    context: { state: campaign.state, start: Date.now() - 1000 * campaign.state.seconds },
+    initial: campaign.state.batches > 0 ? "resumed" : "running",
+    on: {
+      interrupt: { actions: ["callEnd", "startGrace"] },
+      timeUp: { actions: ["callEnd", "startGrace"] },
+      giveUp: { actions: assign({ isOverdue: true }) },
+    },
+    states: {
+      resumed: { invoke: { src: "restore", onDone: [{ guard: "isEnding", target: "ending" }, { target: "running" }] } },
+      running: {
+        initial: "checking",
+        states: {
+          checking: {
+            entry: assign({ inHand: undefined }),
+            // Nothing of this batch has been seen, so it can be left at once.
+            on: { interrupt: { target: "#ending", actions: "callEnd" }, giveUp: "#ending" },
+            invoke: {
+              src: "check",
+              onDone: {
+                target: "triaging",
+                actions: assign(({ context: { state }, event: { output } }) => {
+                  if (typeof output === "string") return { end: output };
+                  if (output.halt) return { end: "halted", halt: output.halt };
+                  const alarms = output.results.filter(({ kind }) => kind === "violated");
+                  return { inHand: { ...output, alarms, groups: state.groups } };
+                }),
+              },
+              onError: { target: "#ending", actions: "throwUnlessEnding" },
+            },
+          },
+          triaging: {
+            entry: assign({ inHand: ({ context: { inHand, end } }) => inHand && triaged(inHand, end !== undefined) }),
+            always: [
+              { guard: ({ context }) => !context.inHand, target: "#ending" },
+              { guard: ({ context }) => held(context).alarms.length === 0, target: "recording" },
+              { guard: ({ context }) => context.isOverdue || context.end === "halted", target: "#givingUp" },
+              { target: "#shrinking" },
+            ],
+          },
+          recording: {
+            entry: assign({
+              state: ({ context }) => {
+                const { batch, results, groups } = held(context);
+                return timed(afterBatch(context.state, batch, results, groups), context.start);
+              },
+            }),
+            invoke: {
+              src: "saveBatch",
+              input: ({ context }) => context,
+              onDone: [{ guard: "isEnding", target: "#ending" }, { target: "checking" }],
+            },
+          },
+        },
+      },
+      shrinking: {
+        id: "shrinking",
+        initial: "searching",
+        states: {
+          searching: {
+            on: { giveUp: "givingUp" },
+            invoke: {
+              src: "shrink",
+              input: ({ context }) => held(context),
+              onDone: {
+                target: "saving",
+                actions: assign(({ context, event: { output } }) =>
+                  output.halt ? { end: "halted", halt: output.halt } : { inHand: afterShrink(context, output.finding) },
+                ),
+              },
+              onError: { target: "givingUp", actions: "throwUnlessEnding" },
+            },
+          },
+          saving: {
+            invoke: {
+              src: "saveFinding",
+              input: ({ context }) => held(context).unsaved,
+              onDone: "#(machine).running.triaging",
+            },
+          },
+          givingUp: {
+            id: "givingUp",
+            entry: assign(({ context }) => givenUp(context)),
+            invoke: { src: "saveFinding", input: ({ context }) => held(context).unsaved, onDone: "#ending" },
+          },
+        },
+      },
+      ending: {
+        id: "ending",
+        entry: assign({ state: ({ context }) => timed(context.state, context.start) }),
+        always: [
+          { guard: ({ context }) => context.end === "interrupted", target: "interrupted" },
+          { target: "finished" },
+        ],
+      },
+      interrupted: { type: "final" },
+      finished: { type: "final" },
+    },
   });
-  const cancel = (): void => actor.send({ type: "cancel" });
-  actor.subscribe({ next: ({ value }) => campaign.onPhase?.(value), error: () => {} });
-  const ended = toPromise(actor);
+}
+
+/** The longest wait that a timer takes, which is 24 days. */
+const longestTimer = 2 ** 31 - 1;
+
+export async function runCampaign(campaign: Campaign): Promise<Ended> {
+  const { state, executor, signal, onPhase } = campaign;
+  const actor = createActor(lifeCycleOf(campaign, new CheckedBatches(state, executor)));
+  const interrupt = (): void => actor.send({ type: "interrupt" });
+  const deadline = Date.now() + 1000 * ((state.until.seconds ?? Number.POSITIVE_INFINITY) - state.seconds);
+  let timer: ReturnType<typeof setTimeout> | undefined;
+  const watchClock = (): void => {
+    if (Date.now() >= deadline) actor.send({ type: "timeUp" });
+    else timer = setTimeout(watchClock, Math.min(deadline - Date.now(), longestTimer));
+  };
+  let shown: { phase: Phase; state: CampaignState } | undefined;
+  // What the caller's function throws ends the campaign, where xstate would report it as uncaught.
+  const ended = new Promise((resolve, reject) => {
+    actor.subscribe({
+      next: ({ value, context: { state: now } }) => {
+        const phase = (typeof value === "string" ? value : Object.keys(value)[0]) as Phase;
+        if (phase === shown?.phase && now === shown.state) return;
+        shown = { phase, state: now };
+        try {
+          onPhase?.(phase, now);
+        } catch (error) {
+          reject(error);
+        }
+      },
+      error: () => {},
+    });
+    toPromise(actor).then(resolve, reject);
+  });
   actor.start();
-  signal?.addEventListener("abort", cancel);
-  if (signal?.aborted) cancel();
+  signal?.addEventListener("abort", interrupt);
+  if (signal?.aborted) interrupt();
+  else watchClock();
   try {
     await ended;
   } finally {
-    signal?.removeEventListener("abort", cancel);
+    signal?.removeEventListener("abort", interrupt);
+    clearTimeout(timer);
+    actor.stop();
   }
-  if (actor.getSnapshot().value === "cancelled") return "cancelled";
-  return campaign.batches.isExhausted && actor.getSnapshot().context.pending.length === 0 ? "exhausted" : "limit";
+  const { state: last, end = "limit", halt } = actor.getSnapshot().context;
+  return { state: last, end, halt };
 }

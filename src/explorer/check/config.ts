@@ -1,6 +1,6 @@
 /** What is being checked: a machine, and a way to get programs onto it. It is plain data, fit to save or send. */
 import type { IrModel } from "../../semantics/ir/models.js";
-import type { InputError } from "../../syntax/diagnostic.js";
+import { InputError } from "../../syntax/diagnostic.js";
 import type { Instruction } from "../../syntax/ir.js";
 import type { Limits } from "../../syntax/limits.js";
 import type { Program } from "../../syntax/program.js";
@@ -24,6 +24,9 @@ export type Compiler = Exclude<LoweringSource, { kind: "table" | "mix" }>;
 /** The two sides of a mix, or the one source. */
 export const partsOf = (source: LoweringSource): readonly Exclude<LoweringSource, { kind: "mix" }>[] =>
   source.kind === "mix" ? source.sides : [source];
+
+export const compilersIn = (source: LoweringSource): Compiler[] =>
+  partsOf(source).filter((part) => part.kind !== "table");
 
 export const pathOf = (compiler: Compiler): string => (compiler.kind === "cc" ? compiler.command[0] : compiler.path);
 
@@ -50,6 +53,9 @@ export interface Translator {
   /** Throws an `InputError` for a program that it refuses, when that program's turn comes. */
   readonly lower: (requests: readonly LoweringRequest[]) => (() => Lowered)[];
 }
+
+/** A translator throws this when its compiler is of no more use. It ends a campaign, where a refusal costs one program. */
+export class CompilerGivenUp extends InputError {}
 
 export const refusal =
   (error: InputError): (() => never) =>

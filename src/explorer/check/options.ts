@@ -72,6 +72,10 @@ const sourceNames = ["lowering", "llc", "cc", "asm", "mix", "opt", "against"] as
 export const sourcesNamedIn = (options: LoweringOptions): string[] =>
   sourceNames.filter((name) => options[name] !== undefined);
 
+/** Whether there is anything to search. */
+export const namesLowering = (options: CompilerOptions): boolean =>
+  namesTarget(options) || sourcesNamedIn(options).length > 0;
+
 export function requireOneSource(options: LoweringOptions): void {
   const named = sourcesNamedIn(options);
   if (named.length > 1)

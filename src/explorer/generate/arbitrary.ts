@@ -1,6 +1,7 @@
 /** The generator as a fast-check arbitrary, with shrinking that works on the program itself. */
 import { Arbitrary, type Random, Stream, Value } from "fast-check";
 import { type Canonical, canonical } from "./canonical.js";
+import { type JudgingProfile, withJudge } from "./cycle.js";
 import { specOfCycle } from "./cycle-spec.js";
 import { drawCycle } from "./directed.js";
 import { drawFreeForm, drawValues } from "./free-form.js";
@@ -10,7 +11,8 @@ import { simplerSpecs } from "./shrink.js";
 import type { TestSpec } from "./spec.js";
 
 const families = {
-  cycle: (random: RandomSource, profile: Profile): TestSpec => specOfCycle(random, profile, drawCycle(random, profile)),
+  cycle: (random: RandomSource, profile: JudgingProfile): TestSpec =>
+    specOfCycle(random, profile, drawCycle(random, profile)),
   values: drawValues,
   free: drawFreeForm,
 };
@@ -32,11 +34,14 @@ const mixture: readonly Family[] = [
 ];
 
 export class SpecArbitrary extends Arbitrary<Canonical> {
+  private readonly profile: JudgingProfile;
+
   constructor(
-    private readonly profile: Profile,
+    profile: Profile,
     private readonly family?: Family,
   ) {
     super();
+    this.profile = withJudge(profile);
   }
 
   generate(generator: Random): Value<Canonical> {

@@ -1,8 +1,8 @@
 /** Gives a cycle its types and values. Each write has a value of its own, so that an outcome shows who read from whom. */
 import { legalOrderings } from "../../syntax/orderings.js";
-import { brokenBy, type Cycle, type CycleEvent } from "./cycle.js";
+import type { Cycle, CycleEvent, JudgingProfile } from "./cycle.js";
 import { drawPlace, drawResult, drawSide, drawType, isLoop, mostLoops } from "./details.js";
-import { operatorsFor, type Profile } from "./profile.js";
+import { operatorsFor } from "./profile.js";
 import type { RandomSource } from "./random-source.js";
 import {
   dependencySource,
@@ -25,7 +25,7 @@ class Realisation {
 
   constructor(
     private readonly random: RandomSource,
-    private readonly profile: Profile,
+    private readonly profile: JudgingProfile,
     private readonly cycle: Cycle,
   ) {
     this.atBoundaries = random.percent(35);
@@ -97,7 +97,7 @@ class Realisation {
     const weakens =
       isData &&
       random.percent(profile.hasScopes ? 60 : 20) &&
-      ["coherence", "happens-before"].includes(brokenBy(this.cycle, profile.model));
+      ["coherence", "happens-before"].includes(profile.brokenBy(this.cycle));
     const dataOrder = weakens && !profile.isC && !profile.hasScopes && random.percent(25) ? "unordered" : undefined;
     for (const event of chain) {
       const { kind, order, writes } = event;
@@ -176,5 +176,5 @@ class Realisation {
   }
 }
 
-export const specOfCycle = (random: RandomSource, profile: Profile, cycle: Cycle): TestSpec =>
+export const specOfCycle = (random: RandomSource, profile: JudgingProfile, cycle: Cycle): TestSpec =>
   new Realisation(random, profile, cycle).spec();

@@ -13,6 +13,7 @@ import { Annotation, type Event } from "../../semantics/program/event.js";
 import { Image, Plan } from "../../semantics/program/image.js";
 import type { Ordering } from "../../syntax/ir.js";
 import type { Placement } from "../../syntax/program.js";
+import type { Profile } from "./profile.js";
 import type { OperationKind } from "./spec.js";
 
 export const edges = ["rf", "fr", "co"] as const;
@@ -148,7 +149,6 @@ function judge({ threads, chains, placement, perWorkgroup }: Cycle, model: IrMod
 }
 
 const mostRemembered = 50_000;
-const remembered = new Map<string, string>();
 const orderCodes: Readonly<Record<Ordering, number>> = {
   unordered: 0,
   monotonic: 1,
@@ -158,10 +158,20 @@ const orderCodes: Readonly<Record<Ordering, number>> = {
   seq_cst: 5,
 };
 
-/** The name of the axiom that the cycle's execution breaks, or "" where the IR allows it. */
-export function brokenBy(cycle: Cycle, model: IrModel): string {
+export interface JudgingProfile extends Profile {
+  /** The name of the axiom that the cycle's execution breaks, or "" where the IR allows it. */
+  readonly brokenBy: (cycle: Cycle) => string;
+}
+
+/** The same few cycles come up again and again, so each generator remembers its answers. */
+export function withJudge(profile: Profile): JudgingProfile {
+  const remembered = new Map<string, string>();
+  return { brokenBy: (cycle) => brokenBy(cycle, profile.model, remembered), ...profile };
+}
+
+function brokenBy(cycle: Cycle, model: IrModel, remembered: Map<string, string>): string {
   if (cycle.placement) return judge(cycle, model);
-  const codes: number[] = [model.charCodeAt(0)];
+  const codes: number[] = [];
   for (let thread = 0; thread < cycle.threads.length; thread++) {
     const events = cycle.threads[thread];
     for (let i = 0; i < events.length; i++) {

@@ -2,8 +2,7 @@
 
 import type { Ordering } from "../../syntax/ir.js";
 import { legalOrderings } from "../../syntax/orderings.js";
-import { brokenBy, type Cycle, type CycleEvent, cycleOf, type Role, rolesOf } from "./cycle.js";
-import type { Profile } from "./profile.js";
+import { type Cycle, type CycleEvent, cycleOf, type JudgingProfile, type Role, rolesOf } from "./cycle.js";
 import type { RandomSource } from "./random-source.js";
 import { drawPlacement, narrowestScope, oneSpace, scopes, workgroupScope } from "./scoping.js";
 
@@ -29,7 +28,7 @@ function drawEvent(
   };
 }
 
-function drawRing(random: RandomSource, profile: Profile): Cycle {
+function drawRing(random: RandomSource, profile: JudgingProfile): Cycle {
   // Nearly every fault needs only two threads.
   const size = Math.min(profile.mostThreads, random.oneOf([2, 2, 2, 2, 2, 2, 3, 3, 3, 4]));
   const ring = Array.from({ length: size }, () => random.oneOf(["rf", "rf", "fr", "fr", "co"] as const));
@@ -104,7 +103,7 @@ export function ordersOf({ kind, writes }: CycleEvent): readonly Ordering[] {
 /** Gives a event the first of the choices under which the cycle is still forbidden. */
 function weaken<Key extends "order" | "scope">(
   cycle: Cycle,
-  profile: Profile,
+  profile: JudgingProfile,
   event: CycleEvent,
   key: Key,
   choices: readonly CycleEvent[Key][],
@@ -112,12 +111,12 @@ function weaken<Key extends "order" | "scope">(
   const strongest = event[key];
   for (const choice of choices) {
     event[key] = choice;
-    if (choice === strongest || brokenBy(cycle, profile.model)) return;
+    if (choice === strongest || profile.brokenBy(cycle)) return;
   }
   event[key] = strongest;
 }
 
-function narrowScopes(random: RandomSource, cycle: Cycle, profile: Profile): void {
+function narrowScopes(random: RandomSource, cycle: Cycle, profile: JudgingProfile): void {
   const { threads, chains } = cycle;
   const placement = drawPlacement(random, threads.length);
   const least = chains.map((chain) =>
@@ -142,7 +141,7 @@ function narrowScopes(random: RandomSource, cycle: Cycle, profile: Profile): voi
   }
 }
 
-export function drawCycle(random: RandomSource, profile: Profile): Cycle {
+export function drawCycle(random: RandomSource, profile: JudgingProfile): Cycle {
   const cycle = drawRing(random, profile);
   const kept = decorate(random, cycle);
   const events = cycle.threads.flat().filter((event) => !kept.includes(event));

@@ -2,7 +2,7 @@
 import type { Ordering } from "../../syntax/ir.js";
 import { legalOrderings } from "../../syntax/orderings.js";
 import { type Canonical, canonical } from "./canonical.js";
-import { brokenBy, type Cycle, type CycleEvent, cycleOf, edges, type Role, rolesOf } from "./cycle.js";
+import { type Cycle, type CycleEvent, cycleOf, edges, type Role, rolesOf, withJudge } from "./cycle.js";
 import { ordersOf } from "./directed.js";
 import type { Profile } from "./profile.js";
 import { operationOf, type SpecOperation, type TestSpec } from "./spec.js";
@@ -73,13 +73,14 @@ function* sidesOf(spec: TestSpec): Generator<TestSpec> {
 
 /** Smaller rings come first. A ring arises once in each of its rotations, which the search's table of programs drops. */
 export function* everyCycle(events: number, profile: Profile): Generator<Canonical> {
+  const { brokenBy } = withJudge(profile);
   for (let size = 2; size <= profile.mostThreads; size++) {
     for (const isSingle of product(Array.from({ length: size }, () => [false, true]))) {
       const accesses = isSingle.reduce((sum, single) => sum + (single ? 1 : 2), 0);
       if (isSingle[0] || accesses - size < 2 || accesses > events) continue;
       for (const ring of product(isSingle.map(() => edges))) {
         for (const cycle of cyclesOf(rolesOf(ring, isSingle), events - accesses)) {
-          if (!brokenBy(cycle, profile.model)) continue;
+          if (!brokenBy(cycle)) continue;
           const spec = specOf(cycle, profile.hasScopes);
           for (const variant of profile.isMixed ? sidesOf(spec) : [spec]) yield canonical(variant);
         }

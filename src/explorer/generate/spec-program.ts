@@ -12,23 +12,9 @@ import {
 } from "../../syntax/ir.js";
 import { workgroupSpace } from "../../syntax/layout.js";
 import type { LoweringRequest } from "../check/config.js";
-import {
-  dependencySource,
-  isFloat,
-  reads,
-  type ScalarType,
-  type SpecOperation,
-  type TestSpec,
-  widthOf,
-} from "./spec.js";
+import { dependencySource, forEachType, isFloat, reads, type SpecOperation, type TestSpec, widthOf } from "./spec.js";
 
-const types = new Map<ScalarType, Type>();
-
-function typeOf(name: ScalarType): Type {
-  const type = types.get(name) ?? (isFloat(name) ? { kind: "float", format: name } : intType(widthOf(name)));
-  types.set(name, type);
-  return type;
-}
+const types = forEachType((name): Type => (isFloat(name) ? { kind: "float", format: name } : intType(widthOf(name))));
 
 const [i1, i8, i32, i64] = [intType(1), intType(8), intType(32), intType(64)];
 const pointers: readonly Type[] = [0, 1, 2, 3].map((space) => ({ kind: "pointer", space }));
@@ -153,7 +139,7 @@ class ThreadBuilder {
       return reads(step) && step.result !== "unused" ? this.report(step, index, instruction.result ?? "") : [];
     };
     if (kind === "fence") return add({ op: "fence", order: strength, scope });
-    const type = typeOf(this.spec.places[step.place].type);
+    const type = types[this.spec.places[step.place].type];
     const align = bytesOf(type);
     const address = this.address(step, source);
     if (kind === "load") return add({ op: "load", type, address, order, scope, align, result: this.fresh() });
@@ -195,7 +181,7 @@ class ThreadBuilder {
   }
 
   private report(step: SpecOperation, index: number, name: string): Instruction[] {
-    const type = typeOf(this.spec.places[step.place].type);
+    const type = types[this.spec.places[step.place].type];
     const reports: Instruction[] = [];
     let value: Operand = { kind: "local", name, type };
     const aggregate: Operand = { kind: "local", name, type: { kind: "struct", fields: [type, i1], packed: false } };
@@ -226,7 +212,7 @@ class ThreadBuilder {
 export function requestOf(spec: TestSpec): LoweringRequest {
   const { placement } = spec;
   const globals = spec.places.map(({ type: name, initial, isPerWorkgroup }, place): GlobalVariable => {
-    const element = typeOf(name);
+    const element = types[name];
     const type: Type = initial.length === 1 ? element : { kind: "array", count: initial.length, element };
     const elements = initial.map((bits) => number(element, bits));
     return {

@@ -6,6 +6,12 @@ import type { Placement } from "../../syntax/program.js";
 export const integerTypes = ["i8", "i16", "i32", "i64", "i128"] as const;
 export type ScalarType = (typeof integerTypes)[number] | FloatFormat;
 
+export const scalarTypes: readonly ScalarType[] = [...integerTypes, ...(Object.keys(floatBits) as FloatFormat[])];
+
+/** A table with an entry for each type. */
+export const forEachType = <Entry>(entryOf: (type: ScalarType) => Entry): Readonly<Record<ScalarType, Entry>> =>
+  Object.fromEntries(scalarTypes.map((type) => [type, entryOf(type)])) as Record<ScalarType, Entry>;
+
 export const isFloat = (type: ScalarType): type is FloatFormat => type[0] !== "i";
 export const widthOf = (type: ScalarType): number => (isFloat(type) ? floatBits[type] : Number(type.slice(1)));
 

@@ -4,13 +4,11 @@ import { applyUpdate } from "../../semantics/values/updates.js";
 import { constant, maskOf } from "../../semantics/values/value.js";
 import type { UpdateOperator } from "../../syntax/ir.js";
 import type { RandomSource } from "./random-source.js";
-import { isFloat, type ScalarType, widthOf } from "./spec.js";
+import { forEachType, isFloat, type ScalarType, widthOf } from "./spec.js";
 
 /** The bits of a small whole number in any type. */
 export const small = (type: ScalarType, value: number): bigint =>
   isFloat(type) ? bitsOfNumber(value, type) : BigInt.asUintN(widthOf(type), BigInt(value));
-
-const pools = new Map<ScalarType, bigint[]>();
 
 function poolOf(type: ScalarType): bigint[] {
   // No subnormals: whether they are flushed is the machine's choice.
@@ -40,11 +38,9 @@ function poolOf(type: ScalarType): bigint[] {
   ].map((bits) => bits & maskOf(width));
 }
 
-export function boundary(random: RandomSource, type: ScalarType): bigint {
-  const pool = pools.get(type) ?? poolOf(type);
-  pools.set(type, pool);
-  return random.oneOf(pool);
-}
+const pools = forEachType(poolOf);
+
+export const boundary = (random: RandomSource, type: ScalarType): bigint => random.oneOf(pools[type]);
 
 export function afterUpdate(operator: UpdateOperator, type: ScalarType, old: bigint, operand: bigint): bigint {
   const width = widthOf(type);

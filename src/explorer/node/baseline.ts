@@ -1,19 +1,13 @@
 /** Known findings, so that in CI only new ones fail. */
 import { existsSync } from "node:fs";
+import { baselineSchema } from "./schemas.js";
 import { readStored, writeStored } from "./stored.js";
-
-const baselineVersion = 1;
 
 export interface Known {
   /** Where it shows: a target, or a file with its machine and function. */
   readonly subject: string;
   /** A campaign's cause, or the outcome that a check reports. */
   readonly cause: string;
-}
-
-interface Stored {
-  readonly version: typeof baselineVersion;
-  readonly findings: readonly Known[];
 }
 
 export class Baseline {
@@ -26,7 +20,7 @@ export class Baseline {
     updates = false,
   ) {
     const exists = existsSync(file);
-    this.findings = exists ? [...readStored<Stored>(file, "baseline", baselineVersion, ["findings"]).findings] : [];
+    this.findings = exists ? readStored(file, "baseline", baselineSchema).findings : [];
     this.records = updates || !exists;
   }
 
@@ -38,7 +32,7 @@ export class Baseline {
   }
 
   save(): void {
-    const stored: Stored = { version: baselineVersion, findings: this.findings };
+    const stored = { version: 1, findings: this.findings };
     if (this.records) writeStored(this.file, stored);
   }
 }

@@ -1,43 +1,51 @@
 /** A campaign on disk: `campaign.json`, the fingerprints of its programs in `seen.bin`, and a folder for each finding. */
-import { appendFileSync, existsSync, readFileSync, truncateSync } from "node:fs";
+import { appendFileSync, existsSync, mkdirSync, readdirSync, readFileSync, renameSync, truncateSync } from "node:fs";
 import { join } from "node:path";
 import { InputError } from "../../syntax/diagnostic.js";
 import type { Batch } from "../campaign/batches.js";
-import { type Finding, findingVersion } from "../campaign/finding.js";
+import type { Finding } from "../campaign/finding.js";
 import { type Fingerprint, fingerprintOf } from "../campaign/seen.js";
-import { type CampaignState, campaignVersion, type Tally } from "../campaign/state.js";
+import type { CampaignState, Tally } from "../campaign/state.js";
 import { type CheckConfig, nameOfLowering } from "../check/config.js";
 import { onFile, writeAtomically } from "./files.js";
+import { campaignSchema, findingSchema, storedCampaign } from "./schemas.js";
 import { readStored, writeStored } from "./stored.js";
 
 const fingerprintBytes = 8;
 const secondsBetweenSaves = 1;
 
-const storedOf = ({ config: { loweringSource, ...config }, generator, ...rest }: CampaignState) => ({
-  ...rest,
-  subject: { ...config, route: loweringSource },
-  drawing: generator,
-});
-
-export function readCampaign(folder: string): CampaignState {
-  const { subject, drawing, ...rest } = readStored<ReturnType<typeof storedOf>>(
-    join(folder, "campaign.json"),
-    "campaign",
-    campaignVersion,
-    ["subject", "drawing", "batches", "programs", "groups", "tallies", "coverage"],
-  );
-  const { route, ...config } = subject;
-  return { ...rest, config: { ...config, loweringSource: route }, generator: drawing };
-}
+export const readCampaign = (folder: string): CampaignState =>
+  readStored(join(folder, "campaign.json"), "campaign", campaignSchema);
 
 export const readFinding = (folder: string): Finding =>
-  readStored<Finding>(join(folder, "finding.json"), "finding", findingVersion, [
-    "cause",
-    "model",
-    "program",
-    "lowered",
-    "violation",
-  ]);
+  readStored(join(folder, "finding.json"), "finding", findingSchema);
+
+function unlessDamaged<Stored>(read: () => Stored): Stored | undefined {
+  try {
+    return read();
+  } catch (error) {
+    if (error instanceof InputError) return undefined;
+    throw error;
+  }
+}
+
+/** A user may have moved a finding away, which does not concern its campaign. */
+export const savedFinding = (folder: string): Finding | undefined => unlessDamaged(() => readFinding(folder));
+
+/** The numbers of the campaigns that were set aside in `earlier/`, latest first. */
+function earlierNumbers(folder: string): number[] {
+  const place = join(folder, "earlier");
+  const names = existsSync(place) ? onFile(place, "read", () => readdirSync(place)) : [];
+  return names
+    .filter((name) => /^\d+$/.test(name))
+    .map(Number)
+    .sort((a, b) => b - a);
+}
+
+export const earlierCampaigns = (folder: string): CampaignState[] =>
+  earlierNumbers(folder).flatMap(
+    (number) => unlessDamaged(() => readCampaign(join(folder, "earlier", String(number)))) ?? [],
+  );
 
 function nameFor(cause: string, { loweringSource, machine }: CheckConfig): string {
   const words = cause
@@ -54,54 +62,63 @@ export const findingFolder = (folder: string, config: CheckConfig, cause: string
 export const tallyFile = (folder: string, config: CheckConfig, { kind, cause }: Tally): string =>
   join(folder, kind, `${nameFor(cause, config)}.ll`);
 
+function* fingerprintsIn(bytes: Buffer): Generator<Fingerprint> {
+  for (let at = 0; at < bytes.length; at += fingerprintBytes) yield [bytes.readInt32LE(at), bytes.readInt32LE(at + 4)];
+}
+
 export class CampaignFolder {
   private readonly log: string;
   private unsaved: number[] = [];
   private savedAt = 0;
-  private readonly savedPrograms = new Map<Tally, string>();
+  private readonly savedPrograms = new Map<string, string>();
 
-  constructor(
-    readonly path: string,
-    private readonly state: CampaignState,
-  ) {
+  constructor(readonly path: string) {
     this.log = join(path, "seen.bin");
   }
 
+  /** Moves the state of the campaign that was here to `earlier/`. Its findings stay where they are. */
+  setEarlierAside(): void {
+    const { path } = this;
+    if (!existsSync(join(path, "campaign.json"))) return;
+    const place = join(path, "earlier", String((earlierNumbers(path)[0] ?? 0) + 1));
+    onFile(place, "write", () => {
+      mkdirSync(place, { recursive: true });
+      for (const name of ["campaign.json", "seen.bin"])
+        if (existsSync(join(path, name))) renameSync(join(path, name), join(place, name));
+    });
+  }
+
   /** The programs that the state has counted. The log may run ahead of it, if the campaign was killed between the two. */
-  *earlierPrograms(): Generator<Fingerprint> {
-    const size = this.state.programs * fingerprintBytes;
+  open(state: CampaignState): Iterable<Fingerprint> {
+    const size = state.programs * fingerprintBytes;
     if (size === 0) {
-      // The state goes first: an older one must never be left beside an empty log.
-      writeStored(join(this.path, "campaign.json"), storedOf(this.state));
+      writeStored(join(this.path, "campaign.json"), storedCampaign(state));
       writeAtomically(this.log, "");
-      return;
+      return [];
     }
     const bytes = existsSync(this.log) ? onFile(this.log, "read", () => readFileSync(this.log)) : undefined;
     if (!bytes || bytes.length < size)
       throw new InputError(undefined, `${this.log} is missing or cut short, so the campaign cannot go on`);
     onFile(this.log, "write", () => truncateSync(this.log, size));
-    for (let at = 0; at < size; at += fingerprintBytes) yield [bytes.readInt32LE(at), bytes.readInt32LE(at + 4)];
+    return fingerprintsIn(bytes.subarray(0, size));
   }
 
-  add({ fingerprints }: Batch): void {
+  add(state: CampaignState, { fingerprints }: Batch): void {
     for (const fingerprint of fingerprints) this.unsaved.push(...fingerprint);
-    if (Date.now() - this.savedAt >= 1000 * secondsBetweenSaves) this.save();
+    if (Date.now() - this.savedAt >= 1000 * secondsBetweenSaves) this.save(state);
   }
 
-  save(): void {
-    const { state } = this;
+  save(state: CampaignState): void {
     const bytes = Buffer.alloc(4 * this.unsaved.length);
     for (const [i, word] of this.unsaved.entries()) bytes.writeInt32LE(word, 4 * i);
     onFile(this.log, "write", () => appendFileSync(this.log, bytes));
     for (const tally of state.tallies) {
-      if (this.savedPrograms.get(tally) === tally.program) continue;
-      writeAtomically(
-        tallyFile(this.path, state.config, tally),
-        `; ${tally.cause.replace(/\s+/g, " ")}\n${tally.program}`,
-      );
-      this.savedPrograms.set(tally, tally.program);
+      const file = tallyFile(this.path, state.config, tally);
+      if (this.savedPrograms.get(file) === tally.program) continue;
+      writeAtomically(file, `; ${tally.cause.replace(/\s+/g, " ")}\n${tally.program}`);
+      this.savedPrograms.set(file, tally.program);
     }
-    writeStored(join(this.path, "campaign.json"), storedOf(state));
+    writeStored(join(this.path, "campaign.json"), storedCampaign(state));
     this.unsaved = [];
     this.savedAt = Date.now();
   }

@@ -1,7 +1,7 @@
 import { randomInt } from "node:crypto";
 import { hardwareOf } from "../../targets/hardware.js";
 import type { GeneratorConfig } from "../campaign/batches.js";
-import { type CheckConfig, partsOf } from "../check/config.js";
+import { type CheckConfig, compilersIn, partsOf } from "../check/config.js";
 import { type Profile, profileOf } from "../generate/profile.js";
 import { probe } from "./tools.js";
 
@@ -23,6 +23,6 @@ export function generatorConfigFor(
   seed = randomInt(2 ** 31),
   exhaustive?: number,
 ): GeneratorConfig {
-  const hasCompiler = partsOf(config.loweringSource).some(({ kind }) => kind !== "table");
+  const hasCompiler = compilersIn(config.loweringSource).length > 0;
   return { profile: profileFor(config), seed, exhaustive, batchSize: hasCompiler ? 100 : 64 };
 }

@@ -4,6 +4,8 @@ import { InputError, spanAt } from "../../syntax/diagnostic.js";
 import { defineLowering, readLowering } from "../../targets/codegen/user-lowering.js";
 import type { Lowering } from "../../targets/contract/lowering.js";
 import { readSource } from "./files.js";
+import { loweringSchema } from "./schemas.js";
+import { validated } from "./stored.js";
 
 export async function loadLowering(file: string): Promise<Lowering> {
   const source = readSource(file);
@@ -15,7 +17,7 @@ export async function loadLowering(file: string): Promise<Lowering> {
       resolve(file),
       { default: true },
     );
-    return "weaker" in exported ? exported : defineLowering(exported);
+    return "weaker" in exported ? validated(exported, "lowering", loweringSchema) : defineLowering(exported);
   } catch (error) {
     // The module is the user's own code, so whatever it throws is about their input.
     const cause = error instanceof Error ? error.message.split("\n")[0] : String(error);

@@ -1,19 +1,36 @@
-/** Jobs on worker threads. */
+/** Jobs on other threads or processes. */
+import { existsSync } from "node:fs";
 import { Tinypool } from "tinypool";
 import { InputError } from "../../syntax/diagnostic.js";
-import type { JobResult } from "../campaign/jobs.js";
-import type { Executor } from "../campaign/life-cycle.js";
-import type { CheckConfig } from "../check/config.js";
+import type { Executor, JobResult } from "../campaign/jobs.js";
+import { type CheckConfig, compilersIn } from "../check/config.js";
 import type { Answer } from "./campaign-worker.js";
+import { settingsFor } from "./tuning.js";
 
-export function workerPool(jobs: number): Tinypool {
+/** It lies beside the bundle, or in `dist` where this file runs from the sources. */
+function workerFile(): string {
+  const beside = new URL("./campaign-worker.js", import.meta.url);
+  return (existsSync(beside) ? beside : new URL("../../../dist/campaign-worker.js", import.meta.url)).href;
+}
+
+/** A thread that waits for a compiler cannot be ended, but a process can, and its compiler ends with it. */
+export function workerPool(jobs: number, runsCompilers: boolean): Tinypool {
+  const runtime = runsCompilers
+    ? ({
+        runtime: "child_process",
+        serialization: "advanced",
+        execArgv: settingsFor("search"),
+        env: process.env as Record<string, string>,
+      } as const)
+    : // A young generation of this size seldom fills.
+      { resourceLimits: { maxYoungGenerationSizeMb: 96 } };
+  // The next job is already with the worker when it ends one.
   return new Tinypool({
-    filename: new URL("./campaign-worker.js", import.meta.url).href,
+    filename: workerFile(),
     minThreads: jobs,
     maxThreads: jobs,
-    // The next job is already with the worker when it ends one, and a young generation of this size seldom fills.
     concurrentTasksPerWorker: 2,
-    resourceLimits: { maxYoungGenerationSizeMb: 96 },
+    ...runtime,
   });
 }
 
@@ -23,10 +40,11 @@ export function resultOf(answer: Answer): JobResult {
 }
 
 export function poolExecutor(config: CheckConfig, jobs: number): Executor {
-  const pool = workerPool(jobs);
+  const pool = workerPool(jobs, compilersIn(config.loweringSource).length > 0);
   const text = JSON.stringify(config);
   return {
-    window: 4 * jobs,
+    // One worker gets nothing ahead, where it would hold up a shrink.
+    window: jobs === 1 ? 1 : 4 * jobs,
     perform: async (job) => resultOf(await pool.run({ config: text, job })),
     close: () => pool.destroy(),
   };

@@ -6,13 +6,14 @@ import { randomUUID } from "node:crypto";
 import { setTimeout as pause } from "node:timers/promises";
 import { Queue, Worker } from "bullmq";
 import { Redis } from "ioredis";
+import { safeParse } from "valibot";
 import { InputError } from "../../syntax/diagnostic.js";
-import type { Job } from "../campaign/jobs.js";
-import type { Executor } from "../campaign/life-cycle.js";
-import type { CheckConfig, Compiler } from "../check/config.js";
+import type { Executor, Job } from "../campaign/jobs.js";
+import { type CheckConfig, type Compiler, compilersIn } from "../check/config.js";
 import type { Answer } from "./campaign-worker.js";
 import { resultOf, workerPool } from "./pool.js";
-import { withOwnCompilers } from "./worker-policy.js";
+import { configSchema } from "./schemas.js";
+import { versioned, withOwnCompilers } from "./worker-policy.js";
 
 const protocol = 2;
 const queueName = `fenceline-${protocol}`;
@@ -22,6 +23,8 @@ const pollMilliseconds = { least: 10, most: 250 };
 
 interface Message {
   readonly config: CheckConfig;
+  /** Of each of its compilers, where the campaign runs. */
+  readonly versions: readonly string[];
   /** JSON in which a BigInt is `{"bits": "12"}`. */
   readonly job: string;
 }
@@ -69,6 +72,7 @@ async function connect(url: string, notify: Notify): Promise<Redis> {
 const ignore = (): void => {};
 
 export async function queueExecutor(url: string, config: CheckConfig, jobs: number, notify: Notify): Promise<Executor> {
+  const versions = compilersIn(config.loweringSource).map((compiler) => versioned(compiler).version);
   const connection = await connect(url, notify);
   const queue = new Queue<Message, Answer>(queueName, { connection }).on("error", ignore);
   const unfinished = new Set<string>();
@@ -84,7 +88,7 @@ export async function queueExecutor(url: string, config: CheckConfig, jobs: numb
       const expiry = { age: 3600 };
       await queue.add(
         job.kind,
-        { config, job: encode(job) },
+        { config, versions, job: encode(job) },
         { jobId, lifo: job.kind === "shrink", attempts: 2, removeOnComplete: expiry, removeOnFail: expiry },
       );
     }
@@ -124,11 +128,13 @@ export async function serveQueue(
   jobs: number,
   notify: Notify,
 ): Promise<() => Promise<void>> {
+  const own = compilers.map(versioned);
   const connection = await connect(url, notify);
   // The work is on other threads, so that this one is free to renew the jobs' locks.
-  const pool = workerPool(jobs);
+  const pool = workerPool(jobs, compilers.length > 0);
   const perform = async ({ data }: { readonly data: Message }): Promise<Answer> => {
-    const config = withOwnCompilers(data.config, compilers);
+    const sent = safeParse(configSchema, data.config);
+    const config = sent.success ? withOwnCompilers(sent.output, data.versions, own) : "a worker cannot read the job";
     return typeof config === "string"
       ? { refusal: config }
       : pool.run({ config: JSON.stringify(config), job: decode(data.job) });

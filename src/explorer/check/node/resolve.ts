@@ -6,7 +6,14 @@ import type { Lowering } from "../../../targets/contract/lowering.js";
 import { hardwareOf, joinFeatures, type MachineChoice, machineOfLowering } from "../../../targets/hardware.js";
 import { targets } from "../../../targets/registry.js";
 import { machineOfCFlags, readLlcFlags } from "../../toolchain/flags.js";
-import { type CheckConfig, type CodeGenerator, type Compiler, type LoweringSource, partsOf } from "../config.js";
+import {
+  type CheckConfig,
+  type CodeGenerator,
+  type Compiler,
+  compilersIn,
+  type LoweringSource,
+  partsOf,
+} from "../config.js";
 import {
   type CodeGeneratorOptions,
   type CompilerOptions,
@@ -92,5 +99,5 @@ export function configOf(options: CompilerOptions, input?: Input): CheckConfig {
 /** The compilers that the options name, which are all that a worker may run. */
 export function compilersOf(options: CompilerOptions): Compiler[] {
   if (!(options.llc || options.cc || options.opt || options.mix)) return [];
-  return partsOf(loweringSourceOf(options, undefined)).filter((part) => part.kind !== "table");
+  return compilersIn(loweringSourceOf(options, undefined));
 }

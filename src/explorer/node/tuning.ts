@@ -18,6 +18,9 @@ const byWork = {
   search: "--heap-growing-percent=50",
 };
 
+export const settingsFor = (work: keyof typeof byWork): string[] => [...settings, byWork[work]];
+
+/** Only the command does this. The library leaves its host's settings alone. */
 export function tuneFor(work: keyof typeof byWork): void {
-  for (const setting of [...settings, byWork[work]]) setFlagsFromString(setting);
+  for (const setting of settingsFor(work)) setFlagsFromString(setting);
 }

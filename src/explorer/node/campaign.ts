@@ -1,0 +1,187 @@
+/** The door to a campaign: a caller's options become its state, its folder and its executor. */
+import { isDeepStrictEqual } from "node:util";
+import { InputError } from "../../syntax/diagnostic.js";
+import { hardwareOf } from "../../targets/hardware.js";
+import { causeOfText, isWithin } from "../campaign/cause.js";
+import type { Finding } from "../campaign/finding.js";
+import { inlineExecutor } from "../campaign/inline.js";
+import type { Executor } from "../campaign/jobs.js";
+import { type Ended, type Phase, runCampaign } from "../campaign/life-cycle.js";
+import { type CampaignReport, campaignReport, type FindingReport } from "../campaign/report.js";
+import { type CampaignState, causesFound, initialState } from "../campaign/state.js";
+import { type CheckConfig, compilersIn, nameOfLowering } from "../check/config.js";
+import { configOf } from "../check/node/resolve.js";
+import { type CompilerOptions, namesLowering } from "../check/options.js";
+import { Baseline } from "./baseline.js";
+import { CampaignFolder, findingFolder, readCampaign, savedFinding, tallyFile } from "./campaign-folder.js";
+import { writeFinding } from "./finding-folder.js";
+import { lockFolder } from "./folder-lock.js";
+import { generatorConfigFor } from "./generator-config.js";
+import { translatorOf } from "./translator.js";
+
+export interface SearchOptions {
+  /** By default a random one. */
+  readonly seed?: number;
+  /** It stops after this many distinct programs, or `time` seconds. Giving one lifts the other's default. */
+  readonly runs?: number;
+  readonly time?: number;
+  /** Ends it within a few seconds, with all that it has found. */
+  readonly signal?: AbortSignal;
+}
+
+export interface CampaignProgress {
+  readonly phase: Phase;
+  readonly checked: number;
+  readonly findings: number;
+  readonly seconds: number;
+}
+
+export interface CampaignOptions extends CompilerOptions, SearchOptions {
+  /** Every cycle shape of up to this many memory events, in place of random programs. */
+  readonly exhaustive?: number;
+  readonly jobs?: number;
+  /** The URL of a Redis server that carries the work to `fenceline worker`. */
+  readonly queue?: string;
+  /** The folder for the findings and the campaign's state. With none, nothing is written. */
+  readonly out?: string;
+  /** Goes on with the campaign in `out`. */
+  readonly resume?: boolean;
+  /** Refused programs and crashes of the compiler do not make it inconclusive. */
+  readonly allowRefused?: boolean;
+  /** A file of known findings. One that does not exist yet records this campaign's. */
+  readonly baseline?: string;
+  readonly updateBaseline?: boolean;
+  readonly onProgress?: (progress: CampaignProgress) => void;
+  /** Hears of each new cause, and of each smaller program for a known one, once it is saved in `path`. */
+  readonly onFinding?: (finding: Finding & { readonly isNew: boolean; readonly path?: string }) => void;
+  /** Hears that a queue has no worker, or that its server is away. */
+  readonly onWarning?: (warning: string) => void;
+}
+
+/** What draws lies above the explorer, so the caller brings it. */
+export interface Pictures {
+  /** More files for a finding's folder, by name. */
+  readonly ofFinding: (finding: Finding) => Record<string, string>;
+  readonly atEnd: (state: CampaignState, first: Finding | undefined) => void;
+}
+
+const defaults = { runs: 10_000, seconds: 60 };
+
+export function requireLimits(options: Pick<CampaignOptions, "seed" | "runs" | "time" | "jobs" | "exhaustive">): void {
+  const ranges = { seed: [-(2 ** 31), 2 ** 53], runs: [1, 2 ** 53], jobs: [1, 256], exhaustive: [4, 8] };
+  for (const [name, [least, most]] of Object.entries(ranges)) {
+    const value = options[name as keyof typeof ranges];
+    if (value !== undefined && !(Number.isInteger(value) && value >= least && value <= most))
+      throw new InputError(undefined, `${name} must be a whole number from ${least} to ${most}`);
+  }
+  if (options.time !== undefined && !(options.time > 0 && Number.isFinite(options.time)))
+    throw new InputError(undefined, "time must be a positive number of seconds");
+}
+
+function resumedState(out: string | undefined, asked: CheckConfig | undefined, seed?: number): CampaignState {
+  if (out === undefined) throw new InputError(undefined, "resume needs out, the folder of the campaign");
+  const state = readCampaign(out);
+  const { config, generator } = state;
+  const essence = ({ loweringSource, machine, model }: CheckConfig): unknown =>
+    JSON.parse(JSON.stringify([loweringSource, machine, model]));
+  if ((asked && !isDeepStrictEqual(essence(asked), essence(config))) || (seed ?? generator.seed) !== generator.seed) {
+    throw new InputError(
+      undefined,
+      `the campaign in ${out} is another: ${nameOfLowering(config.loweringSource)} with seed ${generator.seed}`,
+      { help: "give --resume alone, or another --out" },
+    );
+  }
+  return state;
+}
+
+function stateOf(options: CampaignOptions): CampaignState {
+  const { resume, out, seed, runs, time, exhaustive } = options;
+  const asked = resume && !namesLowering(options) ? undefined : configOf(options);
+  const state =
+    asked && !resume
+      ? initialState(asked, generatorConfigFor(asked, seed, exhaustive))
+      : resumedState(out, asked, seed);
+  // A resumed campaign keeps its own limits unless new ones are given.
+  if (runs !== undefined || time !== undefined) return { ...state, until: { runs, seconds: time } };
+  return resume || exhaustive !== undefined ? state : { ...state, until: defaults };
+}
+
+/** A compiler never runs on this thread, which must stay free to hear the clock and signals. */
+async function executorFor(config: CheckConfig, { queue, jobs = 1, onWarning }: CampaignOptions): Promise<Executor> {
+  if (queue) return (await import("./queue.js")).queueExecutor(queue, config, jobs, (line) => onWarning?.(line));
+  const translator = translatorOf(config);
+  if (jobs === 1 && compilersIn(config.loweringSource).length === 0) return inlineExecutor(config, translator);
+  return (await import("./pool.js")).poolExecutor(config, jobs);
+}
+
+/** `found` gets the smallest finding of each cause. */
+async function run(
+  state: CampaignState,
+  options: CampaignOptions,
+  pictures: Pictures,
+  found: Map<string, Finding>,
+): Promise<Ended> {
+  const { out, resume, signal, onProgress, onFinding } = options;
+  const { config } = state;
+  const executor = await executorFor(config, options);
+  try {
+    const folder = out === undefined ? undefined : new CampaignFolder(out);
+    if (!resume) folder?.setEarlierAside();
+    const earlier = folder?.open(state);
+    const ended = await runCampaign({
+      state,
+      executor,
+      signal,
+      earlierPrograms: earlier && (() => earlier),
+      onPhase: (phase, now) =>
+        onProgress?.({ phase, checked: now.checked, findings: causesFound(now).length, seconds: now.seconds }),
+      onBatch: (now, batch) => folder?.add(now, batch),
+      onFinding: (finding, isNew) => {
+        const path = out === undefined ? undefined : findingFolder(out, config, finding.cause);
+        if (path) writeFinding(path, finding, config, pictures.ofFinding(finding));
+        found.set(finding.cause, finding);
+        onFinding?.({ ...finding, isNew, path });
+      },
+    });
+    folder?.save(ended.state);
+    return ended;
+  } finally {
+    await executor.close();
+  }
+}
+
+export async function conductCampaign(options: CampaignOptions, pictures: Pictures): Promise<CampaignReport> {
+  const { out } = options;
+  requireLimits(options);
+  let state = stateOf(options);
+  // A campaign can take hours, so a damaged baseline is refused before it.
+  const baseline = options.baseline ? new Baseline(options.baseline, options.updateBaseline) : undefined;
+  const unlock = out === undefined ? undefined : await lockFolder(out);
+  try {
+    // Its last holder may have saved more between the reading and the lock.
+    if (options.resume) state = stateOf(options);
+    const { config } = state;
+    const found = new Map<string, Finding>();
+    const ended = await run(state, options, pictures, found);
+    const report = campaignReport(ended, options.allowRefused);
+    const paths = report.findings.map(({ cause }) =>
+      out === undefined ? undefined : findingFolder(out, config, cause),
+    );
+    const shown = report.findings.map(
+      ({ cause }, i) => found.get(cause) ?? (paths[i] ? savedFinding(paths[i]) : undefined),
+    );
+    pictures.atEnd(ended.state, shown.find(Boolean));
+    const subject = config.machine ? hardwareOf(config.machine).target.name : "ir";
+    const findings = report.findings.map((group, i): FindingReport => {
+      const { cause } = group;
+      const { program, lowered, violation } = shown[i] ?? {};
+      const known = baseline?.accepts({ subject, cause }, (other) => isWithin(causeOfText(other), causeOfText(cause)));
+      return { path: paths[i], ...group, known, program, lowered, violation };
+    });
+    baseline?.save();
+    const unchecked = report.unchecked.map((tally) => ({ ...tally, path: out && tallyFile(out, config, tally) }));
+    return { ...report, findings, unchecked };
+  } finally {
+    unlock?.();
+  }
+}
