@@ -1,5 +1,6 @@
 /** The exports. The HTML page holds a script that is read from the package, so this file alone needs Node. */
-import { existsSync, readFileSync } from "node:fs";
+import { readFileSync } from "node:fs";
+import { bundled } from "../../src/explorer/node/files.js";
 import { unknownName } from "../../src/syntax/unknown-name.js";
 import { caseOf, type Explored } from "../case.js";
 import { htmlDocument } from "../document.js";
@@ -9,12 +10,6 @@ import { type Graph, graphOf } from "../graph.js";
 import { Markup, markup } from "../markup.js";
 import { figures, sheet, svgOf } from "../svg.js";
 import { viewModelOf } from "../view-model.js";
-
-/** It lies beside the bundle, or in `dist` where this file runs from the sources. */
-function pageScript(): string {
-  const beside = new URL("./page.js", import.meta.url);
-  return readFileSync(existsSync(beside) ? beside : new URL("../../dist/page.js", import.meta.url), "utf8");
-}
 
 /** Threads that were built round one function have no text from which a page could explore them again. */
 function stillPage(graph: Graph): Markup {
@@ -36,7 +31,7 @@ function htmlOf(explored: Explored): string {
     title,
     markup`<div id="page"><div class="still">${new Markup(svgOf(graph, "execution"))}</div></div>
 <script id="case" type="application/json">${data}</script>
-<script>${new Markup(pageScript())}</script>`,
+<script>${new Markup(readFileSync(bundled("page.js"), "utf8"))}</script>`,
   );
 }
 

@@ -2,7 +2,7 @@
 import { InputError } from "../../syntax/diagnostic.js";
 import type { Program } from "../../syntax/program.js";
 import type { Comparison } from "../check/compare.js";
-import { type CheckConfig, CompilerGivenUp, type Translator } from "../check/config.js";
+import { type CheckConfig, CompilerGivenUp, type ModuleCrashListener, type Translator } from "../check/config.js";
 import { checkInStages, type Lowered } from "../check/lowered.js";
 import { inLockstep, type Stages } from "../check/stages.js";
 import { SpecArbitrary } from "../generate/arbitrary.js";
@@ -20,6 +20,7 @@ export type Job =
 
 /** A program of a batch that was not simply preserved. */
 export interface ProgramResult {
+  /** For a crash that only the programs together show, -1. */
   readonly index: number;
   readonly kind: "violated" | "refused" | "inconclusive" | "undefined";
   readonly cause: string;
@@ -76,13 +77,13 @@ export class Checker {
   }
 
   /** Lowers them together. Each is explored only when its work is run. */
-  private works(specs: readonly TestSpec[]): Stages<Attempt>[] {
+  private works(specs: readonly TestSpec[], onModuleCrash?: ModuleCrashListener): Stages<Attempt>[] {
     const requests = specs.map(requestOf);
-    return this.translator.lower(requests).map((lower, i) => this.attempt(requests[i].program, lower));
+    return this.translator.lower(requests, onModuleCrash).map((lower, i) => this.attempt(requests[i].program, lower));
   }
 
-  private *attempts(specs: readonly TestSpec[], together = 1): Generator<Attempt> {
-    const works = this.works(specs);
+  private *attempts(specs: readonly TestSpec[], together = 1, onModuleCrash?: ModuleCrashListener): Generator<Attempt> {
+    const works = this.works(specs, onModuleCrash);
     for (let start = 0; start < works.length; start += together)
       yield* inLockstep(works.slice(start, start + together));
   }
@@ -108,8 +109,10 @@ export class Checker {
   private check(specs: readonly TestSpec[]): JobResult {
     let finding: Finding | undefined;
     const results: ProgramResult[] = [];
+    const onModuleCrash: ModuleCrashListener = (cause, program) =>
+      results.push({ index: -1, kind: "refused", cause, program });
     let index = -1;
-    for (const attempt of this.attempts(specs, programsInLockstep)) {
+    for (const attempt of this.attempts(specs, programsInLockstep, onModuleCrash)) {
       const { comparison, error } = attempt;
       index++;
       if (comparison?.verdict === "preserved") continue;

@@ -46,12 +46,15 @@ export interface LoweringRequest {
   readonly isSecond?: (instruction: Instruction) => boolean;
 }
 
+/** Hears of a crash that no part of the module shows alone. `module` is its IR. */
+export type ModuleCrashListener = (cause: string, module: string) => void;
+
 export interface Translator {
   readonly hardware: Hardware | undefined;
   /** Whether it is much cheaper to lower many programs in one call. */
   readonly prefersBatches: boolean;
   /** Throws an `InputError` for a program that it refuses, when that program's turn comes. */
-  readonly lower: (requests: readonly LoweringRequest[]) => (() => Lowered)[];
+  readonly lower: (requests: readonly LoweringRequest[], onModuleCrash?: ModuleCrashListener) => (() => Lowered)[];
 }
 
 /** A translator throws this when its compiler is of no more use. It ends a campaign, where a refusal costs one program. */

@@ -1,5 +1,14 @@
 /** Reading the user's files, and writing ours so that an interruption never leaves half of one. */
-import { mkdirSync, readdirSync, readFileSync, realpathSync, renameSync, statSync, writeFileSync } from "node:fs";
+import {
+  existsSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  realpathSync,
+  renameSync,
+  statSync,
+  writeFileSync,
+} from "node:fs";
 import { basename, dirname, isAbsolute, join } from "node:path";
 import { getSystemErrorMap } from "node:util";
 import { InputError, type SourceText } from "../../syntax/diagnostic.js";
@@ -37,6 +46,12 @@ export function writeAtomically(file: string, contents: string | Uint8Array, mod
     writeFileSync(scratch, contents, { mode });
     renameSync(scratch, file);
   });
+}
+
+/** A file of the build. It lies beside the bundle, or in `dist` where this runs from the sources. */
+export function bundled(name: string): URL {
+  const beside = new URL(`./${name}`, import.meta.url);
+  return existsSync(beside) ? beside : new URL(`../../../dist/${name}`, import.meta.url);
 }
 
 const isInput = (name: string): boolean => /\.(litmus|ll|c)$/i.test(name);

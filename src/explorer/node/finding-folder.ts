@@ -1,6 +1,7 @@
 /** A finding as a folder that is fit for a bug report. */
 import { existsSync, renameSync, rmSync } from "node:fs";
-import { basename, dirname, join } from "node:path";
+import { basename, dirname, join, resolve } from "node:path";
+import { fileURLToPath } from "node:url";
 import { quote } from "shell-quote";
 import { printC } from "../../syntax/c/print.js";
 import { InputError } from "../../syntax/diagnostic.js";
@@ -11,7 +12,7 @@ import { type CheckConfig, type CodeGenerator, type LoweringSource, partsOf } fr
 import { violationText } from "../check/report.js";
 import { litmusTestOf } from "../litmus/export/export.js";
 import { llcCommand } from "./compilers.js";
-import { onFile, writeAtomically } from "./files.js";
+import { bundled, onFile, writeAtomically } from "./files.js";
 import { writeStored } from "./stored.js";
 import { probe } from "./tools.js";
 
@@ -61,6 +62,31 @@ function machineFlags(finding: Finding): string {
   ]);
 }
 
+/** The checker is $FENCELINE, or the one on the PATH, or the one that made the finding. */
+function checkerFunction(): string {
+  const own = commandText([fileURLToPath(bundled("fenceline.js"))]);
+  return `checker() {
+  if [ -n "$FENCELINE" ]; then $FENCELINE "$@"
+  elif command -v fenceline >/dev/null; then fenceline "$@"
+  elif [ -f ${own} ]; then ${commandText([process.execPath])} ${own} "$@"
+  else echo "Fenceline was not found: set FENCELINE to its command." >&2; return 127
+  fi
+}
+`;
+}
+
+/** A script may be run from anywhere, so a path to a compiler must not depend on the folder of the campaign. */
+function withAbsolutePaths(source: LoweringSource): LoweringSource {
+  const absolute = (path: string): string => (path.includes("/") ? resolve(path) : path);
+  const moved = <Part extends LoweringSource>(part: Part): Part => {
+    if (part.kind === "cc") return { ...part, command: part.command.with(0, absolute(part.command[0])) };
+    return "path" in part ? { ...part, path: absolute(part.path) } : part;
+  };
+  return source.kind === "mix"
+    ? { kind: "mix", sides: [moved(source.sides[0]), moved(source.sides[1])] }
+    : moved(source);
+}
+
 function predicateScript(finding: Finding, { loweringSource }: CheckConfig): string {
   return `#!/bin/sh
 # Exits with 0 if the program in $1 (by default program.ll) is still lowered wrongly, as llvm-reduce --test wants.
@@ -69,8 +95,9 @@ function predicateScript(finding: Finding, { loweringSource }: CheckConfig): str
 here=$(dirname "$0")
 [ "$1" = --bisect ] && bisect=yes && shift
 tool=${commandText(["path" in loweringSource ? loweringSource.path : ""])}
-\${FENCELINE:-fenceline} check "\${1:-$here/program.ll}" ${machineFlags(finding)} ${loweringFlags(loweringSource, () => `"\${TOOL:-$tool}"`)} >/dev/null 2>&1
+${checkerFunction()}checker check "\${1:-$here/program.ll}" ${machineFlags(finding)} ${loweringFlags(loweringSource, () => `"\${TOOL:-$tool}"`)} >/dev/null 2>&1
 status=$?
+[ $status -le 3 ] || echo "Fenceline did not run (status $status): set FENCELINE to its command." >&2
 if [ -z "$bisect" ]; then [ $status -eq 1 ]; elif [ $status -le 1 ]; then exit $status; else exit 125; fi
 `;
 }
@@ -125,10 +152,10 @@ export function writeFinding(
           : [],
       ),
     ),
-    "report.txt": `${finding.by}: ${finding.cause}\n\n${violationText(finding.violation)}\n\nTo replay it, in this folder: ${replayCommand(finding, ".")}\n${secondOpinion}\n`,
+    "report.txt": `${finding.by}: ${finding.cause}\n\n${violationText(finding.violation)}\n\nTo replay it, in this folder: sh replay.sh, which runs ${replayCommand(finding, ".")}\n${secondOpinion}\n`,
     ...(typeof litmus === "string" && { "test.litmus": litmus }),
-    "replay.sh": `#!/bin/sh\ncd "$(dirname "$0")" && exec \${FENCELINE:-fenceline}${replayCommand(finding, ".").slice("fenceline".length)} "$@"\n`,
-    "interesting.sh": predicateScript(finding, config),
+    "replay.sh": `#!/bin/sh\n${checkerFunction()}cd "$(dirname "$0")" && checker${replayCommand(finding, ".").slice("fenceline".length)} "$@"\n`,
+    "interesting.sh": predicateScript(finding, { ...config, loweringSource: withAbsolutePaths(loweringSource) }),
     "lit-test.ll": litTest(finding, config),
     ...extras,
   };

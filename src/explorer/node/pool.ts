@@ -1,17 +1,11 @@
 /** Jobs on other threads or processes. */
-import { existsSync } from "node:fs";
 import { Tinypool } from "tinypool";
 import { InputError } from "../../syntax/diagnostic.js";
 import type { Executor, JobResult } from "../campaign/jobs.js";
 import { type CheckConfig, compilersIn } from "../check/config.js";
 import type { Answer } from "./campaign-worker.js";
+import { bundled } from "./files.js";
 import { settingsFor } from "./tuning.js";
-
-/** It lies beside the bundle, or in `dist` where this file runs from the sources. */
-function workerFile(): string {
-  const beside = new URL("./campaign-worker.js", import.meta.url);
-  return (existsSync(beside) ? beside : new URL("../../../dist/campaign-worker.js", import.meta.url)).href;
-}
 
 /** A thread that waits for a compiler cannot be ended, but a process can, and its compiler ends with it. */
 export function workerPool(jobs: number, runsCompilers: boolean): Tinypool {
@@ -26,7 +20,7 @@ export function workerPool(jobs: number, runsCompilers: boolean): Tinypool {
       { resourceLimits: { maxYoungGenerationSizeMb: 96 } };
   // The next job is already with the worker when it ends one.
   return new Tinypool({
-    filename: workerFile(),
+    filename: bundled("campaign-worker.js").href,
     minThreads: jobs,
     maxThreads: jobs,
     concurrentTasksPerWorker: 2,

@@ -1,5 +1,6 @@
-/** Runs a compiler. No shell is involved, so a user's text stays text. */
-import { spawnSync } from "node:child_process";
+/** Runs a compiler. Its words are passed as arguments, which no shell reads, so a user's text stays text. */
+import { type SpawnSyncReturns, spawnSync } from "node:child_process";
+import { constants } from "node:os";
 import { basename } from "node:path";
 import { InputError } from "../../syntax/diagnostic.js";
 
@@ -7,7 +8,7 @@ import { InputError } from "../../syntax/diagnostic.js";
 export class CompilerFailure extends InputError {
   constructor(
     cause: string,
-    readonly isHang: boolean,
+    readonly kind: "hang" | "crash" | "rejection",
     /** In a batch, the program that the compiler's message names. */
     readonly culprit?: number,
   ) {
@@ -39,35 +40,73 @@ function causeIn(messages: string): string {
     .trim();
 }
 
-export function runTool([program, ...flags]: readonly string[], input = "", timeout = defaultTimeout): string {
-  const { stdout, stderr, status, signal, error } = spawnSync(program, flags, {
+/**
+ * Runs its arguments, and kills its own process group if descriptor 3 closes first. That happens at a timeout, and
+ * however this process ends, so nothing that a compiler or its wrapper started is left behind.
+ */
+const guard = `exec 4>&2 2>/dev/null
+(read -r _ <&3; kill -KILL 0) >/dev/null 4>&- & watcher=$!
+(exec "$@" 2>&4 3<&- 4>&-); status=$?
+kill -KILL $watcher; wait; exit $status`;
+const guardName = "fenceline-guard";
+const hasGroups = process.platform !== "win32";
+
+function spawnGuarded(
+  command: readonly string[],
+  input: string | Uint8Array,
+  timeout: number,
+): SpawnSyncReturns<string> {
+  const [program, ...flags] = hasGroups ? ["/bin/sh", "-c", guard, guardName, ...command] : command;
+  const options = {
     input,
     encoding: "utf8",
-    timeout: 1000 * timeout,
+    timeout: Math.ceil(1000 * timeout),
     killSignal: "SIGKILL",
     maxBuffer: 1 << 28,
+    detached: hasGroups,
     // Symbolising a crash takes seconds.
     env: { ...process.env, LLVM_DISABLE_SYMBOLIZATION: "1" },
-  });
+  } as const;
+  return spawnSync(program, flags, { ...options, stdio: ["pipe", "pipe", "pipe", "pipe"] });
+}
+
+/** Waits a little until the group is gone, so that the next compiler, or whoever runs after us, meets nothing of it. */
+function endGroup(leader: number, seconds: number): void {
+  const nothing = new Int32Array(new SharedArrayBuffer(4));
+  try {
+    for (const end = Date.now() + 1000 * seconds; Date.now() < end; Atomics.wait(nothing, 0, 0, 20))
+      process.kill(-leader, "SIGKILL");
+  } catch {
+    // There is no such group any more.
+  }
+}
+
+export function runTool(command: readonly string[], input: string | Uint8Array = "", timeout = defaultTimeout): string {
+  const [program] = command;
+  const { pid, stdout, stderr, status, signal, error } = spawnGuarded(command, input, timeout);
   const code = (error as NodeJS.ErrnoException | undefined)?.code;
-  if (code === "ENOENT" || code === "EACCES") {
+  const isGuards = stderr?.startsWith(guardName);
+  const isMissing = code === "ENOENT" || (isGuards && status === 127);
+  if (isMissing || code === "EACCES" || (isGuards && status === 126)) {
     throw new InputError(
       undefined,
-      `cannot run ${program}: ${code === "ENOENT" ? "it was not found" : "it is not executable"}`,
+      `cannot run ${program}: ${isMissing ? "it was not found" : "it is not executable"}`,
       {
         help: `give its path, or install it: on Debian and Ubuntu, apt-get install ${packageOf(program)}`,
       },
     );
   }
-  if (code === "ETIMEDOUT")
-    throw new CompilerFailure(`${program} hangs: no answer in ${timeout} seconds (--timeout)`, true);
-  // Ctrl-C reaches the compiler too. That is no fault of the program, so the call is made again.
-  if (signal === "SIGINT") return runTool([program, ...flags], input, timeout);
+  if (code === "ETIMEDOUT") {
+    if (hasGroups) endGroup(pid, Math.min(3, 2 * timeout));
+    throw new CompilerFailure(`${program} hangs: no answer in ${timeout} seconds (--timeout)`, "hang");
+  }
   if (status === 0) return stdout;
+  // A shell reports a signal as 128 more than its number.
+  const killer = signal ?? Object.entries(constants.signals).find(([, number]) => number + 128 === status)?.[0];
   const culprit = /(?:function:? '?@?)p(\d+)_/.exec(stderr)?.[1];
   throw new CompilerFailure(
-    `${program} ${signal ? `crashes (${signal})` : "fails"}: ${causeIn(stderr)}`,
-    false,
+    `${program} ${killer ? `crashes (${killer})` : "fails"}: ${causeIn(stderr ?? "")}`,
+    killer || /internal compiler error|PLEASE submit a bug report|LLVM ERROR/.test(stderr) ? "crash" : "rejection",
     culprit === undefined ? undefined : Number(culprit),
   );
 }

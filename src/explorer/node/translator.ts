@@ -11,7 +11,9 @@ import {
   type CheckConfig,
   type CodeGenerator,
   type Compiler,
+  CompilerGivenUp,
   type LoweringRequest,
+  type ModuleCrashListener,
   partsOf,
   pathOf,
   refusal,
@@ -106,27 +108,57 @@ function lowerTogether(config: Probed, requests: readonly LoweringRequest[]): ((
   }));
 }
 
-/** One program that a compiler cannot take must not cost the others, so a failed batch is halved. */
-function lowerOrHalve(config: Probed, requests: readonly LoweringRequest[]): (() => Lowered)[] {
-  try {
-    return requests.length === 0 ? [] : lowerTogether(config, requests);
-  } catch (error) {
-    if (!(error instanceof InputError)) throw error;
-    if (requests.length === 1) return [refusal(error)];
-    const culprit = error instanceof CompilerFailure ? error.culprit : undefined;
-    if (culprit !== undefined && culprit < requests.length) {
-      return [requests.slice(0, culprit), [requests[culprit]], requests.slice(culprit + 1)].flatMap((part) =>
-        lowerOrHalve(config, part),
-      );
+/** Each hang costs a whole timeout, so after this many in a row the compiler is given up. */
+const mostHangs = 5;
+
+/** The parts into which a failed batch is cut. */
+function partsAfter(failure: InputError, requests: readonly LoweringRequest[]): (readonly LoweringRequest[])[] {
+  const { culprit, kind } = failure instanceof CompilerFailure ? failure : { culprit: undefined, kind: undefined };
+  if (culprit !== undefined && culprit < requests.length)
+    return [requests.slice(0, culprit), [requests[culprit]], requests.slice(culprit + 1)];
+  // Each half that holds a hang would wait for the whole time limit again.
+  const size = kind === "hang" || requests.length <= 8 ? 1 : Math.ceil(requests.length / 4);
+  return Array.from({ length: Math.ceil(requests.length / size) }, (_, i) => requests.slice(i * size, (i + 1) * size));
+}
+
+class CompilerTranslator implements Translator {
+  readonly prefersBatches = true;
+  private failures = 0;
+  private hangsInRow = 0;
+
+  constructor(
+    private readonly config: Probed,
+    readonly hardware: Hardware | undefined,
+  ) {}
+
+  /** One program that a compiler cannot take must not cost the others, so a failed batch is cut up. */
+  lower(requests: readonly LoweringRequest[], onModuleCrash?: ModuleCrashListener): (() => Lowered)[] {
+    if (requests.length === 0) return [];
+    try {
+      const lowered = lowerTogether(this.config, requests);
+      this.hangsInRow = 0;
+      return lowered;
+    } catch (error) {
+      if (!(error instanceof InputError)) throw error;
+      const kind = error instanceof CompilerFailure ? error.kind : undefined;
+      const failures = ++this.failures;
+      this.hangsInRow = kind === "hang" ? this.hangsInRow + 1 : 0;
+      if (this.hangsInRow >= mostHangs)
+        throw new CompilerGivenUp(
+          undefined,
+          `the compiler was given up after ${mostHangs} hangs in a row: ${error.message}`,
+        );
+      if (requests.length === 1) return [refusal(error)];
+      const lowered = partsAfter(error, requests).flatMap((part) => this.lower(part, onModuleCrash));
+      if (kind === "crash" && this.failures === failures) {
+        const module = together(
+          requests.map(({ program }) => program),
+          this.hardware,
+        );
+        onModuleCrash?.(`only in a module of many programs, ${error.message}`, irText(module, this.hardware));
+      }
+      return lowered;
     }
-    // Each half that holds a hang would wait for the whole time limit again.
-    const size =
-      error instanceof CompilerFailure && error.isHang
-        ? 1
-        : Math.ceil(requests.length / (requests.length > 8 ? 4 : requests.length));
-    return Array.from({ length: Math.ceil(requests.length / size) }, (_, i) =>
-      lowerOrHalve(config, requests.slice(i * size, (i + 1) * size)),
-    ).flat();
   }
 }
 
@@ -146,9 +178,5 @@ export function translatorOf(config: CheckConfig): Translator {
   const tools = new Map(sides.flatMap((side) => (side.kind === "table" ? [] : [[side, probe(pathOf(side))] as const])));
   const probed = { ...config, toolOf: (compiler: Compiler): Tool => tools.get(compiler) ?? probe(pathOf(compiler)) };
   if (loweringSource.kind !== "opt") requireReadableAssembly(hardwareOf(machine ?? {}));
-  return {
-    hardware: machine && hardwareOf(machine),
-    prefersBatches: true,
-    lower: (requests) => lowerOrHalve(probed, requests),
-  };
+  return new CompilerTranslator(probed, machine && hardwareOf(machine));
 }
