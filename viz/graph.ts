@@ -55,7 +55,7 @@ export interface ExecutionGraph {
   readonly isForbidden: boolean;
 }
 
-export interface GraphLine extends Omit<StepDescription, "event">, Located {
+interface GraphLine extends Omit<StepDescription, "event">, Located {
   /** An earlier access of its thread that has not begun, such as `read of y`. */
   readonly passes?: string;
 }

@@ -13,7 +13,7 @@ export interface Figure extends Pick<Box, "width" | "height"> {
   readonly body: Markup;
 }
 
-export const smallSize = 12;
+const smallSize = 12;
 /** No common monospaced font is wider than this, nor any common sans-serif on average. */
 const advance = 0.605;
 
@@ -21,7 +21,7 @@ const columnsOf = (text: string): number =>
   [...text].reduce((sum, sign) => sum + ((sign.codePointAt(0) ?? 0) >= 0x2e80 ? 2 : 1), 0);
 
 export const widthOf = (text: string, size = smallSize): number => columnsOf(text) * size * advance;
-export const columnsIn = (width: number, size: number): number => Math.floor(width / (size * advance));
+const columnsIn = (width: number, size: number): number => Math.floor(width / (size * advance));
 
 export const shortened = (text: string, columns: number): string =>
   [...text].length > columns ? `${[...text].slice(0, columns - 1).join("")}…` : text;

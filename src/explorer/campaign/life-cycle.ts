@@ -18,7 +18,7 @@ export type Phase = "resumed" | "running" | "shrinking" | "interrupted" | "finis
  * `exhausted`: there were no more programs. `limit`: it reached its number of programs or seconds. `halted`: its
  * compiler is of no more use.
  */
-export type End = "exhausted" | "limit" | "interrupted" | "halted";
+type End = "exhausted" | "limit" | "interrupted" | "halted";
 
 export interface Campaign {
   readonly state: CampaignState;

@@ -18,7 +18,7 @@ import type { Hardware } from "../../targets/contract/target.js";
 /** The final value of each global, as a decimal string, an address such as `x+8`, or `undef`. */
 export type Outcome = Readonly<Record<string, string>>;
 
-export interface Reached {
+interface Reached {
   readonly values: Values;
   readonly witness: Witness;
 }

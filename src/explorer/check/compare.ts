@@ -28,7 +28,7 @@ export interface CompareOptions {
 }
 
 /** Whether the source has this outcome, or one that differs only where it is `undef`. */
-export function allows(source: Behaviour, target: Behaviour, key: string, values: Values): boolean {
+function allows(source: Behaviour, target: Behaviour, key: string, values: Values): boolean {
   if (source.outcomes.has(key)) return true;
   let texts: string[] | undefined;
   for (const outcome of source.outcomes.values()) {

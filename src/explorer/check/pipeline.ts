@@ -68,7 +68,7 @@ export function check(request: CheckRequest): Checked {
   return deciding;
 }
 
-export const machineOfLowered = (lowered: Lowered): string =>
+const machineOfLowered = (lowered: Lowered): string =>
   lowered.kind === "assembly" ? nameOfHardware(lowered.hardware) : "the IR machine";
 
 export function loweringReport({ comparison, lowered, by, limits, warnings }: Checked): LoweringReport {

@@ -31,7 +31,7 @@ export interface CheckReport {
   readonly problems: readonly ProblemReport[];
 }
 
-export function problemReport({ kind, cause, thread, instruction, events }: Problem, witness: Witness): ProblemReport {
+function problemReport({ kind, cause, thread, instruction, events }: Problem, witness: Witness): ProblemReport {
   const blamed =
     events.length > 0
       ? events.map((id) => ({ thread: id.thread, instruction: witness.paths[id.thread].events[id.index].instruction }))

@@ -2,7 +2,7 @@
 import type { Witness } from "../../semantics/search/run.js";
 import { keyOfPosition, type Move, type Position, type Walk } from "./walk.js";
 
-export interface SpaceNode {
+interface SpaceNode {
   /** The number of steps that lead to it. All endings lie at one depth, after the last state. */
   readonly depth: number;
   /** The states that it stands for: more than one where the space is folded. */

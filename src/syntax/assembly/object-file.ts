@@ -18,7 +18,7 @@ export interface CodeLine {
   readonly firstDatum?: number;
 }
 
-export interface Datum extends Data {
+interface Datum extends Data {
   readonly offset: number;
   readonly span: Span;
 }

@@ -15,7 +15,7 @@ const orderNames = ["relaxed", "consume", "acquire", "release", "acq_rel", "seq_
 export const memoryOrders: ReadonlyMap<string, number> = new Map(
   orderNames.map((name, code) => [`memory_order_${name}`, code]),
 );
-export const scopeNames = ["SYSTEM", "DEVICE", "WRKGRP", "WVFRNT", "SINGLE", "CLUSTR"];
+const scopeNames = ["SYSTEM", "DEVICE", "WRKGRP", "WVFRNT", "SINGLE", "CLUSTR"];
 
 const fixedMacros = new Map<string, string>([
   ...orderNames.map((name, code): [string, string] => [`__ATOMIC_${name.toUpperCase()}`, ` ${code}`]),

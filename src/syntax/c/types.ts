@@ -55,8 +55,7 @@ export const cByte = integer(8, false);
 export const cBool: CType = { kind: "int", bits: 8, signed: false, isBool: true };
 
 export const isSigned = (type: CType): boolean => type.kind === "int" && type.signed;
-export const isArithmetic = (type: CType): type is CType & { bits: number } =>
-  type.kind === "int" || type.kind === "float";
+const isArithmetic = (type: CType): type is CType & { bits: number } => type.kind === "int" || type.kind === "float";
 export const isScalar = (type: CType): boolean => isArithmetic(type) || type.kind === "pointer";
 
 export function unqualified(type: CType): CType {

@@ -31,7 +31,7 @@ export const addressInteger = (unit: Unit, signed: boolean): CType =>
 export const sizeIn = (unit: Unit, type: CType): number => sizeOfC(type, unit.platform.layout);
 export const globalAddress = (name: string): Operand => ({ kind: "global", type: pointerType, name });
 
-export const cast = (unit: Unit, operator: CastOperator, value: Operand, to: Type): Operand =>
+const cast = (unit: Unit, operator: CastOperator, value: Operand, to: Type): Operand =>
   unit.builder.compute({ op: "cast", operator, value, to });
 
 export function temporary(unit: Unit, type: CType, name = "temporary", align = 1): Value {

@@ -13,7 +13,7 @@ export interface DraftBlock {
   readonly edges: Token[];
 }
 
-export interface Definition {
+interface Definition {
   /** Absent for the result of an unmodelled instruction. */
   readonly type?: Type;
   readonly block: number;
@@ -21,7 +21,7 @@ export interface Definition {
   readonly from: number;
 }
 
-export interface Use {
+interface Use {
   readonly token: Token;
   readonly type: Type;
   readonly block: number;

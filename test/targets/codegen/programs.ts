@@ -63,7 +63,7 @@ function edges(bits) {
 const words = (text) => text.split(" ");
 const orders = words("monotonic acquire release acq_rel seq_cst");
 
-export function arithmetic(bits, operators = "add sub mul and or xor udiv sdiv urem srem") {
+function arithmetic(bits, operators = "add sub mul and or xor udiv sdiv urem srem") {
   const t = `i${bits}`;
   return program(t, edges(bits), [
     ...words(operators).map((operator) => [t, `%r = ${operator} ${t} %a, %b`]),
@@ -88,7 +88,7 @@ export function arithmetic(bits, operators = "add sub mul and or xor udiv sdiv u
   ]);
 }
 
-export function atomics(bits) {
+function atomics(bits) {
   const t = `i${bits}`;
   const align = `align ${bits / 8}`;
   return program(t, edges(bits), [
@@ -110,7 +110,7 @@ export function atomics(bits) {
   ]);
 }
 
-export function floats(t) {
+function floats(t) {
   const other = t === "float" ? "double" : "float";
   return program(
     t,
@@ -136,7 +136,7 @@ export function floats(t) {
   );
 }
 
-export function intrinsics(bits) {
+function intrinsics(bits) {
   const t = `i${bits}`;
   const calls = [
     ...words("smax umin usub.sat uadd.sat").map((name) => [name, `${t} %a, ${t} %b`]),
@@ -153,7 +153,7 @@ export function intrinsics(bits) {
 
 const many = Array.from({ length: 36 }, (_, i) => i);
 
-export const control = program(
+const control = program(
   "i32",
   [
     [5, -2],
@@ -237,7 +237,7 @@ define i64 @sum(i8 signext %a, i64 %b, float %c, i32 %d, i32 %e, i32 %f, i32 %g,
 }`,
 );
 
-export const memory = program(
+const memory = program(
   "i32",
   [[5, -2]],
   [
