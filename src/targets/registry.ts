@@ -4,6 +4,8 @@ import { aarch64 } from "./aarch64/target.js";
 import { amdgcn } from "./amdgpu/target.js";
 import { armv7 } from "./arm/target.js";
 import type { Target } from "./contract/target.js";
+import { loongarch64 } from "./loongarch/target.js";
+import { mipsTargets } from "./mips/target.js";
 import { ppc64, ppc64le } from "./power/target.js";
 import { riscv32, riscv64 } from "./riscv/target.js";
 import { wasm32 } from "./wasm/target.js";
@@ -18,6 +20,8 @@ export const targets: readonly Target[] = [
   ppc64le,
   ppc64,
   armv7,
+  loongarch64,
+  ...mipsTargets,
   wasm32,
   amdgcn,
 ];

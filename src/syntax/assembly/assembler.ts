@@ -26,7 +26,10 @@ const harmless =
 const machineDirective = /^\.(?:arch|arch_extension|cpu|attribute|option|machine|fpu)$/;
 
 const sectionKinds: readonly (readonly [RegExp, Section["kind"]])[] = [
-  [/^\.(?:z?debug|note|comment|eh_frame|gcc_except|llvm|ARM\.|stack_sizes|gnu\.lto|GCC\.|custom_section)/, "ignored"],
+  [
+    /^\.(?:z?debug|note|comment|mdebug|eh_frame|gcc_except|llvm|ARM\.|stack_sizes|gnu\.lto|GCC\.|custom_section)/,
+    "ignored",
+  ],
   [/^\.(?:text|init$|fini$)/, "code"],
   [/^\.t(?:data|bss)/, "thread-local"],
   [/^\.(?:[sl]?rodata|data\.rel\.ro|toc|got|opd)/, "constant"],

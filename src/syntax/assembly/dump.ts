@@ -47,7 +47,7 @@ const hex = (digits: string): number => Number.parseInt(digits, 16);
 const symbolLine =
   /^([\da-f]{8,16}) (.{7}) (\S+)\s+([\da-f]+)\s+(?:0x([\da-f]+) )?(?:\.(?:hidden|protected|internal) )?(.*)$/i;
 const relocationLine =
-  /^([\da-f]+):\s+R_(?:X86_64|386|AARCH64|RISCV|PPC64|ARM)_(\w+)(?:\s+([^\s+-]+)\s*(?:([+-])0x([\da-f]+))?)?/i;
+  /^([\da-f]+):\s+R_(?:X86_64|386|AARCH64|RISCV|PPC(?:64)?|ARM|LARCH|MIPS|390)_(\w+)(?:\s+([^\s+-]+)\s*(?:([+-])0x([\da-f]+))?)?/i;
 const encodedLine = /^((?:[\da-f]{2}){1,4}(?: (?:[\da-f]{2}){1,4}){0,15})(?: *\t(.*)| {2,}(\S.*))?$/i;
 /** The heading, elided zeros, and the source positions of `-l`. */
 const uninformative =

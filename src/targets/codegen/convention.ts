@@ -26,6 +26,8 @@ export interface Convention {
   readonly linkage?: number;
   /** Every argument has room on the stack and uses up an integer register, wherever it goes. */
   readonly shadows?: boolean;
+  /** An argument uses up an integer register wherever it goes, but has room on the stack only if it goes there. */
+  readonly skipsIntegers?: boolean;
   /** The width to which `signext` and `zeroext` extend. */
   readonly extendsTo: number;
 }
@@ -62,7 +64,7 @@ function locate(
     const bits = widthOf(b, type);
     const count = b.wordsIn(bits);
     const foreign = foreignFor(type.kind === "float", bits);
-    if (foreign && (isResult || !convention.shadows)) return { foreign };
+    if (foreign && (isResult || !(convention.shadows || convention.skipsIntegers))) return { foreign };
     if (count > 2) throw notModelled(`passing an i${bits} on ${b.context.hardware.target.name} in a built-in lowering`);
     if (count === 2 && convention.alignsPairs) next = alignUp(next, 2);
     const fits = convention.splitsPairs || next + count <= registers.length;

@@ -79,7 +79,7 @@ class Printer {
     for (const view of [...widths, ...(architecture.views ?? [])]) {
       const names = registers.map((register) => architecture.view(register, view));
       this.names.set(view, names).set(Number(view), names);
-      for (const [number, name] of names.entries()) if (name) this.numbers.set(name.replace("%", ""), number);
+      for (const [number, name] of names.entries()) if (name) this.numbers.set(name.replace(/^[%$]/, ""), number);
     }
     const bytes = this.names.get(8) ?? [];
     this.byteRegisters = bytes.every(Boolean)

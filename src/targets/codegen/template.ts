@@ -99,11 +99,11 @@ function roleOf(name: string, labels: readonly string[]): Hole["role"] {
 function readPins(line: string, generator: InstructionSet): [name: string, half: string | undefined, pin: number][] {
   const bindings = line.slice("@registers".length).split(",");
   return bindings.flatMap((binding) => {
-    const match = /^(\w+)=([%\w]+)(?::([%\w]+))?$/.exec(binding.trim());
+    const match = /^(\w+)=([%$\w]+)(?::([%$\w]+))?$/.exec(binding.trim());
     if (!match) throw new InputError(undefined, `expected NAME=REGISTER or NAME=HIGH:LOW in "${line}"`);
     const [, name, ...registers] = match;
     return registers.filter(Boolean).map((register, index): [string, string | undefined, number] => {
-      const pin = generator.registerNamed(register.replace("%", ""));
+      const pin = generator.registerNamed(register.replace(/^[%$]/, ""));
       if (pin === undefined) throw new InputError(undefined, `${register} is not a register that can hold {${name}}`);
       return [name, registers[1] ? ["hi", "lo"][index] : undefined, pin];
     });
@@ -129,7 +129,7 @@ function compile(sequence: Sequence, generator: InstructionSet): Template {
   const lines = sequence
     .filter((text) => !text.startsWith("@"))
     .map((text) => {
-      for (const [word] of text.replace(placeholder, " ").matchAll(/(?<![\w.])[a-z]\w*/g)) {
+      for (const [word] of text.replace(placeholder, " ").matchAll(/(?<![\w.])[a-z]\w*|(?<=\$)\d+/g)) {
         const register = generator.registerNamed(word);
         if (register !== undefined) clobbers |= 1 << register;
       }

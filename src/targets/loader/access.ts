@@ -2,7 +2,7 @@
 
 import { Annotation, type Barrier } from "../../semantics/program/event.js";
 import type { Thread } from "../../semantics/program/thread.js";
-import { add, concat, extract } from "../../semantics/values/integer.js";
+import { add, concat, eq, extract } from "../../semantics/values/integer.js";
 import { constant, dependingOn, type Value, withMasks } from "../../semantics/values/value.js";
 import type { Line, Run } from "./decoder.js";
 import { requireMatchingReservation } from "./unpredictable.js";
@@ -81,6 +81,24 @@ export function update(
 ): Value {
   const old = thread.read(address, size, readMarks | Annotation.update);
   thread.writeBack(address, change(old), writeMarks | Annotation.update);
+  return old;
+}
+
+/** A compare-and-swap that is only a read if it fails. It gives the old value. */
+export function compareAndSwap(
+  thread: Thread,
+  address: Value,
+  wanted: Value,
+  value: Value,
+  onSuccess: number,
+  onFailure: number,
+): Value {
+  const size = value.width / 8;
+  const succeeds = thread.choose(2) === 0;
+  const old = succeeds
+    ? update(thread, address, size, onSuccess, onSuccess, () => dependingOn(value, wanted))
+    : thread.read(address, size, onFailure);
+  thread.assume(eq(eq(old, wanted), constant(1, succeeds ? 1 : 0)));
   return old;
 }
 

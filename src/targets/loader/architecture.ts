@@ -1,7 +1,9 @@
 /** What a CPU architecture tells the shared loader. */
+
 import type { Platform } from "../../semantics/program/executable.js";
 import type { MemorySystem } from "../../semantics/program/machine.js";
 import type { AssemblySyntax } from "../../syntax/assembly/assembler.js";
+import type { Statement } from "../../syntax/assembly/statements.js";
 import type { RegisterFile } from "../contract/registers.js";
 import type { CallingConvention } from "./convention.js";
 import type { Processor, Run } from "./decoder.js";
@@ -12,6 +14,8 @@ export interface Architecture {
   readonly syntax: AssemblySyntax;
   /** The mode of a file before any directive chooses one. */
   readonly initialMode?: (text: string, triple: string) => string;
+  /** What its assembler does to a file's statements before the common one reads them. */
+  readonly rewrite?: (statements: readonly Statement[], isDump: boolean) => readonly Statement[];
   readonly relocations: Relocations;
   readonly dump: DumpSyntax;
   /** Matches the instructions that call, and so start no loop. */

@@ -96,12 +96,12 @@ class Loader {
   }
 
   private read(source: SourceText, triple: string): ObjectFile {
-    const { syntax, initialMode } = this.architecture;
+    const { syntax, initialMode, rewrite = (statements) => statements } = this.architecture;
     const mode = initialMode?.(source.text, triple);
-    if (!isDump(source.text)) return assemble(readStatements(source, syntax), syntax, mode);
+    if (!isDump(source.text)) return assemble(rewrite(readStatements(source, syntax), false), syntax, mode);
     const dump = readDump(source);
     const { sections, symbols, machineDirectives } = assemble(
-      statementsOfDump(dump, this.architecture.dump, mode),
+      rewrite(statementsOfDump(dump, this.architecture.dump, mode), true),
       syntax,
       mode,
     );
@@ -142,7 +142,7 @@ class Loader {
       pointerBytes: hardware.layout.pointerBytes,
       relocations: architecture.relocations,
       externals: [...variables.map((name) => ({ name, size: 8 })).filter(isUndefined), ...externals],
-      hasOffsetTable: sources.some(({ text }) => /got|tls|toc|_offset_table_/i.test(text)),
+      hasOffsetTable: sources.some(({ text }) => /got|tls|toc|_offset_table_|_gp|\.cpload/i.test(text)),
       undefinedSymbol: (name) => outside.symbol(name),
     });
     const linked = { files, machine, externals: key, link, ...programOf(link, outside, machine) };

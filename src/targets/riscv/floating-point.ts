@@ -8,7 +8,7 @@ import type { FloatPredicate } from "../../syntax/ir.js";
 import { load, store } from "../loader/access.js";
 import { copySign, floating, identity, resizeFloat, squareRoot, truncateFloat } from "../loader/arithmetic.js";
 import { type Binary, compute, type Family, family, hint, type Line, move, type Unary } from "../loader/decoder.js";
-import { sizes } from "./memory.js";
+import { sizes } from "../loader/load-store.js";
 import { address, floatResult, floatSource, result, source } from "./registers.js";
 
 const widths: Readonly<Record<string, number>> = { h: 16, s: 32, w: 32, d: 64, l: 64 };

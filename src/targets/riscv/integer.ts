@@ -1,4 +1,5 @@
 /** RISC-V's integer instructions and branches: I, M, Zba, Zbb, Zbs and Zicond, with the assembler's shorthands. */
+
 import { codeAddress } from "../../semantics/program/image.js";
 import type { Thread } from "../../semantics/program/thread.js";
 import {
@@ -24,10 +25,8 @@ import {
   sdiv,
   select,
   sext,
-  sge,
   sgt,
   shl,
-  sle,
   slt,
   smax,
   smin,
@@ -35,9 +34,7 @@ import {
   sub,
   trunc,
   udiv,
-  uge,
   ugt,
-  ule,
   ult,
   umax,
   umin,
@@ -75,13 +72,10 @@ import {
   trapping,
   type Unary,
 } from "../loader/decoder.js";
+import { asNumber, comparisons, reader } from "../loader/load-store.js";
 import { immediate } from "../loader/symbols.js";
-import { a0, address, findInteger, integerNumber, ra, reader, result, source, t0 } from "./registers.js";
+import { a0, address, findInteger, integerNumber, ra, result, source, t0 } from "./registers.js";
 
-const asNumber =
-  (test: Binary): Binary =>
-  (a, b) =>
-    zext(test(a, b), a.width);
 const bitAt: Unary = (index) => modular(shl)(constant(index.width, 1), index);
 const zeroLike: Unary = (a) => constant(a.width, 0);
 const unsignedWord: Unary = (a) => zext(trunc(a, 32), a.width);
@@ -187,19 +181,6 @@ function twoOperands(line: Line): Run | undefined {
     isImmediate ? immediate(line.operand(2), width) : source(line, 2, width),
   );
 }
-
-const comparisons: Readonly<Record<string, Binary>> = {
-  eq,
-  ne,
-  lt: slt,
-  ge: sge,
-  gt: sgt,
-  le: sle,
-  ltu: ult,
-  geu: uge,
-  gtu: ugt,
-  leu: ule,
-};
 
 function jumpAndLink(line: Line, link: number, destination: Destination): Run {
   if (link === 0) return jump(destination);

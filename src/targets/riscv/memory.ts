@@ -1,47 +1,29 @@
 /** RISC-V's loads, stores and fences, and its atomics: A, Zacas, Zabha and Zalasr. */
+
 import { Annotation, type Barrier, Pair } from "../../semantics/program/event.js";
-import { add, and, concat, eq, or, smax, smin, umax, umin, xor } from "../../semantics/values/integer.js";
+import { concat } from "../../semantics/values/integer.js";
 import { constant, dependingOn } from "../../semantics/values/value.js";
-import { acquireIf, aligned, fence, load, releaseIf, store, storeConditional, update } from "../loader/access.js";
-import { extend, highHalf, lowHalf } from "../loader/arithmetic.js";
+import { pairsBetween } from "../common-rules.js";
 import {
-  type Binary,
-  expected,
-  type Family,
-  family,
-  type Line,
-  type Run,
-  type Sink,
-  type Source,
-} from "../loader/decoder.js";
-import { address, integerNumber, reader, result, source, writer } from "./registers.js";
+  acquireIf,
+  aligned,
+  compareAndSwap,
+  fence,
+  load,
+  releaseIf,
+  store,
+  storeConditional,
+  update,
+} from "../loader/access.js";
+import { extend, highHalf, lowHalf } from "../loader/arithmetic.js";
+import { expected, type Family, family, type Line, type Run, type Sink, type Source } from "../loader/decoder.js";
+import { memoryOperations, reader, sizes, writer } from "../loader/load-store.js";
+import { address, integerNumber, result, source } from "./registers.js";
 
-export const sizes: Readonly<Record<string, number>> = { b: 1, h: 2, w: 4, d: 8, q: 16 };
-
-const operations: Readonly<Record<string, Binary>> = {
-  swap: (_, value) => value,
-  add,
-  and,
-  or,
-  xor,
-  max: smax,
-  min: smin,
-  maxu: umax,
-  minu: umin,
-};
-
-export function barrier(before: string, after: string): Barrier {
-  const pair = (earlier: string, later: string, order: number): number =>
-    before.includes(earlier) && after.includes(later) ? order : Pair.none;
-  return {
-    name: `fence ${before},${after}`,
-    orders:
-      pair("r", "r", Pair.readRead) |
-      pair("r", "w", Pair.readWrite) |
-      pair("w", "r", Pair.writeRead) |
-      pair("w", "w", Pair.writeWrite),
-  };
-}
+export const barrier = (before: string, after: string): Barrier => ({
+  name: `fence ${before},${after}`,
+  orders: pairsBetween(before, after),
+});
 
 export const totalStoreOrder: Barrier = { name: "fence.tso", orders: Pair.all & ~Pair.writeRead };
 
@@ -79,22 +61,18 @@ function registerPair(line: Line, index: number): { get: Source; set: Sink } {
 }
 
 /** One that fails is only a read, and does not release. */
-function compareAndSwap(line: Line, letter: string, acquire: string, release: string): Run {
+function amocas(line: Line, letter: string, acquire: string, release: string): Run {
   const size = sizes[letter];
   const isPair = 8 * size === 2 * line.processor.bits;
   const compared = isPair ? registerPair(line, 0) : { get: source(line, 0, 8 * size), set: result(line) };
   const replacement = isPair ? registerPair(line, 1).get : source(line, 1, 8 * size);
   const place = alignedAddress(line, 2, size);
   const annotations = acquireIf(acquire) | releaseIf(release);
-  return (thread) => {
-    const [wanted, value, at] = [compared.get(thread), replacement(thread), place(thread)];
-    const succeeds = thread.choose(2) === 0;
-    const old = succeeds
-      ? update(thread, at, size, annotations, annotations, () => dependingOn(value, wanted))
-      : thread.read(at, size, acquireIf(acquire));
-    thread.assume(eq(eq(old, wanted), constant(1, succeeds ? 1 : 0)));
-    compared.set(thread, old);
-  };
+  return (thread) =>
+    compared.set(
+      thread,
+      compareAndSwap(thread, place(thread), compared.get(thread), replacement(thread), annotations, acquireIf(acquire)),
+    );
 }
 
 export const memoryInstructions: readonly Family[] = [
@@ -148,10 +126,12 @@ export const memoryInstructions: readonly Family[] = [
     return (thread) =>
       set(
         thread,
-        update(thread, place(thread), size, annotations, annotations, (old) => operations[name](old, operand(thread))),
+        update(thread, place(thread), size, annotations, annotations, (old) =>
+          memoryOperations[name](old, operand(thread)),
+        ),
       );
   }),
-  family(/^amocas\.([bhwdq])(\.aq)?(\.?rl)?$/, compareAndSwap),
+  family(/^amocas\.([bhwdq])(\.aq)?(\.?rl)?$/, amocas),
   family(/^fence$/, (line) => {
     const [before, after] =
       line.count === 0 ? ["iorw", "iorw"] : [line.operand(0).toLowerCase(), line.operand(1).toLowerCase()];

@@ -1,21 +1,16 @@
 /** RVWMO and Ztso, after the RISC-V Instruction Set Manual, volume I. Rule 2 is the machine's locks. */
 
 import { globalOrder } from "../../semantics/machines/global-order/machine.js";
-import { dependencyRules, isFenced, isIn, type OrderingRule } from "../../semantics/machines/global-order/rules.js";
+import { dependencyRules, isFenced, type OrderingRule } from "../../semantics/machines/global-order/rules.js";
 import { Annotation, has, isRead, isWrite } from "../../semantics/program/event.js";
 import type { MemorySystem } from "../../semantics/program/machine.js";
+import { forwardedDependency, noForwardingFromAtomics } from "../common-rules.js";
 
 const rule = (number: number): string => `RVWMO, preserved program order, rule ${number}`;
 
 const preservedProgramOrder: readonly OrderingRule[] = [
   ...dependencyRules("RVWMO, preserved program order, rules 1, 8 to 11 and 13"),
-  {
-    name: "no-forwarding-from-atomics",
-    source: rule(3),
-    says: "a load waits for an AMO or sc whose value it returns",
-    orders: (earlier, later, path) =>
-      isRead(later) && isWrite(earlier) && earlier.pair >= 0 && path.lastStores(later).includes(earlier),
-  },
+  noForwardingFromAtomics(rule(3)),
   { name: "fence", source: rule(4), says: "a fence orders the accesses that it names", orders: isFenced },
   {
     name: "acquire",
@@ -35,14 +30,7 @@ const preservedProgramOrder: readonly OrderingRule[] = [
     says: "two accesses with RCsc annotations keep their order",
     orders: (earlier, later) => has(earlier, Annotation.sequential) && has(later, Annotation.sequential),
   },
-  {
-    name: "forwarded-dependency",
-    source: rule(12),
-    says: "a load waits for the accesses that decide the address and value of the store that it returns",
-    orders: (earlier, later, path) =>
-      isRead(later) &&
-      path.lastStores(later).some((store) => isIn(earlier, store.addressDependencies | store.dataDependencies)),
-  },
+  forwardedDependency(rule(12)),
 ];
 
 export const rvwmo: MemorySystem = globalOrder({ name: "RVWMO", updatesInOneStep: true, rules: preservedProgramOrder });

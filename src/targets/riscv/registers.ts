@@ -1,9 +1,10 @@
 /** RISC-V's integer and floating-point registers, and the operands that are made of them. */
 
-import { add, insert, resizeSigned, trunc } from "../../semantics/values/integer.js";
+import { add, insert, trunc } from "../../semantics/values/integer.js";
 import { constant } from "../../semantics/values/value.js";
 import type { RegisterFile } from "../contract/registers.js";
-import { expected, fixed, type Line, mapped, type Processor, type Sink, type Source } from "../loader/decoder.js";
+import { expected, type Line, type Processor, type Sink, type Source } from "../loader/decoder.js";
+import { integerOperands, reader } from "../loader/load-store.js";
 import { numberedNames, scratchOnly } from "../loader/sequence.js";
 import { immediate } from "../loader/symbols.js";
 
@@ -29,24 +30,7 @@ export function findInteger(text: string): number | undefined {
 
 export const integerNumber = (text: string): number => findInteger(text) ?? expected("a register", text);
 
-export function reader(register: number, bits: number): Source {
-  return register === 0 ? fixed(constant(bits, 0)) : (thread) => thread.get(register);
-}
-
-/** A narrower value is sign-extended. */
-export function writer(register: number, bits: number): Sink {
-  return register === 0 ? () => {} : (thread, value) => thread.set(register, resizeSigned(value, bits));
-}
-
-/** The low `width` bits of an integer register. */
-export function source(line: Line, index: number, width = line.processor.bits): Source {
-  const { bits } = line.processor;
-  if (width > bits) expected("an instruction of RV32", line.mnemonic);
-  const whole = reader(integerNumber(line.operand(index)), bits);
-  return width === bits ? whole : mapped(whole, (value) => trunc(value, width));
-}
-
-export const result = (line: Line, index = 0): Sink => writer(integerNumber(line.operand(index)), line.processor.bits);
+export const { source, result } = integerOperands(integerNumber);
 
 function floatNumber(text: string): number {
   const name = text.toLowerCase();

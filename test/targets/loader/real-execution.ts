@@ -19,6 +19,12 @@ const entryPoints = {
     `lla gp,__global_pointer$; call all; li a0,1; lla a1,out; li a2,${size}; li a7,64; ecall; li a0,0; li a7,93; ecall`,
   power: (size) =>
     `lis 2,.TOC.@ha; addi 2,2,.TOC.@l; stdu 1,-128(1); bl all; nop; li 3,1; lis 4,out@ha; addi 4,4,out@l; lis 5,${size}@ha; addi 5,5,${size}@l; li 0,4; sc; li 3,0; li 0,1; sc`,
+  loongarch: (size) =>
+    `bl all; li.d $a0,1; la.local $a1,out; li.d $a2,${size}; li.d $a7,64; syscall 0; li.d $a0,0; li.d $a7,93; syscall 0`,
+  o32: (size) =>
+    `.option pic0; la $25,all; jalr $25; li $4,1; la $5,out; li $6,${size}; li $2,4004; syscall; li $4,0; li $2,4001; syscall`,
+  n64: (size) =>
+    `bal here; here: .cpsetup $31,$16,here; dla $25,all; jalr $25; li $4,1; dla $5,out; li $6,${size}; li $2,5001; syscall; li $4,0; li $2,5058; syscall`,
   arm: (size) => `bl all; mov r0,#1; ldr r1,=out; ldr r2,=${size}; mov r7,#4; svc 0; mov r0,#0; mov r7,#1; svc 0`,
 };
 
@@ -42,6 +48,23 @@ const architectures = {
   // Under Debian 12's qemu a loop round stqcx. never ends.
   ppc64le: { triple: "powerpc64le-linux-gnu", emulator: "qemu-ppc64le", entry: "power", wordBits: 64, atomicBits: 64 },
   ppc64: { triple: "powerpc64-linux-gnu", emulator: "qemu-ppc64", entry: "power", wordBits: 64, atomicBits: 64 },
+  loongarch64: {
+    triple: "loongarch64-linux-gnu",
+    emulator: "qemu-loongarch64",
+    entry: "loongarch",
+    wordBits: 64,
+    atomicBits: 64,
+  },
+  mips: { triple: "mips-linux-gnu", emulator: "qemu-mips", entry: "o32", wordBits: 32, atomicBits: 32 },
+  mipsel: { triple: "mipsel-linux-gnu", emulator: "qemu-mipsel", entry: "o32", wordBits: 32, atomicBits: 32 },
+  mips64: { triple: "mips64-linux-gnuabi64", emulator: "qemu-mips64", entry: "n64", wordBits: 64, atomicBits: 64 },
+  mips64el: {
+    triple: "mips64el-linux-gnuabi64",
+    emulator: "qemu-mips64el",
+    entry: "n64",
+    wordBits: 64,
+    atomicBits: 64,
+  },
   armv7: { triple: "armv7-linux-gnueabihf", emulator: "qemu-arm", entry: "arm", wordBits: 32, atomicBits: 64 },
 };
 
@@ -61,7 +84,7 @@ const withGcc = (name, compiler) => ({
   compiler,
   linking: "-latomic -lgcc",
   needs: [compiler.split(" ")[0]],
-  atomicBits: 64,
+  atomicBits: Math.min(architectures[name].atomicBits, 64),
 });
 
 export const machines = {
@@ -78,6 +101,14 @@ export const machines = {
   "ppc64le on POWER9": withClang("ppc64le", "-mcpu=pwr9"),
   armv7: withClang("armv7", "-march=armv7ve"),
   "armv7 in Thumb-2": withClang("armv7", "-march=armv7ve -mthumb"),
+  // Debian 12's qemu has neither LSX nor version 1.1.
+  loongarch64: withClang("loongarch64", "-mno-lsx"),
+  mipsel: withClang("mipsel", "-march=mips32r2"),
+  "mips release 6": { ...withClang("mips", "-march=mips32r6"), cpu: "mips32r6" },
+  mips64: withClang("mips64", "-march=mips64r2"),
+  "mips64el release 6": { ...withClang("mips64el", "-march=mips64r6"), cpu: "mips64r6" },
+  "mipsel through GCC": withGcc("mipsel", "mipsel-linux-gnu-gcc"),
+  "mips64 through GCC": withGcc("mips64", "mips64-linux-gnuabi64-gcc"),
   "x86_64 through GCC": withGcc("x86_64", "gcc"),
   "aarch64 through GCC": withGcc("aarch64", "aarch64-linux-gnu-gcc"),
   "riscv64 through GCC": withGcc("riscv64", "riscv64-linux-gnu-gcc"),
@@ -97,7 +128,7 @@ function reallyRun({ compiler, linking, emulator, entry }, assembly, size) {
     writeFileSync(program, assembly);
     writeFileSync(
       start,
-      `${preambles[entry] ?? ""}\n.globl _start, raise, __getauxval\n_start: ${entryPoints[entry](size)}\n${stubs}\n`,
+      `${preambles[entry] ?? ""}\n.globl _start, __start, raise, __getauxval\n_start: __start: ${entryPoints[entry](size)}\n${stubs}\n`,
     );
     output(compiler.replace(" -masm=intel", ""), [
       "-w",
@@ -143,7 +174,7 @@ export function disagreements(machine, { level, count, seed }) {
   const flags = [level, "-w", "-ffp-contract=off", "-fno-strict-aliasing", "-S", "-xc", "-", "-o", "-"];
   const assembly = output(machine.compiler, flags, text).toString();
   const real = reallyRun(machine, assembly, count * bytesPerFunction);
-  const hardware = hardwareOf({ triple: machine.triple });
+  const hardware = hardwareOf({ triple: machine.triple, cpu: machine.cpu });
   const source = { file: "program.s", text: assembly };
   return functions.flatMap((code, i) => {
     const expected = real.subarray(i * bytesPerFunction, (i + 1) * bytesPerFunction).toString("hex");

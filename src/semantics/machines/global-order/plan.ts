@@ -181,7 +181,8 @@ function addLocks(
         const earlier = reads[j];
         const isUnordered =
           earlier.stores[earlier.fragments.indexOf(fragment)] === store && !read.waits.includes(earlier.slot);
-        if (isUnordered) locks.push({ thread, fragment, read: slot, store, until: earlier.slot });
+        if (isUnordered && !model.letsReadsSwap?.(earlier.event, event))
+          locks.push({ thread, fragment, read: slot, store, until: earlier.slot });
       }
       // Atomicity: no other thread's write comes between the halves of a pair.
       if (event.pair < 0 || read.writeHalf) continue;

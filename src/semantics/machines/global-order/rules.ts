@@ -29,6 +29,8 @@ export interface GlobalOrderModel {
   readonly hasStages?: boolean;
   /** Whether a thread's own store between an exclusive pair lets other threads write there too. */
   readonly ownStoreLiftsLock?: boolean;
+  /** Two overlapping reads that no rule orders may swap if they see the same write. These may even if they do not. */
+  readonly letsReadsSwap?: (earlier: Event, later: Event) => boolean;
   /** Whether the stores that a load passes are shown as a store buffer. */
   readonly showsStoreBuffer?: boolean;
 }

@@ -1,5 +1,7 @@
 /** RV32 and RV64 for the code generator, with the psABI's conventions. */
+
 import { type Convention, floatRegisters } from "../../codegen/convention.js";
+import { selectByMask } from "../../codegen/linked-loops.js";
 import { type Architecture, alike, numbered } from "../../codegen/register-machine.js";
 import { always, spelled } from "../../codegen/rows.js";
 
@@ -73,12 +75,7 @@ export function riscvArchitecture(xlen: 32 | 64): Architecture {
         "ule sle": [isGreater, invert],
       },
       branch: always("b{cc}{unsigned} {left}, {right:imm}, {target}"),
-      select: always(
-        "neg {mask}, {condition}",
-        "xor {result}, {left}, {right}",
-        "and {result}, {result}, {mask}",
-        "xor {result}, {result}, {right}",
-      ),
+      select: selectByMask("neg {mask}, {condition}"),
       symbolAddress: always("lla {result}, {symbol}"),
       frameAddress: always("li {result}, {offset}", "add {result}, sp, {result}"),
       threadLocal: always(

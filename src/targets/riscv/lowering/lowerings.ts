@@ -1,13 +1,14 @@
 /** The RISC-V manual's mappings from C and C++, tables A.6 and A.7, and the psABI's for Ztso. */
+import { type LinkedLoops, linkedLoops, mergeWith } from "../../codegen/linked-loops.js";
 import { extend } from "../../codegen/lowering.js";
 import { always, byOrder, delegated, only, spelled } from "../../codegen/rows.js";
-import type { Lowering, Rows, Table } from "../../contract/lowering.js";
+import type { Lowering, Rows, Sequence, Table } from "../../contract/lowering.js";
 
 const load = "l{size} {result}, 0({address})";
 const store = "s{size} {value}, 0({address})";
 
 /** Rows for each order, from the suffixes of an AMO, of `lr` and of `sc`. */
-type Annotations = (sequence: (amo: string, lr: string, sc: string) => string[]) => Rows;
+type Annotations = (sequence: (amo: string, lr: string, sc: string) => Sequence) => Rows;
 
 const annotations =
   (seqCstReserve: string): Annotations =>
@@ -19,54 +20,27 @@ const annotations =
     seq_cst: sequence(".aqrl", seqCstReserve, ".rl"),
   });
 
-/** A byte or a halfword is updated by a loop on the word that holds it. */
-const maskedLoop = (lr: string, sc: string, decide: string[]): string[] => [
-  "{locate}",
-  "{retry}:",
-  `lr.w${lr} {old}, ({word})`,
-  "srl {result}, {old}, {shift}",
-  ...decide,
-  "{merge}",
-  `sc.w${sc} {status}, {new}, ({word})`,
-  "bnez {status}, {retry}",
-  "{done}:",
-];
+const loopsWith = (lr: string, sc: string): LinkedLoops =>
+  linkedLoops({
+    loadLinked: (to, address, isWord) => `lr.${isWord ? "w" : "{size}"}${lr} ${to}, (${address})`,
+    storeConditional: (address, isWord) => [
+      `sc.${isWord ? "w" : "{size}"}${sc} {status}, {new}, (${address})`,
+      "bnez {status}, {retry}",
+    ],
+    leaveUnlessEqual: (a, b) => [`bne ${a}, ${b}, {done}`],
+    copy: (to, from) => `mv ${to}, ${from}`,
+    shiftRight: (to, from, count) => `srl ${to}, ${from}, ${count}`,
+  });
 
 function updates(annotated: Annotations): Pick<Table, "atomicrmw" | "cmpxchg"> {
+  const loop = (name: keyof LinkedLoops): Rows => annotated((_, lr, sc) => loopsWith(lr, sc)[name]);
   return {
     atomicrmw: {
       ...annotated((amo) => ["{prepare}", `{instruction}.{size}${amo} {result}, {operand}, ({address})`]),
-      ...only(
-        "nand",
-        annotated((_, lr, sc) => [
-          "{retry}:",
-          `lr.{size}${lr} {result}, ({address})`,
-          "{operate}",
-          `sc.{size}${sc} {status}, {new}, ({address})`,
-          "bnez {status}, {retry}",
-        ]),
-      ),
-      ...only(
-        "i8 i16",
-        annotated((_, lr, sc) => maskedLoop(lr, sc, ["{operate}"])),
-      ),
+      ...only("nand", loop("update")),
+      ...only("i8 i16", loop("maskedUpdate")),
     },
-    cmpxchg: {
-      ...annotated((_, lr, sc) => [
-        "{retry}:",
-        `lr.{size}${lr} {result}, ({address})`,
-        "bne {result}, {compared}, {done}",
-        `sc.{size}${sc} {status}, {value}, ({address})`,
-        "bnez {status}, {retry}",
-        "{done}:",
-      ]),
-      ...only(
-        "i8 i16",
-        annotated((_, lr, sc) =>
-          maskedLoop(lr, sc, ["{signExtend}", "bne {new}, {compared}, {done}", "mv {new}, {value}"]),
-        ),
-      ),
-    },
+    cmpxchg: { ...loop("compareExchange"), ...only("i8 i16", loop("maskedCompareExchange")) },
   };
 }
 
@@ -121,12 +95,7 @@ function tableA6(target: string, tooWide: string): Lowering {
         "sll {mask}, {mask}, {shift}",
       ),
       ones: spelled({ i8: "255", i16: "65535" }),
-      merge: always(
-        "sll {new}, {new}, {shift}",
-        "xor {new}, {new}, {old}",
-        "and {new}, {new}, {mask}",
-        "xor {new}, {new}, {old}",
-      ),
+      merge: mergeWith("sll"),
       signExtend: always("slli {new}, {result}, {unusedBits}", "srai {new}, {new}, {unusedBits}"),
       operator: spelled({ add: "add", sub: "sub", and: "and", or: "or", xor: "xor" }),
       // Sign extension keeps the unsigned order too.
