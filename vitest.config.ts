@@ -6,6 +6,8 @@ export default defineConfig({
     include: ["test/**/*.test.ts", "examples/**/*.test.ts"],
     // Many tests wait for a compiler or the command, so vitest's default of one core less leaves a small machine half idle.
     maxWorkers: "100%",
+    // A test that returns before its first assertion fails.
+    expect: { requireAssertions: true },
     testTimeout: 300_000,
     hookTimeout: 120_000,
   },

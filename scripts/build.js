@@ -1,4 +1,6 @@
 // Bundles the command, the library and the page into dist, or into the folder that is given.
+import { execFileSync } from "node:child_process";
+import { createHash } from "node:crypto";
 import {
   chmodSync,
   existsSync,
@@ -23,21 +25,9 @@ if (process.argv[2] && !existsSync(join(outdir, "node_modules"))) {
   writeFileSync(join(outdir, "package.json"), '{"type":"module"}');
 }
 
-// Each command is a chunk of its own, so that a small test loads only what it uses.
-const bundles = await build({
+const forNode = {
   absWorkingDir: root,
-  entryPoints: Object.fromEntries(
-    Object.entries({
-      fenceline: "src/cli/main.ts",
-      "run-worker": "src/cli/commands/run/worker.ts",
-      "campaign-worker": "src/explorer/node/campaign-worker.ts",
-      index: "src/index.ts",
-      vitest: "src/vitest.ts",
-    }).filter(([, file]) => existsSync(join(root, file))),
-  ),
-  outdir,
   bundle: true,
-  splitting: true,
   minifyWhitespace: true,
   minifySyntax: true,
   lineLimit: 200,
@@ -47,15 +37,68 @@ const bundles = await build({
   external: Object.keys({ ...dependencies, ...peerDependencies }),
   define: { FENCELINE_VERSION: JSON.stringify(version) },
   logLevel: "warning",
+};
+
+// Each command is a chunk of its own, so that a small test loads only what it uses.
+const bundles = await build({
+  ...forNode,
+  entryPoints: Object.fromEntries(
+    Object.entries({
+      main: "src/cli/main.ts",
+      "run-worker": "src/cli/commands/run/worker.ts",
+      "campaign-worker": "src/explorer/node/campaign-worker.ts",
+      index: "src/index.ts",
+      vitest: "src/vitest.ts",
+    }).filter(([, file]) => existsSync(join(root, file))),
+  ),
+  outdir,
+  splitting: true,
   metafile: true,
 });
 
-// The page's script goes whole into every HTML export, so it carries the licences of the libraries in it.
-const licences = ["d3", "xstate", "fastest-levenshtein"].map((name) => {
-  const folder = join(root, "node_modules", name);
-  const file = readdirSync(folder).find((entry) => entry.startsWith("LICENSE"));
-  return `${name}\n${readFileSync(join(folder, file), "utf8")}`;
+/** A comment with the licences of the libraries that a bundle holds. */
+function licencesOf(names) {
+  const texts = names.map((name) => {
+    const folder = join(root, "node_modules", name);
+    const file = readdirSync(folder).find((entry) => entry.startsWith("LICENSE"));
+    return `${name}\n${readFileSync(join(folder, file), "utf8")}`;
+  });
+  return `/*\n${texts.join("\n")}*/`;
+}
+
+// The command once more, as the one script that src/cli/launcher.ts runs.
+const inScript = ["commander", "fastest-levenshtein", "shell-quote"];
+const { outputFiles } = await build({
+  ...forNode,
+  entryPoints: ["src/cli/main.ts"],
+  write: false,
+  format: "cjs",
+  external: forNode.external.filter((name) => !inScript.includes(name)),
+  supported: { "dynamic-import": false },
+  define: { ...forNode.define, "import.meta.url": "scriptUrl" },
+  banner: { js: '(function (require, scriptUrl) { "use strict";' },
+  footer: { js: `})\n${licencesOf(inScript)}` },
 });
+const script = `script-${createHash("sha256").update(outputFiles[0].contents).digest("hex").slice(0, 12)}`;
+writeFileSync(join(outdir, `${script}.js`), outputFiles[0].contents);
+await build({
+  ...forNode,
+  entryPoints: { fenceline: "src/cli/launcher.ts" },
+  outdir,
+  define: { FENCELINE_SCRIPT: JSON.stringify(script) },
+});
+
+// Each run adds the functions that it calls to the bytecode.
+const firstRuns = [
+  ["check", "examples/message-passing.ll", "--target", "aarch64"],
+  ["run", "examples/store-buffering.litmus"],
+];
+for (const args of existsSync(join(outdir, `${script}.bytecode`)) ? [] : firstRuns) {
+  const env = { ...process.env, FENCELINE_SAVE_BYTECODE: "1" };
+  execFileSync(process.execPath, [join(outdir, "fenceline.js"), ...args], { cwd: root, env });
+}
+
+// The page's script goes whole into every HTML export.
 await build({
   absWorkingDir: root,
   entryPoints: { page: "viz/page/main.ts" },
@@ -64,13 +107,19 @@ await build({
   minify: true,
   format: "iife",
   target: "es2023",
-  footer: { js: `/*\n${licences.join("\n")}*/` },
+  footer: { js: licencesOf(["d3", "xstate", "fastest-levenshtein"]) },
   logLevel: "warning",
 });
 
 // Old chunks go last, so that a command can run while the folder is rebuilt.
-const built = new Set(["page.js", ...Object.keys(bundles.metafile.outputs).map((file) => basename(file))]);
+const built = new Set([
+  "page.js",
+  "fenceline.js",
+  `${script}.js`,
+  `${script}.bytecode`,
+  ...Object.keys(bundles.metafile.outputs).map((file) => basename(file)),
+]);
 for (const file of readdirSync(outdir)) {
-  if (file.endsWith(".js") && !built.has(file)) rmSync(join(outdir, file), { force: true });
+  if (/\.(js|bytecode)$/.test(file) && !built.has(file)) rmSync(join(outdir, file), { force: true });
 }
 chmodSync(join(outdir, "fenceline.js"), 0o755);

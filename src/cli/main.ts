@@ -1,4 +1,3 @@
-#!/usr/bin/env node
 /** The command line. Each command is loaded only when it runs, which keeps a small test quick. */
 import { Command, CommanderError, type Option } from "commander";
 import { formatDiagnostic, InputError } from "../syntax/diagnostic.js";
@@ -155,8 +154,8 @@ function exitCodeOf(error: unknown): Exit {
 }
 
 process.on("uncaughtException", (error) => process.exit(exitCodeOf(error)));
-try {
-  await commandLine().parseAsync();
-} catch (error) {
-  process.exitCode = exitCodeOf(error);
-}
+commandLine()
+  .parseAsync()
+  .catch((error) => {
+    process.exitCode = exitCodeOf(error);
+  });

@@ -41,5 +41,6 @@ export function warn(line: string): void {
   process.stderr.write(`${line}\n`);
 }
 
+/** `toLocaleString` would first spend longer on its tables than a small check takes. */
 export const count = (number: number, noun: string): string =>
-  `${number.toLocaleString("en-US")} ${noun}${number === 1 ? "" : "s"}`;
+  `${String(number).replace(/\B(?=(\d{3})+$)/g, ",")} ${noun}${number === 1 ? "" : "s"}`;

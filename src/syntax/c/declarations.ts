@@ -9,12 +9,25 @@ import { constantOf, readInitialiser, storeInitialiser } from "./initialisers.js
 import { readStringBytes } from "./literals.js";
 import { readBlock } from "./statements.js";
 import { type Token, tokensAt } from "./tokens.js";
-import { alignOfC, type CType, cInt, cVoid, type FunctionType, irTypeOf, isComplete, isScalar } from "./types.js";
+import {
+  alignOfC,
+  type CType,
+  cInt,
+  cVoid,
+  type FunctionType,
+  integer,
+  irTypeOf,
+  isComplete,
+  isScalar,
+} from "./types.js";
 import type { Binding, FunctionState, Unit, Value } from "./unit.js";
 import { convert, globalAddress, initialise, temporary } from "./values.js";
 
 /** The standard names that nearly every file uses, and whose meaning depends on no file or platform. */
-const everyUnit = new Map<string, Binding>();
+const everyUnit: ReadonlyMap<string, Binding> = new Map([
+  ["atomic_int", { kind: "type", type: { ...cInt, atomic: true } }],
+  ["atomic_uint", { kind: "type", type: { ...integer(32, false), atomic: true } }],
+]);
 
 /** A standard name is declared when it is first used. */
 export function lookUp(unit: Unit, name: Token): Binding | undefined {
@@ -25,9 +38,7 @@ export function lookUp(unit: Unit, name: Token): Binding | undefined {
   unit.scopes = [scopes[0]];
   cursor.within(tokensAt(text, name, cursor.spanAt), () => readDeclaration(unit));
   unit.scopes = scopes;
-  const declared = unit.find(name.text);
-  if (declared && /^atomic_u?int$/.test(name.text)) everyUnit.set(name.text, declared);
-  return declared;
+  return unit.find(name.text);
 }
 
 function bind(unit: Unit, name: string, value: Value): void {

@@ -2,7 +2,7 @@ import { notModelled } from "../diagnostic.js";
 import type { Operand } from "../ir.js";
 import { checkNotKernel } from "../litmus/scope.js";
 import { booleanType, intConstant } from "../typing.js";
-import { findBuiltin } from "./builtins/table.js";
+import { builtins } from "./builtins/table.js";
 import { lookUp } from "./declarations.js";
 import { readTypeName, startsType } from "./declarators.js";
 import { memoryOrders, needsClang } from "./headers.js";
@@ -319,7 +319,7 @@ function readName(unit: Unit, name: Token): Value {
   const order = memoryOrders.get(name.text);
   if (order !== undefined && !unit.find(name.text)) return intValue(order);
   const isUndefinedCall = cursor.sees("(") && !unit.functions.get(name.text)?.blocks.length;
-  const builtin = isUndefinedCall ? findBuiltin(name.text) : undefined;
+  const builtin = isUndefinedCall ? builtins.get(name.text) : undefined;
   if (builtin) {
     const values = readArguments(unit);
     unit.at(name);

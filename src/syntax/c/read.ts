@@ -5,7 +5,7 @@ import { defaultLimits } from "../limits.js";
 import { spanFinder } from "../line-index.js";
 import { checkFileSize } from "../past-limit.js";
 import type { Program } from "../program.js";
-import { findBuiltin } from "./builtins/table.js";
+import { builtins } from "./builtins/table.js";
 import { readTranslationUnit } from "./declarations.js";
 import { readConstant } from "./expressions.js";
 import { predefinedMacro } from "./headers.js";
@@ -30,7 +30,7 @@ export function translate(unit: Unit, defines: readonly string[] = []): void {
   const { cursor, platform } = unit;
   const tokens = preprocess(cursor, {
     predefined: (name) => given.get(name) ?? predefinedMacro(name, platform),
-    isBuiltin: (name) => findBuiltin(name) !== undefined,
+    isBuiltin: (name) => builtins.has(name),
     holds: (condition) => cursor.within(condition, () => readConstant(unit)) !== 0n,
   });
   cursor.within(tokens, () => readTranslationUnit(unit));

@@ -47,7 +47,7 @@ describe.each(targets.map(({ name }) => name))("the search on %s and on the IR",
         const machine = executable.memorySystem.machine(paths, executable);
         const states = new Map([["", machine.initial()]]);
         for (const state of states.values()) {
-          if (--budget < 0) return;
+          fc.pre(--budget >= 0);
           const { values } = machine.finished(state) ? resultOfRun(executable, paths, machine, state) : {};
           if (values) found.add(keyOf(values));
           for (const next of machine.enabled(state).map((step) => machine.next(state, step)))
