@@ -86,6 +86,7 @@ export function loadAssembly(
   supplyInitialValues(loaded.valueless ?? [], module, layout, image);
   const observed = placesOf(cells, (name) => image.symbols.get(name)?.address);
   markResultCells(cells, resultGlobalsOf(module), observed, image);
+  // With the spread first, V8 would make a new hidden class for each program.
   return { observed, ...loaded };
 }
 

@@ -39,7 +39,7 @@ export interface Thread {
   returnTo(instruction: number): void;
   /** Ends the thread, with the value that `pthread_join` receives. */
   exit(result?: Value): never;
-  /** The same, but it returns, which is quicker. The instruction may do nothing more. */
+  /** The same, but it returns: V8 never optimises a function that always throws. The instruction may do nothing more. */
   finish(result?: Value): void;
 
   /** Whether a one-bit value is 1. Later accesses get a control dependency on it. */

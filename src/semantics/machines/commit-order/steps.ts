@@ -32,6 +32,7 @@ export class CommitSteps {
   private readonly constants: (number | undefined)[];
   private state: State = noState;
   private thread = 0;
+  /** V8 makes an arrow in a field in old space, where it would keep a whole exploration alive. */
   private readonly resultOfRead = this.resultOfOwn.bind(this);
 
   constructor(

@@ -25,6 +25,7 @@ export class GlobalSteps {
   private readonly constants: (number | undefined)[];
   private state: State;
   private base = 0;
+  /** V8 makes an arrow in a field in old space, where it would keep a whole exploration alive. */
   private readonly resultOfRead = this.resultOfOwn.bind(this);
 
   constructor(
