@@ -8,6 +8,7 @@ import { loongarch64 } from "./loongarch/target.js";
 import { mipsTargets } from "./mips/target.js";
 import { ppc64, ppc64le } from "./power/target.js";
 import { riscv32, riscv64 } from "./riscv/target.js";
+import { s390x } from "./systemz/target.js";
 import { wasm32 } from "./wasm/target.js";
 import { i686, x86_64 } from "./x86/target.js";
 
@@ -22,6 +23,7 @@ export const targets: readonly Target[] = [
   armv7,
   loongarch64,
   ...mipsTargets,
+  s390x,
   wasm32,
   amdgcn,
 ];

@@ -80,6 +80,8 @@ export class Builder {
   readonly callees = new Map<string, Signature>();
   /** The latest `cmpxchg` that a table lowered, and the number of steps at its end. */
   latestExchange: { readonly old: Scalar; readonly expected: Scalar; readonly end: number } | undefined;
+  /** Where the result goes, if the caller says so. */
+  resultAddress: Scalar | undefined;
   private scratchSlot: FramePlace | undefined;
 
   constructor(readonly context: Context) {

@@ -1,9 +1,11 @@
 /** The code generator of every machine with registers, from a description of the architecture. */
+
 import { notModelled } from "../../syntax/diagnostic.js";
 import { alignUp } from "../../syntax/layout.js";
 import type { Hardware } from "../contract/target.js";
 import { allocateRegisters } from "./allocate.js";
 import type { Builder, Generator, SelectedFunction } from "./builder.js";
+import { byReference, type Calls } from "./by-reference.js";
 import { type Convention, call, enter, leave } from "./convention.js";
 import { elfData } from "./data.js";
 import { type FramePlace, fillTemplate, type Listing, type Step, symbolText, type Virtual } from "./steps.js";
@@ -17,6 +19,7 @@ export interface Architecture extends Pick<Generator, "wordBits" | "narrowBits" 
   /** A register in a view, or nothing if it lacks that view. */
   readonly view: (register: string, view: string) => string | undefined;
   readonly convention: (hardware: Hardware) => Convention;
+  readonly passesPairsByReference?: boolean;
 
   /** These are given whole registers, or registers at the width `bits`. */
   readonly constant: (register: string, value: bigint, bits: number) => readonly string[];
@@ -46,6 +49,11 @@ export function registerMachine(architecture: Architecture): Generator {
   const clobbers = 2 ** callerSaved.length - 1;
   const conventionOf = ({ context }: Builder): Convention => architecture.convention(context.hardware);
   const printer = new Printer(architecture, registers);
+  const calls: Calls = {
+    enter: (b, signature) => enter(b, conventionOf(b), signature),
+    leave: (b, signature, values) => leave(b, conventionOf(b), signature, values),
+    call: (b, callee, signature, values) => call(b, conventionOf(b), clobbers, callee, signature, values),
+  };
   return {
     wordBits,
     narrowBits,
@@ -54,9 +62,7 @@ export function registerMachine(architecture: Architecture): Generator {
     views: [...widths, "imm", ...(architecture.views ?? [])],
     data: elfData,
     registerNamed: (name) => printer.numbers.get(name),
-    enter: (b, signature) => enter(b, conventionOf(b), signature),
-    leave: (b, signature, values) => leave(b, conventionOf(b), signature, values),
-    call: (b, callee, signature, values) => call(b, conventionOf(b), clobbers, callee, signature, values),
+    ...(architecture.passesPairsByReference ? byReference(calls) : calls),
     print(functions, listing) {
       listing.addIndented([...(architecture.preamble ?? []), ".text"]);
       for (const selected of functions) printer.print(selected, listing);

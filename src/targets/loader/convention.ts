@@ -27,6 +27,8 @@ export interface CallingConvention {
   readonly alignsPairs?: boolean;
   /** 64-bit Windows: a value of two words goes by way of memory, which is not modelled. */
   readonly passesPairsInMemory?: boolean;
+  /** s390x: such an argument is the address of a copy, and such a result goes where a first, hidden one points. */
+  readonly passesPairsByReference?: boolean;
   /** Whether a 32-bit result is sign-extended to a word. */
   readonly signExtends?: boolean;
   readonly floats?: FloatPassing;
@@ -73,14 +75,17 @@ export function enterFunction(thread: Thread, convention: CallingConvention, val
   thread.set(convention.threadPointer, constant(wordBits, threadPointer(thread.index)));
 }
 
+const isByReference = ({ passesPairsByReference, wordBits }: CallingConvention, scalar: Scalar | undefined): boolean =>
+  passesPairsByReference === true && scalar !== undefined && bitsOfScalar(scalar, wordBits) > wordBits;
+
 export function argumentsOf(
   thread: Thread,
   convention: CallingConvention,
-  parameters: readonly Scalar[],
+  { parameters, result }: Pick<Routine, "parameters" | "result">,
   pushed: number,
 ): Value[] {
   const { wordBits, floats } = convention;
-  let words = 0;
+  let words = isByReference(convention, result) ? 1 : 0;
   let floatCount = 0;
   const nextWord = (): Value => {
     const stacked = words++ - convention.arguments.length;
@@ -96,6 +101,7 @@ export function argumentsOf(
       return float;
     }
     if (bits <= wordBits) return extract(nextWord(), 0, bits);
+    if (convention.passesPairsByReference) return load(thread, nextWord(), bits / 8);
     if (convention.alignsPairs) words = alignUp(words, 2);
     let value = nextWord();
     while (value.width < bits) value = joined(thread, value, nextWord());
@@ -124,9 +130,11 @@ export function callRoutine(
   if (convention.passesPairsInMemory && [routine.result, ...routine.parameters].some(isPair))
     throw notModelled("a call with a 128-bit value under this calling convention");
   const pushed = isTailCall && link === undefined ? wordBits / 8 : 0;
-  const result = routine.run(thread, argumentsOf(thread, convention, routine.parameters, pushed));
+  const result = routine.run(thread, argumentsOf(thread, convention, routine, pushed));
+  const isStored = result && isByReference(convention, routine.result);
+  if (isStored) store(thread, thread.get(convention.arguments[0]), result);
   for (const register of convention.callerSaved) thread.set(register, thread.executable.initialRegister(register));
-  if (result && routine.result) setResult(thread, convention, routine.result, result);
+  if (result && routine.result && !isStored) setResult(thread, convention, routine.result, result);
   if (!isTailCall) {
     if (link !== undefined) thread.set(link, thread.executable.initialRegister(link));
     return;

@@ -63,7 +63,12 @@ export function withSequence(
 
   const enter: Run = (thread) => {
     for (const { number } of watched) thread.set(callers + number, thread.get(number));
-    const values = argumentsOf(thread, convention, holders.map(scalarOf), link === undefined ? wordBits / 8 : 0);
+    const values = argumentsOf(
+      thread,
+      convention,
+      { parameters: holders.map(scalarOf), result: result && scalarOf(result) },
+      link === undefined ? wordBits / 8 : 0,
+    );
     for (const { number } of watched) {
       const garbage = executable.initialRegister(number);
       if (number !== stackPointer && number !== threadPointer)

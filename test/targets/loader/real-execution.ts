@@ -25,6 +25,8 @@ const entryPoints = {
     `.option pic0; la $25,all; jalr $25; li $4,1; la $5,out; li $6,${size}; li $2,4004; syscall; li $4,0; li $2,4001; syscall`,
   n64: (size) =>
     `bal here; here: .cpsetup $31,$16,here; dla $25,all; jalr $25; li $4,1; dla $5,out; li $6,${size}; li $2,5001; syscall; li $4,0; li $2,5058; syscall`,
+  s390x: (size) =>
+    `aghi %r15,-160; brasl %r14,all; lghi %r2,1; larl %r3,out; lgfi %r4,${size}; svc 4; lghi %r2,0; svc 1`,
   arm: (size) => `bl all; mov r0,#1; ldr r1,=out; ldr r2,=${size}; mov r7,#4; svc 0; mov r0,#0; mov r7,#1; svc 0`,
 };
 
@@ -65,6 +67,7 @@ const architectures = {
     wordBits: 64,
     atomicBits: 64,
   },
+  s390x: { triple: "s390x-linux-gnu", emulator: "qemu-s390x", entry: "s390x", wordBits: 64, atomicBits: 64 },
   armv7: { triple: "armv7-linux-gnueabihf", emulator: "qemu-arm", entry: "arm", wordBits: 32, atomicBits: 64 },
 };
 
@@ -109,6 +112,10 @@ export const machines = {
   "mips64el release 6": { ...withClang("mips64el", "-march=mips64r6"), cpu: "mips64r6" },
   "mipsel through GCC": withGcc("mipsel", "mipsel-linux-gnu-gcc"),
   "mips64 through GCC": withGcc("mips64", "mips64-linux-gnuabi64-gcc"),
+  s390x: withClang("s390x", "-march=z10"),
+  "s390x on the zEC12": withClang("s390x", "-march=zEC12"),
+  "s390x on the z15": withClang("s390x", "-march=z15"),
+  "s390x through GCC": withGcc("s390x", "s390x-linux-gnu-gcc"),
   "x86_64 through GCC": withGcc("x86_64", "gcc"),
   "aarch64 through GCC": withGcc("aarch64", "aarch64-linux-gnu-gcc"),
   "riscv64 through GCC": withGcc("riscv64", "riscv64-linux-gnu-gcc"),
