@@ -13,6 +13,8 @@ export type { OperationOptions } from "./explorer/harness/node/operation.js";
 export type { FunctionRefusal, FunctionReport } from "./explorer/harness/report.js";
 export type { CampaignProgress } from "./explorer/node/campaign.js";
 export { loadLowering } from "./explorer/node/lowering-file.js";
+export type { QualifyOptions, QualifyProgress } from "./explorer/qualify/node/qualification.js";
+export type { QualifyFinding, QualifyReport } from "./explorer/qualify/report.js";
 export {
   type ArbitraryOptions,
   cyclePrograms,
@@ -34,6 +36,7 @@ export {
   type Program,
   type ProgramOptions,
 } from "./library/program.js";
+export { qualify } from "./library/qualify.js";
 export { InputError } from "./syntax/diagnostic.js";
 export { defineLowering, type LoweringDefinition } from "./targets/codegen/user-lowering.js";
 export type { Lowering } from "./targets/contract/lowering.js";

@@ -46,7 +46,7 @@ const commands: readonly Definition[] = [
     load: async () => (await import("./commands/lower.js")).lower,
   },
   {
-    usage: "check [file]",
+    usage: "check [paths...]",
     summary: "compare a program's outcomes with its lowering's",
     options: () => [
       ...are.machineOptions(),
@@ -60,7 +60,7 @@ const commands: readonly Definition[] = [
     examples: [
       "check mp.ll --target aarch64 --llc llc-22 --mattr +lse",
       "check before.ll --against after.ll",
-      "check atomics.ll --each-function --llc llc-22",
+      "check atomics.ll tests/ --each-function --llc llc-22",
     ],
     load: async () => (await import("./commands/check.js")).check,
   },
@@ -83,6 +83,18 @@ const commands: readonly Definition[] = [
     ],
     searches: true,
     load: async () => (await import("./commands/explore.js")).exploreCommand,
+  },
+  {
+    usage: "qualify",
+    summary: "check every atomic operation of a compiler in every configuration, and list each root cause once",
+    options: () => [...are.qualifyOptions(), are.jsonOption(), ...are.baselineOptions()],
+    examples: [
+      "qualify --llc llc-22 --target aarch64",
+      "qualify --llc build/bin/llc --baseline known.json",
+      'qualify --cc "riscv64-linux-gnu-gcc"',
+    ],
+    searches: true,
+    load: async () => (await import("./commands/qualify.js")).qualifyCommand,
   },
   {
     usage: "audit",

@@ -153,6 +153,26 @@ export const campaignOptions = (): Option[] =>
     option("--allow-refused", "exit with 0 although programs were refused or a compiler crashed"),
   ]);
 
+export const qualifyOptions = (): Option[] => [
+  ...group("Machine", [
+    option(
+      "--target <names>",
+      "the targets, parted by commas; it may be repeated (default: all that the compiler has)",
+    ).argParser((names, earlier: string | undefined) => (earlier ? `${earlier},${names}` : names)),
+  ]),
+  ...machineOptions().slice(1),
+  ...loweringOptions().filter(({ long }) => !["--mix", "--opt", "--passes"].includes(long ?? "")),
+  ...group("Search", [
+    seconds("--time <seconds>", "for all of it (default: the whole matrix, and 15 s of random search for each target)"),
+    whole("--seed <n>", "the seed of the random search (default: 1)", -(2 ** 31), 2 ** 53 - 2),
+    whole("--jobs <n>", "worker processes (default: one for each core)", 1, 256),
+    queueOption(),
+    option("--out <dir>", "where findings and the state go (default: fenceline-findings)"),
+    option("--resume", "go on with the qualification in --out; give the other options again"),
+    option("--allow-refused", "exit with 0 although some cells were refused"),
+  ]),
+];
+
 export const baselineOptions = (): Option[] =>
   group("Output", [
     option("--baseline <file>", "known findings, which do not fail; a file that does not exist yet records this run's"),

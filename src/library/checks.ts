@@ -4,7 +4,7 @@ import { checkProgram, runProgram } from "../explorer/check/node/request.js";
 import type { LoweringOptions, MachineOptions } from "../explorer/check/options.js";
 import { type LoweringReport, loweringReport } from "../explorer/check/pipeline.js";
 import { type ProblemReport, problemsOf } from "../explorer/check/report.js";
-import { checkEachFunction, type FunctionsOptions } from "../explorer/harness/node/functions.js";
+import { checkEachFunction, type FunctionsOptions, newSession } from "../explorer/harness/node/functions.js";
 import { checkSequence, type OperationOptions } from "../explorer/harness/node/operation.js";
 import {
   type FunctionRefusal,
@@ -33,14 +33,18 @@ export const checkLowering = (program: Program, options: LoweringOptions = {}): 
   loweringReport(checkProgram(program, options));
 
 /** Checks each function of a program that has no threads, as `check --each-function` does. */
-export function checkFunctions(program: Program, options: FunctionsOptions = {}): (FunctionReport | FunctionRefusal)[] {
+export async function checkFunctions(
+  program: Program,
+  options: FunctionsOptions = {},
+): Promise<(FunctionReport | FunctionRefusal)[]> {
   const reports: (FunctionReport | FunctionRefusal)[] = [];
-  for (const event of checkEachFunction(program, options)) if (event.kind !== "end") reports.push(reportOfEvent(event));
+  for (const event of checkEachFunction(program, options, await newSession()))
+    if (event.kind !== "end") reports.push(reportOfEvent(event));
   return reports;
 }
 
 /** Checks the sequence in `asm` against an operation such as `atomicrmw xchg acquire i32`, as `check --op` does. */
-export function checkOperation(operation: string, options: OperationOptions): FunctionReport {
-  const checked = checkSequence(operation, options);
+export async function checkOperation(operation: string, options: OperationOptions): Promise<FunctionReport> {
+  const checked = await checkSequence(operation, options);
   return functionReport(checked.result, checked);
 }

@@ -12,19 +12,24 @@ export interface MachineChoice {
   readonly cpu?: string;
   /** As `--mattr` has them: `+lse,-rcpc`. They add to the target's defaults. */
   readonly features?: string;
+  /** Whether it has only what is named here, and not the target's default processor and features. */
+  readonly isExact?: boolean;
+  /** The widest float that is passed in a floating-point register, where a flag or an attribute says. */
+  readonly floatBits?: number;
 }
 
-export const joinFeatures = (...lists: (string | undefined)[]): string | undefined =>
-  [
-    ...new Set(
-      lists
-        .flatMap((list) => list?.split(",") ?? [])
-        .filter(Boolean)
-        .reverse(),
-    ),
-  ]
-    .reverse()
-    .join(",") || undefined;
+/** Only the last word on each feature is kept: llc does not fully undo `+a` by a later `-a`. */
+export function joinFeatures(...lists: (string | undefined)[]): string | undefined {
+  const flags = lists.flatMap((list) => list?.split(",") ?? []).filter(Boolean);
+  const nameOf = (flag: string): string => flag.replace(/^[+-]/, "");
+  return (
+    flags.filter((flag, i) => !flags.slice(i + 1).some((later) => nameOf(later) === nameOf(flag))).join(",") ||
+    undefined
+  );
+}
+
+/** These leave a machine with no floating-point registers. */
+const softFloat = /(?:^|,)(?:\+soft-float|-(?:fp-armv8|hard-float|fpregs|sse))(?:,|$)/;
 
 /** `specific` where it speaks, else `general`. A triple or processor of another target does not carry over. */
 export function overriding(general: MachineChoice, specific: MachineChoice): MachineChoice {
@@ -40,6 +45,8 @@ export function overriding(general: MachineChoice, specific: MachineChoice): Mac
     triple: specific.triple ?? general.triple,
     cpu: specific.cpu ?? general.cpu,
     features: joinFeatures(general.features, specific.features),
+    isExact: specific.isExact,
+    floatBits: specific.floatBits ?? general.floatBits,
   };
 }
 
@@ -60,22 +67,26 @@ export function hardwareOf(choice: MachineChoice): Hardware {
   const triple = choice.triple ?? target.triple;
   if (!target.triples.test(triple))
     throw new InputError(undefined, `the triple ${triple} is not one of ${target.name}`);
-  const cpu = choice.cpu ?? target.cpu;
-  const flags = joinFeatures(target.features, choice.features);
+  const defaults = choice.isExact ? undefined : target;
+  const cpu = choice.cpu ?? defaults?.cpu;
+  const flags = joinFeatures(defaults?.features, choice.features);
+  const processor = cpu ?? "generic";
   const closure = (name: string): Set<string> => {
     const all = new Set([name]);
     for (const member of all) for (const implied of target.implies(member)) all.add(implied);
     return all;
   };
   const features = new Set(
-    [...closure(triple), ...(cpu ? closure(cpu) : [])].filter((name) => name !== triple && name !== cpu),
+    [...closure(triple), ...closure(processor)].filter((name) => name !== triple && name !== processor),
   );
   for (const flag of flags?.split(",") ?? []) {
     const name = flag.trim().replace(/^[+-]/, "");
     if (flag.trim().startsWith("-")) features.delete(name);
     else for (const implied of closure(name)) features.add(implied);
   }
-  return { target, triple, cpu, flags, features, layout: target.layout(triple), key: [triple, ...features].join() };
+  const floatBits = softFloat.test(flags ?? "") ? 0 : (choice.floatBits ?? target.floatBits?.(triple, features) ?? 128);
+  const key = [triple, floatBits, ...features].join();
+  return { target, triple, cpu, flags, features, floatBits, layout: target.layout(triple), key };
 }
 
 export const nameOfHardware = ({ triple, cpu, flags }: Hardware): string =>

@@ -8,7 +8,8 @@ import { loweringOptionsOf, programAt } from "../library-options.js";
 import type { Options } from "../options.js";
 import { printCheck } from "../print/check.js";
 
-export async function check([file]: string[], options: Options): Promise<Exit> {
+export async function check(paths: string[], options: Options): Promise<Exit> {
+  const [file] = paths;
   if (options.op !== undefined) {
     if (file) throw new InputError(undefined, `--op stands for the program, so ${file} is one too many`);
     return (await import("./check-functions.js")).checkOperation(options.op, options);
@@ -16,7 +17,11 @@ export async function check([file]: string[], options: Options): Promise<Exit> {
   if (options.regs !== undefined) throw new InputError(undefined, "--regs needs --op");
   if (!file)
     throw new InputError(undefined, "there is no file to check", { help: "give a .ll or .c file, or --op with --asm" });
-  if (options.eachFunction) return (await import("./check-functions.js")).checkFunctions(file, options);
+  if (options.eachFunction) return (await import("./check-functions.js")).checkFunctions(paths, options);
+  if (paths.length > 1)
+    throw new InputError(undefined, `check takes one program, and ${paths[1]} is a second`, {
+      help: "only --each-function takes several",
+    });
   const baseline = await baselineOf(options);
   const checked = checkProgram(programAt(file, options), await loweringOptionsOf(options));
   const report = loweringReport(checked);

@@ -53,12 +53,22 @@ function coverageLines({ covered, uncovered, pairs }: Coverage): string[] {
 }
 
 /** The program and its lowering are in the finding's folder. */
-export const findingFields = ({ path, cause, operations, count: times, known }: FindingReport): FindingReport => ({
+export const findingFields = ({
   path,
   cause,
   operations,
   count: times,
   known,
+  root,
+  affects,
+}: FindingReport): FindingReport => ({
+  path,
+  cause,
+  operations,
+  count: times,
+  known,
+  root,
+  affects,
 });
 
 export function printCampaign(report: CampaignReport, recordedIn: string | undefined, { json }: Options): void {
@@ -67,6 +77,7 @@ export function printCampaign(report: CampaignReport, recordedIn: string | undef
     printJson({
       ...report,
       findings: findings.map(findingFields),
+      crashes: report.crashes?.map(({ program: _, ...rest }) => rest),
       unchecked: unchecked.map(({ program: _, ...rest }) => rest),
     });
     return;
@@ -75,10 +86,14 @@ export function printCampaign(report: CampaignReport, recordedIn: string | undef
   for (const { kind, cause, count: times, path } of unchecked)
     print(`${count(times, "program")} ${kind}: ${cause} (${path})`);
   if (report.undefined > 0) print(`${count(report.undefined, "program")} left out, whose source is undefined`);
-  for (const { cause, count: times, operations, path, known, program } of findings)
+  for (const { cause, count: times, path } of report.crashes ?? [])
+    print(`Crash: ${cause} (${count(times, "program")}): ${path}`);
+  for (const { cause, count: times, operations, path, known, program, root, affects = [] } of findings) {
     print(
       `${known ? "Known" : "Finding"}: ${cause} (${count(times, "program")}, the smallest of ${count(operations, "operation")}): ${path}${program ? "" : " (no longer there)"}`,
     );
+    if (root) print(`  Root cause: ${affects.join(", ")}: ${root.what}`);
+  }
   if (recordedIn) print(`The findings are recorded in ${recordedIn}.`);
   print(
     `${verdictText(verdict)} by ${lowering} on ${machine}: ${count(checked, "program")} in ${seconds.toFixed(1)} s, seed ${seed}${shortfall ? ` (${shortfall})` : ""}`,

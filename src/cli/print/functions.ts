@@ -1,7 +1,6 @@
 /** Prints a line for each function that was checked alone, and gathers the exit code. */
-import type { Checked } from "../../explorer/check/pipeline.js";
-import { type CheckReport, checkReport, indented, violationText } from "../../explorer/check/report.js";
-import type { FunctionVerdict } from "../../explorer/harness/each-function.js";
+import { indented, violationReport, violationText } from "../../explorer/check/report.js";
+import type { Examined } from "../../explorer/harness/examination.js";
 import {
   checkedFunction,
   type FunctionEvent,
@@ -9,76 +8,123 @@ import {
   functionReport,
   harnessText,
   reportOfEvent,
+  valuesOf,
 } from "../../explorer/harness/report.js";
 import type { Baseline } from "../../explorer/node/baseline.js";
-import { Exit, worstOf } from "../exit.js";
-import { exitOf, isKnown, saveBaseline } from "../known-violations.js";
+import { refusalCause } from "../../explorer/qualify/refusal.js";
+import { Exit, exitOfVerdict, worstOf } from "../exit.js";
+import { saveBaseline } from "../known-violations.js";
 import type { Options } from "../options.js";
 import { count, print, printJson, verdictText } from "./output.js";
 
-function lineOf(result: FunctionVerdict, { verdict, reason, violations }: CheckReport, known = false): string {
-  const { name, harness } = result;
+function lineOf(result: Examined, known = false): string {
+  const { name, verdict, reason } = result;
   const head = `${name}: ${verdictText(verdict)}`;
-  if (verdict === "preserved") return head;
+  if (verdict === "preserved") return `${head} (values ${valuesOf(result)})`;
+  const evidence = result.evidence();
+  const { harness, comparison } = evidence;
   if (known || verdict === "inconclusive") return `${head} (${harness.shape.name}: ${reason ?? "known"})`;
-  const threads = harnessText(result)
+  const threads = harnessText(evidence)
     .split("\n\n")
     .filter((part) => harness.program.threads.some((thread) => part.includes(`@${thread}(`)));
-  return `${head} (${harness.shape.name})\n${indented([...threads, violationText(violations[0])].join("\n"))}`;
+  const violation = violationText(violationReport(comparison.target, comparison.violations[0]));
+  return `${head} (it ${result.faults[0].symptom}: ${harness.shape.name})\n${indented([...threads, violation].join("\n"))}`;
 }
+
+/** The first release recorded an outcome of a harness that is no longer run. Such an entry stands for any fault. */
+const isOutcome = (cause: string): boolean => /^\S+=|^\(no globals\)$/.test(cause);
+
+class Tally extends Map<string, number> {
+  add(name: string): void {
+    this.set(name, (this.get(name) ?? 0) + 1);
+  }
+
+  text(): string {
+    return [...this].map(([verdict, number]) => `${count(number, "function")} ${verdict}`).join(", ");
+  }
+}
+
+const mostCauses = 10;
 
 export class FunctionPrinter {
   private exit: Exit = Exit.ok;
-  /** The verdicts of the group in hand. */
-  private readonly tally = new Map<string, number>();
+  /** The verdicts of the group in hand, and of the whole run. */
+  private readonly group = new Tally();
+  private readonly total = new Tally();
+  private readonly refusals = new Tally();
+  private proved = 0;
   /** The first function that is violated, or else the first. */
-  private graphed: Checked | undefined;
+  private graphed: { readonly result: Examined; readonly group: FunctionGroup } | undefined;
 
   constructor(
-    private readonly file: string,
     private readonly baseline: Baseline | undefined,
     private readonly options: Options,
   ) {}
 
-  show(event: FunctionEvent): void {
-    const { file, tally, options } = this;
+  show(file: string, event: FunctionEvent): void {
+    const { options } = this;
     if (event.kind === "end") {
-      const counts = [...tally].map(([verdict, number]) => `${count(number, "function")} ${verdict}`);
-      if (!options.json) print(`${file}: ${counts.join(", ")} by ${event.by} on ${event.machine}`);
-      tally.clear();
+      if (!options.json) print(`${file}: ${this.group.text()} by ${event.by} on ${event.machine}`);
+      this.group.clear();
       return;
     }
     if (event.kind === "function") {
       const { result } = event;
-      const verdict = "error" in result ? "refused" : result.comparison.verdict;
-      tally.set(verdict, (tally.get(verdict) ?? 0) + 1);
+      for (const tally of [this.group, this.total]) tally.add("error" in result ? "refused" : result.verdict);
       if (!("error" in result)) {
-        this.judge(result, event);
+        this.judge(file, result, event);
         return;
       }
-    }
+      this.refusals.add(refusalCause(result.error));
+    } else this.refusals.add(refusalCause(event.error));
     const refusal = reportOfEvent(event);
-    const what = refusal.function ?? `${file} on ${refusal.machine}`;
+    const what = refusal.function ?? (refusal.machine ? `${file} on ${refusal.machine}` : file);
     this.exit = worstOf(this.exit, Exit.badInput);
     if (options.json) printJson({ file, ...refusal });
     else print(`${what}: refused (${refusal.error?.replace("error: ", "")})`);
   }
 
-  private judge(result: FunctionVerdict, group: FunctionGroup): void {
-    const { file, baseline, options, graphed } = this;
-    const report = options.json ? functionReport(result, group) : checkReport(result.comparison);
-    const known = baseline && isKnown(baseline, [file, group.machine, ...group.flags, result.name].join(" "), report);
-    this.exit = worstOf(this.exit, exitOf(report, known));
-    if (!graphed || (report.verdict === "violated" && graphed.comparison.verdict !== "violated"))
-      this.graphed = checkedFunction(result, group);
-    if (options.json) printJson({ file, ...report, known });
-    else print(lineOf(result, report, known));
+  private judge(file: string, result: Examined, group: FunctionGroup): void {
+    const { baseline, options, graphed } = this;
+    const subject = [file, group.withDefaults ?? group.machine, ...group.flags, result.name].join(" ");
+    const accepted = result.faults.map(({ symptom: cause }) =>
+      baseline?.accepts({ subject, cause }, (other) => other === cause || isOutcome(other)),
+    );
+    const known = baseline && accepted.length > 0 && accepted.every(Boolean);
+    this.exit = worstOf(this.exit, known ? Exit.ok : exitOfVerdict[result.verdict]);
+    if (result.isProved) this.proved++;
+    if (!graphed || (result.verdict === "violated" && graphed.result.verdict !== "violated"))
+      this.graphed = { result, group };
+    if (options.json) printJson({ file, ...functionReport(result, group), known });
+    else print(lineOf(result, known));
+  }
+
+  summarise(files: number): void {
+    const { total, proved } = this;
+    const refusals = [...this.refusals].sort(([, a], [, b]) => b - a);
+    if (this.options.json) {
+      const [preserved, violated, inconclusive, refused] = ["preserved", "violated", "inconclusive", "refused"].map(
+        (name) => total.get(name) ?? 0,
+      );
+      const verdict = violated > 0 ? "violated" : inconclusive + refusals.length > 0 ? "inconclusive" : "preserved";
+      const functions = preserved + violated + inconclusive + refused;
+      const causes = refusals.map(([cause, count]) => ({ cause, count }));
+      printJson({ verdict, files, functions, preserved, proved, violated, inconclusive, refused, refusals: causes });
+      return;
+    }
+    print(`\n${count(files, "file")}: ${total.text() || "no function checked"}; the values of ${proved} are proved`);
+    for (const [cause, number] of refusals.slice(0, mostCauses)) print(`  ${number} refused: ${cause}`);
+    if (refusals.length > mostCauses) print(`  and ${count(refusals.length - mostCauses, "other cause")}`);
   }
 
   async finish(): Promise<Exit> {
     const { options, graphed } = this;
     saveBaseline(this.baseline, options);
-    if (options.graph && graphed) (await import("../../../viz/node/files.js")).writeGraph(options.graph, graphed);
+    if (options.graph && graphed)
+      (await import("../../../viz/node/files.js")).writeGraph(
+        options.graph,
+        checkedFunction(graphed.result.evidence(), graphed.group),
+      );
     return this.exit;
   }
 }

@@ -19,6 +19,17 @@ export function progress(line: string): void {
   showsProgress = line !== "";
 }
 
+let lastingAt = 0;
+
+/** Progress of work that takes minutes. Where there is no terminal, such as in CI, a line every ten seconds. */
+export function lasting(line: string): void {
+  if (isFancy(2)) progress(line);
+  else if (Date.now() - lastingAt >= 10_000) {
+    lastingAt = Date.now();
+    warn(line);
+  }
+}
+
 export function write(text: string): void {
   if (!isWatched) {
     isWatched = true;

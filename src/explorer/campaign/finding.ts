@@ -10,6 +10,7 @@ import type { Comparison } from "../check/compare.js";
 import { type CheckConfig, nameOfLowering } from "../check/config.js";
 import { checkLowered, type Lowered, pinned } from "../check/lowered.js";
 import { type ViolationReport, violationReport } from "../check/report.js";
+import type { Attribution } from "../qualify/attribution.js";
 
 export const findingVersion = 1;
 
@@ -17,6 +18,8 @@ export interface Finding {
   readonly version: typeof findingVersion;
   /** The operations to blame, such as `atomicrmw unused; fence acquire`. */
   readonly cause: string;
+  /** Where one operation is wrong by itself, which and how. */
+  readonly root?: Attribution;
   /** Memory operations and fences in the program. */
   readonly operations: number;
   /** The lowering or the compiler, with its flags. */

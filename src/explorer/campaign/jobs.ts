@@ -10,11 +10,15 @@ import { canonical } from "../generate/canonical.js";
 import { profileOf } from "../generate/profile.js";
 import { operationCount, type TestSpec } from "../generate/spec.js";
 import { requestOf } from "../generate/spec-program.js";
+import { Attributor, cellsIn } from "../qualify/attribution.js";
+import type { MatrixJob, MatrixResult } from "../qualify/jobs.js";
+import { refusalCause } from "../qualify/refusal.js";
 import { causeOf, causeOfText, causeText, fenced, isWithin, operationsOf, shapeOf } from "./cause.js";
 import { type Finding, findingOf, programText } from "./finding.js";
 import { shrunk } from "./shrinking.js";
 
 export type Job =
+  | MatrixJob
   | { readonly kind: "check"; readonly specs: readonly TestSpec[] }
   | { readonly kind: "shrink"; readonly spec: TestSpec; readonly known?: readonly string[] };
 
@@ -28,7 +32,7 @@ export interface ProgramResult {
   readonly program?: string;
 }
 
-export interface JobResult {
+export interface JobResult extends MatrixResult {
   readonly results: readonly ProgramResult[];
   /** Of a shrink, the smallest program. Of a check, its first alarm as it stands, in case there is no time to shrink it. */
   readonly finding?: Finding;
@@ -60,12 +64,17 @@ const candidatesAtOnce = 48;
 const programsInLockstep = 8;
 
 export class Checker {
+  private readonly attributor: Attributor;
+
   constructor(
     private readonly config: CheckConfig,
     private readonly translator: Translator,
-  ) {}
+  ) {
+    this.attributor = new Attributor(config, translator);
+  }
 
   perform(job: Job): JobResult {
+    if (job.kind === "part" || job.kind === "filing") throw new Error("a matrix's jobs need a worker");
     try {
       return job.kind === "check"
         ? this.check(job.specs)
@@ -86,6 +95,27 @@ export class Checker {
     const works = this.works(specs, onModuleCrash);
     for (let start = 0; start < works.length; start += together)
       yield* inLockstep(works.slice(start, start + together));
+  }
+
+  /** One line of assembly that cannot be read spoils its whole file. The programs of such a file are tried again in halves. */
+  private *separateAttempts(specs: readonly TestSpec[], onModuleCrash?: ModuleCrashListener): Generator<Attempt> {
+    const attempts = this.attempts(specs, programsInLockstep, onModuleCrash);
+    const spoilt: { readonly spec: TestSpec; readonly attempt: Attempt }[] = [];
+    const retried = (): Attempt[] => {
+      const run = spoilt.splice(0);
+      const halves = [run.slice(0, run.length >> 1), run.slice(run.length >> 1)];
+      if (run.length < 2) return run.map(({ attempt }) => attempt);
+      return halves.flatMap((half) => [...this.separateAttempts(half.map(({ spec }) => spec))]);
+    };
+    let index = 0;
+    for (const attempt of attempts) {
+      const [span, earlier] = [attempt.error?.span, spoilt[0]?.attempt.error?.span];
+      if (span?.line !== earlier?.line || span?.source.text !== earlier?.source.text) yield* retried();
+      if (span && this.translator.prefersBatches) spoilt.push({ spec: specs[index], attempt });
+      else yield attempt;
+      index++;
+    }
+    yield* retried();
   }
 
   private *attempt(program: Program, lower: () => Lowered): Stages<Attempt> {
@@ -112,7 +142,7 @@ export class Checker {
     const onModuleCrash: ModuleCrashListener = (cause, program) =>
       results.push({ index: -1, kind: "refused", cause, program });
     let index = -1;
-    for (const attempt of this.attempts(specs, programsInLockstep, onModuleCrash)) {
+    for (const attempt of this.separateAttempts(specs, onModuleCrash)) {
       const { comparison, error } = attempt;
       index++;
       if (comparison?.verdict === "preserved") continue;
@@ -130,7 +160,7 @@ export class Checker {
         kind === "refused" || kind === "inconclusive"
           ? programText(requestOf(specs[index]).program, this.config)
           : undefined;
-      results.push({ index, kind, cause: error?.message.replace(/\bp\d+_/g, "") ?? comparison?.reason ?? "", program });
+      results.push({ index, kind, cause: error ? refusalCause(error) : (comparison?.reason ?? ""), program });
     }
     return { results, finding };
   }
@@ -165,6 +195,7 @@ export class Checker {
     const { spec } = smallest;
     const cures = [...this.attempts(spec.threads.map((_, thread) => fenced(spec, thread)))];
     const blamed = cures.flatMap((attempt, thread) => (attempt.comparison?.verdict === "preserved" ? [thread] : []));
-    return this.findingOf(this.judge([spec])[0]() ?? smallest, blamed);
+    const root = this.attributor.attribute(cellsIn(spec, blamed));
+    return { ...this.findingOf(this.judge([spec])[0]() ?? smallest, blamed), root };
   }
 }

@@ -7,7 +7,7 @@ import { requestOf } from "../generate/spec-program.js";
 import type { Batch } from "./batches.js";
 import { type CheckedBatch, CheckedBatches } from "./checked-batches.js";
 import { type Finding, programText } from "./finding.js";
-import { explainedAway, type Group, withFinding } from "./groups.js";
+import { causesOf, explainedAway, type Group, withFinding } from "./groups.js";
 import type { Executor, JobResult, ProgramResult } from "./jobs.js";
 import type { Fingerprint } from "./seen.js";
 import { afterBatch, type CampaignState, causesFound } from "./state.js";
@@ -122,7 +122,7 @@ function lifeCycleOf(campaign: Campaign, batches: CheckedBatches) {
         campaign.executor.perform({
           kind: "shrink",
           spec: batch.specs[alarms[0].index],
-          known: groups.map(({ cause }) => cause),
+          known: groups.flatMap(causesOf),
         }),
       ),
       saveFinding: fromPromise<void, InHand["unsaved"]>(

@@ -31,6 +31,13 @@ export interface CampaignReport {
   readonly undefined: number;
   readonly seconds: number;
   readonly findings: readonly FindingReport[];
+  /** The compiler's crashes among the refused programs, one for each cause, with the program shrunk. */
+  readonly crashes?: readonly {
+    readonly cause: string;
+    readonly count: number;
+    readonly program: string;
+    readonly path?: string;
+  }[];
   readonly seed: number;
   readonly lowering: string;
   readonly machine: string;

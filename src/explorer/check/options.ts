@@ -27,6 +27,8 @@ export interface MachineOptions {
   readonly triple?: string;
   readonly mcpu?: string;
   readonly mattr?: string;
+  /** Leaves out the target's default processor and features, as a RUN line does. */
+  readonly exactMachine?: boolean;
   /** By default `llvm`. */
   readonly model?: IrModel;
   readonly limits?: Partial<Limits>;
@@ -94,7 +96,14 @@ export function machineOfOptions(options: CompilerOptions): MachineChoice {
   const { cflags = [], cc = [], llcFlags = [], llc = [] } = options;
   const inFlags = overriding(machineOfCFlags([...cflags, ...cc]), readLlcFlags([...llcFlags, ...llc]).machine);
   const { target, triple = inFlags.triple, mcpu: cpu = inFlags.cpu } = options;
-  return { target, triple, cpu, features: joinFeatures(inFlags.features, options.mattr) };
+  return {
+    target,
+    triple,
+    cpu,
+    features: joinFeatures(inFlags.features, options.mattr),
+    isExact: options.exactMachine,
+    floatBits: inFlags.floatBits,
+  };
 }
 
 /** The files of `asm`, and what a verdict calls them. */

@@ -105,7 +105,8 @@ function memoryEventOf(
   } as Event;
 }
 
-function judge({ threads, chains, placement, perWorkgroup }: Cycle, model: IrModel): string {
+/** The name of the axiom that the cycle's execution breaks, or "" where the IR allows it. */
+export function judge({ threads, chains, placement, perWorkgroup }: Cycle, model: IrModel): string {
   const nodes: Node[] = [];
   const ids = new Map<CycleEvent, number>();
   for (const [thread, events] of threads.entries()) {

@@ -1,8 +1,21 @@
 /** How a harness fits the code that a compiler makes. */
-import type { IrFunction } from "../../syntax/ir.js";
+import { lineOf, notModelled } from "../../syntax/diagnostic.js";
+import {
+  type CastOperator,
+  type Instruction,
+  type IrFunction,
+  intType,
+  type Operand,
+  type Parameter,
+  pointerType,
+  type Type,
+} from "../../syntax/ir.js";
 import { standardLowering } from "../../targets/codegen/lowering.js";
 import type { Lowering } from "../../targets/contract/lowering.js";
 import type { Hardware } from "../../targets/contract/target.js";
+import { hardwareOf, type MachineChoice } from "../../targets/hardware.js";
+import type { CallAction } from "./actions.js";
+import { isKernel, number } from "./fixture.js";
 
 /** A compiler uses the features that the machine has, and so does the table that goes with it. */
 export function loweringOfAbi(hardware: Hardware): Lowering {
@@ -10,6 +23,11 @@ export function loweringOfAbi(hardware: Hardware): Lowering {
   const fits = ({ cpu, features }: Lowering): boolean =>
     !cpu && (features?.split(",").every((flag) => hardware.features.has(flag.slice(1))) ?? false);
   return standard.standardWith ? standard : (hardware.target.lowerings.findLast(fits) ?? standard);
+}
+
+export function withAbiOfLlc(machine: MachineChoice, llvmVersion: number): MachineChoice {
+  const isSoft = llvmVersion < (hardwareOf(machine).target.hardFloatSince ?? 0);
+  return isSoft ? { ...machine, floatBits: machine.floatBits ?? 0 } : machine;
 }
 
 /** A function that a C compiler made. One that was printed from IR takes unsigned integers. */
@@ -25,4 +43,74 @@ export function signatureInC(subject: IrFunction, { target }: Hardware, wasPrint
       return wasPrinted ? { ...parameter, extension: "zeroext" } : parameter;
     }),
   };
+}
+
+/** These move an argument to where the built-in lowerings would not put it. */
+const passingAttributes =
+  /\b(sret|inreg|byval|byref|inalloca|preallocated|nest|swift(?:self|error|async))\b(?!\s*[,)])/;
+
+export function requireCallable(subject: IrFunction, { target }: Hardware): void {
+  const { convention = "ccc", variadic, returns, span } = subject;
+  if (target.returnsAggregatesInMemory && (returns.kind === "struct" || returns.kind === "array"))
+    throw notModelled(`a call with an aggregate result on ${target.name}`, span);
+  if (convention !== "ccc" && !isKernel({ subject, gpu: target.gpu }))
+    throw notModelled(`a call by the convention ${convention}`, span);
+  const attribute = span && passingAttributes.exec(lineOf(span).replace(/[%@][\w.]+|;.*/g, "%"))?.[1];
+  if (variadic || attribute) throw notModelled(`a call with ${attribute ?? "variadic"} arguments`, span);
+}
+
+/** Adds an instruction to a thread, and gives its result. */
+export type Emit = (instruction: Instruction, type: Type) => Operand;
+
+const cast = (emit: Emit, operator: CastOperator, value: Operand, to: Type): Operand =>
+  emit({ op: "cast", operator, value, to }, to);
+
+/** An argument as the whole register that holds it. */
+function withGarbage(
+  emit: Emit,
+  value: Operand,
+  { extension }: Parameter,
+  garbage: () => Operand,
+  hardware: Hardware,
+): Operand {
+  const { target, layout } = hardware;
+  const { type } = value;
+  const wordBits = target.sequences ? 8 * layout.pointerBytes : 32;
+  if (type.kind !== "int") return value;
+  // An i1 is a whole byte in every ABI.
+  const defined = Math.max(type.bits, extension ? (target.extendsResultsTo ?? 32) : 8);
+  if (defined >= wordBits) return value;
+  const word = intType(wordBits);
+  const extended =
+    defined > type.bits ? cast(emit, extension === "signext" ? "sext" : "zext", value, intType(defined)) : value;
+  const bits = wordBits < 64 ? cast(emit, "trunc", garbage(), word) : garbage();
+  const left = emit({ op: "binary", operator: "shl", left: bits, right: number(word, BigInt(defined)) }, word);
+  return emit({ op: "binary", operator: "or", left, right: cast(emit, "zext", extended, word) }, word);
+}
+
+/** A call in the IR's terms, or else in the ABI's: with garbage above the arguments, and a result that is extended. */
+export function emitCall(
+  emit: Emit,
+  subject: IrFunction,
+  call: CallAction,
+  hardware: Hardware,
+  isLowered: boolean,
+): Operand {
+  const { name, parameters, returns, returnExtension } = subject;
+  const fetched = (operand: Operand, type: Type): Operand =>
+    call.isIndirect ? emit({ op: "load", address: operand, type }, type) : operand;
+  const operands = parameters.map((parameter, i) => {
+    const value = fetched(call.arguments[i], parameter.type);
+    const garbage = isLowered ? call.garbage?.[i] : undefined;
+    return garbage ? withGarbage(emit, value, parameter, () => fetched(garbage, intType(64)), hardware) : value;
+  });
+  const { extendsResultsTo = 0 } = hardware.target;
+  const extended =
+    returnExtension && returns.kind === "int" && returns.bits < extendsResultsTo && intType(extendsResultsTo);
+  const type = extended && isLowered ? extended : returns;
+  const value = emit(
+    { op: "call", type, callee: { kind: "global", name, type: pointerType }, arguments: operands },
+    type,
+  );
+  return extended && !isLowered ? cast(emit, returnExtension === "signext" ? "sext" : "zext", value, extended) : value;
 }

@@ -7,14 +7,14 @@ import {
   intType,
   type Module,
   type Operand,
-  pointerType,
-  type Type,
   voidType,
 } from "../../syntax/ir.js";
 import { workgroupSpace } from "../../syntax/layout.js";
 import type { Placement, Program } from "../../syntax/program.js";
-import type { Shape, Step } from "./shapes.js";
-import { addressOf, type Setting, zeroed } from "./stage.js";
+import type { Hardware } from "../../targets/contract/target.js";
+import { type Emit, emitCall } from "./abi.js";
+import type { Action, CallAction, Shape } from "./actions.js";
+import { addressOf, type Setting, zeroed } from "./fixture.js";
 import { namesUsedIn } from "./uses.js";
 
 export interface Harness {
@@ -25,9 +25,11 @@ export interface Harness {
   readonly callers: readonly IrFunction[];
   /** The globals that the harness adds to the module. */
   readonly globals: readonly GlobalVariable[];
+  /** Those of them in which the threads leave what they saw. */
+  readonly results: readonly GlobalVariable[];
 }
 
-const local = (name: string, type: Type): Operand => ({ kind: "local", name, type });
+export const isCall = (action: Action): action is CallAction => action.op === "call";
 
 /** Threads lie as far apart as their scope allows, and share a workgroup if they share workgroup memory. */
 function placementOf({ threads, scope = "" }: Shape, usesWorkgroupMemory: boolean): Placement[] {
@@ -40,20 +42,17 @@ function placementOf({ threads, scope = "" }: Shape, usesWorkgroupMemory: boolea
   }));
 }
 
-/** `resultBits` is the width to which the ABI has a function extend a `signext` or `zeroext` result. */
-export function harnessOf(shape: Shape, setting: Setting, module: Module, resultBits: number): Harness {
+export function harnessOf(shape: Shape, setting: Setting, module: Module, hardware: Hardware): Harness {
   const { subject, gpu, nameFor } = setting;
-  const { returns, returnExtension } = subject;
-  const extended = returnExtension && returns.kind === "int" && returns.bits < resultBits && intType(resultBits);
   const results = new Map<string, GlobalVariable>();
 
-  const threadOf = (steps: readonly Step[], thread: number, isSource: boolean): IrFunction => {
+  const threadOf = (actions: readonly Action[], thread: number, isLowered = false): IrFunction => {
     const body: Instruction[] = [];
     const seen: Operand[] = [];
-    const emit = (instruction: Instruction, type: Type): Operand => {
-      const result = `r${body.length}`;
-      body.push(type.kind === "void" ? instruction : { ...instruction, result });
-      return local(result, type);
+    const emit: Emit = (instruction, type) => {
+      const name = `r${body.length}`;
+      body.push(type.kind === "void" ? instruction : { ...instruction, result: name });
+      return { kind: "local", name, type };
     };
     const observe = (value: Operand): void => {
       const { type } = value;
@@ -64,15 +63,12 @@ export function harnessOf(shape: Shape, setting: Setting, module: Module, result
         seen.push(emit({ op: "cast", operator: "zext", value, to: intType(8) }, intType(8)));
       else if (type.kind !== "void") seen.push(value);
     };
-    for (const step of steps) {
-      if (step.op !== "call") {
-        observe(emit(step, step.op === "load" ? step.type : step.op === "atomicrmw" ? step.value.type : voidType));
-        continue;
-      }
-      const type = extended && !isSource ? extended : returns;
-      const value = emit({ ...step, type, callee: { kind: "global", name: subject.name, type: pointerType } }, type);
-      const operator = returnExtension === "signext" ? "sext" : "zext";
-      observe(extended && isSource ? emit({ op: "cast", operator, value, to: extended }, extended) : value);
+    for (const action of actions) {
+      if (action.op === "call") observe(emitCall(emit, subject, action, hardware, isLowered));
+      else
+        observe(
+          emit(action, action.op === "load" ? action.type : action.op === "atomicrmw" ? action.value.type : voidType),
+        );
     }
     for (const [i, value] of seen.entries()) {
       const global = zeroed(nameFor(`P${thread}_r${i}`), value.type, gpu?.globalSpace ?? 0);
@@ -83,9 +79,13 @@ export function harnessOf(shape: Shape, setting: Setting, module: Module, result
     return { name: nameFor(`P${thread}`), returns: voidType, parameters: [], blocks };
   };
 
-  const threads = shape.threads.map((steps, thread) => threadOf(steps, thread, true));
+  const threads = shape.threads.map((actions, thread) => threadOf(actions, thread));
+  const isOpen = shape.threads[0].some((action) => isCall(action) && action.isIndirect);
   const used = namesUsedIn(shape.threads, "global");
-  const globals = [...shape.globals.filter(({ name }) => used.has(name)), ...results.values()];
+  const globals = [
+    ...shape.globals.filter(({ name, pinnedAt }) => used.has(name) || pinnedAt !== undefined || isOpen),
+    ...results.values(),
+  ];
   const usesWorkgroupMemory = setting.probe.accesses.some(({ space }) => space === workgroupSpace);
   return {
     shape,
@@ -95,7 +95,10 @@ export function harnessOf(shape: Shape, setting: Setting, module: Module, result
       language: "ir",
       placement: gpu && placementOf(shape, usesWorkgroupMemory),
     },
-    callers: extended ? shape.threads.map((steps, thread) => threadOf(steps, thread, false)) : threads,
+    callers: shape.threads.map((actions, thread) =>
+      actions.some(isCall) ? threadOf(actions, thread, true) : threads[thread],
+    ),
+    results: [...results.values()],
     globals,
   };
 }

@@ -3,11 +3,14 @@ import { formatDiagnostic, type InputError } from "../../syntax/diagnostic.js";
 import type { Limits } from "../../syntax/limits.js";
 import { printModule } from "../../syntax/llvm/print.js";
 import { type Checked, type LoweringReport, loweringReport } from "../check/pipeline.js";
-import type { FunctionResult, FunctionVerdict } from "./each-function.js";
+import type { FunctionResult } from "./each-function.js";
+import type { Evidence, Examined, Fault } from "./examination.js";
 
 /** The functions of one lowering on one machine. */
 export interface FunctionGroup {
   readonly machine: string;
+  /** The machine with the target's default features, by which older baselines name it. */
+  readonly withDefaults?: string;
   readonly by: string;
   /** They tell it from the file's other groups on that machine. */
   readonly flags: readonly string[];
@@ -17,11 +20,15 @@ export interface FunctionGroup {
 export type FunctionEvent =
   | (FunctionGroup & { readonly kind: "function"; readonly result: FunctionResult })
   | (FunctionGroup & { readonly kind: "end" })
-  /** A whole RUN line. */
-  | { readonly kind: "refused"; readonly machine: string; readonly error: InputError };
+  /** A whole RUN line, or with no machine a whole file. */
+  | { readonly kind: "refused"; readonly machine?: string; readonly error: InputError };
 
 export interface FunctionReport extends LoweringReport {
   readonly function: string;
+  /** Whether its values are right for every operand and every content of memory, or only for those that were tried. */
+  readonly values: "proved" | "sampled";
+  /** For a violation. */
+  readonly kind?: Fault["kind"];
   /** How many harnesses were run. */
   readonly harnesses: number;
   /** The one that decides. */
@@ -34,27 +41,32 @@ export interface FunctionReport extends LoweringReport {
 /** A function, or a RUN line, that could not be checked. */
 export interface FunctionRefusal {
   readonly function?: string;
-  readonly machine: string;
+  readonly machine?: string;
   readonly lowering?: string;
   readonly error: string;
   readonly verdict?: undefined;
 }
 
 /** The function with its threads, as a program that `run` reads. */
-export const harnessText = ({ harness, lowered }: FunctionVerdict): string =>
+export const harnessText = ({ harness, lowered }: Evidence): string =>
   printModule(harness.program.module, lowered.hardware.layout);
 
-export function checkedFunction({ comparison, lowered }: FunctionVerdict, { by, limits }: FunctionGroup): Checked {
+export function checkedFunction({ comparison, lowered }: Evidence, { by, limits }: FunctionGroup): Checked {
   return { comparison, lowered, by, limits, warnings: [] };
 }
 
-export function functionReport(result: FunctionVerdict, group: FunctionGroup): FunctionReport {
+export const valuesOf = ({ isProved }: Examined): FunctionReport["values"] => (isProved ? "proved" : "sampled");
+
+export function functionReport(result: Examined, group: FunctionGroup): FunctionReport {
+  const evidence = result.evidence();
   return {
     function: result.name,
-    ...loweringReport(checkedFunction(result, group)),
+    ...loweringReport(checkedFunction(evidence, group)),
+    values: valuesOf(result),
+    kind: result.faults[0]?.kind,
     harnesses: result.count,
-    harness: result.harness.shape.name,
-    program: result.comparison.verdict === "violated" ? harnessText(result) : undefined,
+    harness: evidence.harness.shape.name,
+    program: result.verdict === "violated" ? harnessText(evidence) : undefined,
   };
 }
 

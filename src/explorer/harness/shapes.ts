@@ -1,269 +1,250 @@
-/** The threads that would expose a wrong value, a wrong order or lost atomicity in a function. */
-
-import { InputError } from "../../syntax/diagnostic.js";
-import {
-  acquires,
-  type IrFunction,
-  intType,
-  type MemoryOperation,
-  type Operand,
-  type Ordering,
-  releases,
-} from "../../syntax/ir.js";
-import { bitsOf, workgroupSpace } from "../../syntax/layout.js";
-import { changingTrial, fillingTrial, otherPattern, pattern, type Trial, valueTrials } from "./operands.js";
+/** The threads that would expose a wrong value, lost atomicity or a wrong order in a function. */
+import type { IrModel } from "../../semantics/ir/models.js";
+import { acquires, type MemoryOperation, releases } from "../../syntax/ir.js";
+import { workgroupSpace } from "../../syntax/layout.js";
+import type { CycleEvent } from "../generate/cycle.js";
+import { type Action, type Preset, type Purpose, type Shape, Vocabulary } from "./actions.js";
+import { cyclesFor, type PivotCycle } from "./cycles.js";
+import { fixtureOf, type Setting } from "./fixture.js";
 import type { Access } from "./probe.js";
-import {
-  addressOf,
-  isKernel,
-  number,
-  type Place,
-  requireFixedPlaces,
-  type Setting,
-  type Stage,
-  stageOf,
-  zeroed,
-} from "./stage.js";
+import { fillingTrial, otherPattern, pattern, type Trial, valueTrials, type Way, waysOf } from "./trials.js";
 
-/** A call of the function, or an operation of the harness. Every result is part of the outcome. */
-export type Step = MemoryOperation | { readonly op: "call"; readonly arguments: readonly Operand[] };
+/** The position within a word that the harnesses for order use. */
+export const usualLane = 1;
 
-export interface Shape extends Pick<Stage, "globals" | "isWatched"> {
-  readonly name: string;
-  readonly threads: readonly (readonly Step[])[];
-  /** The scope of its atomics, which says how far apart its threads may be. */
-  readonly scope?: string;
+const wordsFor = (setting: Setting, access: Access | undefined, lane = usualLane, isLow = false): Vocabulary =>
+  new Vocabulary(setting, fixtureOf(setting, lane, isLow), access?.operation.scope);
+
+const anyTrial: Trial = { old: 0n, value: 1n, expected: 0n };
+const wrongValue = (access?: Access): Purpose => ({ kind: "value", symptom: "computes a wrong value", access });
+const hex = (value: bigint): string => `0x${value.toString(16)}`;
+
+export function firstCall(setting: Setting): Shape {
+  const words = wordsFor(setting, undefined, 0);
+  return words.shape("one call", wrongValue(setting.probe.accesses[0]), [[words.call(anyTrial, 128)]]);
 }
 
-type Threads = Record<string, readonly (readonly Step[])[] | false>;
-
-/** A message is made of the function's nearest other accesses. Each more doubles the runs of a harness. */
-const mostInMessage = 3;
-
-/** The words in which shapes are written. `flag`, `data` and `reply` are locations of the harness's own. */
-function vocabulary({ gpu, nameFor }: Setting, stage: Stage, scope: string | undefined) {
-  const own = ["flag", "data", "reply"].map((name) => zeroed(nameFor(name), intType(32), gpu?.globalSpace ?? 0));
-  const [flag, data, reply] = own.map((global): Place => ({ address: addressOf(global), type: global.type }));
-  const load = ({ address, type }: Place, order: Ordering = "monotonic"): Step => ({
-    op: "load",
-    address,
-    type,
-    order,
-    scope,
-  });
-  const store = ({ address, type }: Place, bits: bigint, order: Ordering = "monotonic"): Step => ({
-    op: "store",
-    address,
-    value: number(type, bits),
-    order,
-    scope,
-  });
-  return {
-    flag,
-    data,
-    load,
-    store,
-    exchange: ({ address, type }: Place, bits: bigint, order: Ordering): Step => ({
-      op: "atomicrmw",
-      operator: "xchg",
-      address,
-      value: number(type, bits),
-      order,
-      scope,
-    }),
-    fence: (order: Ordering): Step => ({ op: "fence", order, scope }),
-    /** A read and a write before a release, and after an acquire: message passing and load buffering at once. */
-    send: [load(reply), store(data, 1n)],
-    receive: [load(data), store(reply, 1n)],
-    named: (threads: Threads): Shape[] =>
-      Object.entries(threads).flatMap(([name, found]) =>
-        found ? [{ ...stage, name, globals: [...stage.globals, ...own], threads: found, scope }] : [],
-      ),
-  };
+/** The positions that a location can have within a word. */
+export function lanesOf({ probe }: Setting): number[] {
+  const sizes = probe.accesses.flatMap(({ origin, size }) => (origin.kind === "parameter" ? size : []));
+  return [1, 0, 2, 3].slice(0, 4 / Math.min(4, ...sizes));
 }
 
-function valueShapes(setting: Setting, access: Access, mayWrap: boolean): Shape[] {
+/** Only the final values of globals are an outcome by themselves. */
+const readBack = (words: Vocabulary, access: Access, isLow = false): Action[] =>
+  access.origin.kind === "absolute" || isLow ? [words.load(words.fixture.locationOf(access))] : [];
+
+function oneCall(name: string, words: Vocabulary, access: Access, trial: Trial, isLow = false): Shape {
+  const { fixture, setting } = words;
   const bits = 8 * access.size;
-  const shape = (name: string, stage: Stage, trial: Trial, readsBack: boolean): Shape => {
-    const plain = ({ address, type }: Place, value: bigint): Step => ({
-      op: "store",
-      address,
-      value: number(type, BigInt.asUintN(bitsOf(type, setting.layout), value)),
-    });
-    const x = stage.placeOf(access);
-    const call: Step = { op: "call", arguments: stage.argumentsOf(trial, bits) };
-    const { scope } = access.operation;
-    const words = vocabulary(setting, stage, scope);
-    const inputs = setting.probe.accesses.filter((other) => other !== access && other.operation.op === "load");
-    const before = [
-      ...stage.neighboursOf(access).map((place) => plain(place, pattern(bits) >> 1n)),
-      ...inputs.map((input) => plain(stage.placeOf(input), trial.value)),
-      plain(x, trial.old),
-    ];
-    // Nothing runs before a kernel in its thread, so another thread supplies the old value.
-    const threads = isKernel(setting)
-      ? [[call], [words.store(x, trial.old), ...(readsBack ? [words.load(x)] : [])]]
-      : [[...before, call, ...(readsBack ? [{ op: "load", ...x } as const] : [])]];
-    return { ...stage, name, threads, scope };
-  };
-  const trials = valueTrials(access);
-  const hex = (value: bigint): string => `0x${value.toString(16)}`;
-  return [
-    ...trials.map((trial, lane) =>
-      shape(`one call on ${hex(trial.old)}`, stageOf(setting, lane + 1), trial, access.origin.kind === "absolute"),
-    ),
-    ...(mayWrap ? [shape("an address that wraps round", stageOf(setting, 0, true), trials[0], true)] : []),
+  const inputs = setting.probe.accesses.filter((other) => other !== access && other.operation.op === "load");
+  const presets: Preset[] = [
+    ...fixture.neighboursOf(access).map((location): Preset => [location, pattern(bits) >> 1n]),
+    ...inputs.map((input): Preset => [fixture.locationOf(input), BigInt.asUintN(8 * input.size, trial.value)]),
+    [fixture.locationOf(access), trial.old],
   ];
+  return words.shape(name, wrongValue(access), [[words.call(trial, bits), ...readBack(words, access, isLow)]], presets);
 }
 
-function accessShapes(setting: Setting, access: Access, orders: readonly Ordering[]): Shape[] {
-  const { operation, writes } = access;
-  const stage = stageOf(setting, 1);
-  const { data, load, store, exchange, fence, send, receive, named } = vocabulary(setting, stage, operation.scope);
-  const bits = 8 * access.size;
-  const call = (trial: Trial): Step => ({ op: "call", arguments: stage.argumentsOf(trial, bits) });
-  const x = stage.placeOf(access);
-  const [changing, filling] = [changingTrial(access), fillingTrial(access)];
-  const { old } = changing;
-  const rival = old === 5n ? 9n : 5n;
-  const f = call(changing);
-  const reads = operation.op !== "store";
-  const mayFail = operation.op === "cmpxchg";
-  const onZero = call({ ...changing, expected: 0n });
-  const isOrdered = operation.order !== "unordered";
-  const isSequential = orders.includes("seq_cst");
-  // A relaxed operation synchronises through a fence beside it.
-  const released = orders.some(releases) ? [] : [fence("release")];
-  const acquired = (order: Ordering | undefined): Step[] => (acquires(order) ? [] : [fence("acquire")]);
-  const strongest = orders.find(acquires);
-  const [neighbour] = stage.neighboursOf(access);
-  const { accesses } = setting.probe;
-  const distance = (other: Access): number => Math.abs(accesses.indexOf(other) - accesses.indexOf(access));
-  const [outputs, inputs] = [true, false].map((isWritten) =>
-    accesses
-      .filter((other) => other !== access && other.writes === isWritten)
-      .sort((a, b) => distance(a) - distance(b))
-      .slice(0, mostInMessage)
-      .map(stage.placeOf),
-  );
-  const tornBy = [store(x, filling.old), ...(writes ? [load(x)] : [])];
-  return named({
-    "a rival store": [[call(filling)], tornBy],
-    "a rival exchange": reads && writes && [[call(filling)], [exchange(x, filling.old, "monotonic")]],
-    "two calls that read": !writes && isOrdered && [[f, f], [store(x, old)]],
-    "a store to the neighbouring bytes": writes &&
-      neighbour !== undefined && [[call(filling)], [store(neighbour, otherPattern(bits))]],
-    "message passing, as the release": writes &&
-      isOrdered && [
-        [...(reads ? [store(x, old)] : []), ...send, ...released, f],
-        [load(x, "acquire"), ...receive],
-      ],
-    "message passing, as the release before an exchange": writes &&
-      reads && [
-        [...send, ...released, onZero],
-        [exchange(x, rival, "acquire"), ...receive],
-      ],
-    "message passing, as the acquire": reads &&
-      isOrdered && [
-        [f, ...acquired(strongest), ...receive],
-        [...send, store(x, old, "release")],
-      ],
-    "message passing, as an acquire that fails": mayFail && [
-      [f, ...acquired(operation.failureOrder), ...receive],
-      [...send, store(x, rival, "release")],
-    ],
-    "a release sequence": writes &&
-      reads && [[f], [store(data, 1n), store(x, old, "release")], [load(x, "acquire"), load(data)]],
-    "store buffering, before a load": isSequential &&
-      writes && [
-        [...(reads ? [store(x, old)] : []), f, load(data, "seq_cst")],
-        [store(data, 1n, "seq_cst"), load(x, "seq_cst")],
-      ],
-    "store buffering, after a store": isSequential && [
-      [store(data, 1n, "seq_cst"), onZero],
-      [store(x, rival, "seq_cst"), load(data, "seq_cst")],
-    ],
-    "store buffering, failing after a store": isSequential &&
-      mayFail && [
-        [store(data, 1n, "seq_cst"), f],
-        [store(x, rival, "seq_cst"), load(data, "seq_cst")],
-      ],
-    "read-to-write causality": isSequential &&
-      !writes && [
-        [load(data, "seq_cst"), f],
-        [store(x, old, "seq_cst"), load(data, "seq_cst")],
-        [store(data, 1n, "seq_cst")],
-      ],
-    "its own writes as the message": writes &&
-      outputs.length > 0 && [[onZero], [load(x, "acquire"), ...outputs.map((place) => load(place))]],
-    "its own reads of the message": reads &&
-      inputs.length > 0 && [[f], [...inputs.map((place) => store(place, 1n)), store(x, old, "release")]],
-    "store buffering with its own accesses": isSequential &&
-      !writes &&
-      outputs.length > 0 && [[f], [store(x, old, "seq_cst"), ...outputs.map((place) => load(place, "seq_cst"))]],
+/** Single calls on chosen values, where there is no proof. */
+export function sampleShapes(setting: Setting, access: Access): Shape[] {
+  const lanes = lanesOf(setting);
+  const trials = valueTrials(access);
+  return [...trials, ...lanes.slice(1).map(() => trials[0])].map((trial, i) => {
+    const lane = lanes[i < trials.length ? i % lanes.length : i - trials.length + 1];
+    return oneCall(`one call on ${hex(trial.old)}`, wordsFor(setting, access, lane), access, trial);
   });
 }
 
-function fenceShapes(setting: Setting, { order, scope }: MemoryOperation & { op: "fence" }): Shape[] {
-  const stage = stageOf(setting, 1);
-  const { flag, data, load, store, fence, send, receive, named } = vocabulary(setting, stage, scope);
-  const f: Step = { op: "call", arguments: stage.argumentsOf({ old: 0n, value: 1n, expected: 0n }, 128) };
-  return named({
-    "message passing, as the release fence": releases(order) && [
-      [...send, f, store(flag, 1n)],
-      [load(flag, "acquire"), ...receive],
-    ],
-    "message passing, as the acquire fence": acquires(order) && [
-      [load(flag), f, ...receive],
-      [...send, store(flag, 1n, "release")],
-    ],
-    "store buffering, as the fence": order === "seq_cst" && [
-      [store(flag, 1n), f, load(data)],
-      [store(data, 1n), fence("seq_cst"), load(flag)],
-    ],
-  });
-}
-
-/** Each atomic brings harnesses, and each `cmpxchg` doubles the paths of every one. */
-const [mostAtomics, mostExchanges] = [24, 6];
-
-function requireFew(atomics: readonly Access[], { span }: IrFunction): void {
-  const exchanges = atomics.filter(({ operation }) => operation.op === "cmpxchg");
-  if (atomics.length <= mostAtomics && exchanges.length <= mostExchanges) return;
-  throw new InputError(span, `one call makes more than ${mostAtomics} atomic accesses or ${mostExchanges} cmpxchg`, {
-    help: "split the function",
-  });
-}
-
-/** The first is one call alone. `hasLowMemory` says whether the addresses near zero are memory. */
-export function shapesOf(setting: Setting, hasLowMemory: boolean): Shape[] {
-  const { subject, probe } = setting;
-  requireFixedPlaces(probe, hasLowMemory);
-  const atomics = probe.accesses.filter(({ operation }) => operation.order);
-  requireFew(atomics, subject);
-  const orders = [...atomics.map(({ operation }) => operation), ...probe.fences].flatMap((operation) => [
-    ...(operation.order ? [operation.order] : []),
-    ...(operation.op === "cmpxchg" ? [operation.failureOrder] : []),
-  ]);
+/** A base that wraps round when its offset is added, where a machine adds offsets otherwise. */
+export function wrapShapes(setting: Setting): Shape[] {
+  const { subject, probe, hasLowMemory } = setting;
+  const [access] = probe.accesses;
   const promisesNoWrap = subject.blocks.some(({ instructions }) =>
     instructions.some((found) => "flags" in found && found.flags?.some((flag) => /^(inbounds|nuw|nusw)$/.test(flag))),
   );
-  const mayWrap = (access: Access): boolean =>
-    access === probe.accesses[0] &&
-    access.origin.kind === "parameter" &&
-    access.offset > 0 &&
-    !promisesNoWrap &&
-    (hasLowMemory || access.space === workgroupSpace);
-  const stage = stageOf(setting, 0);
-  const call: Step = { op: "call", arguments: stage.argumentsOf({ old: 0n, value: 1n, expected: 0n }, 128) };
-  const shapes = [
-    { ...stage, name: "one call", threads: [[call]] },
-    ...(atomics.length > 0 ? atomics : probe.accesses.slice(0, 1)).flatMap((access) =>
-      valueShapes(setting, access, mayWrap(access)),
-    ),
-    ...atomics.flatMap((access) => accessShapes(setting, access, orders)),
-    ...probe.fences.flatMap((fence) => fenceShapes(setting, fence)),
+  const mayWrap = access?.origin.kind === "parameter" && access.offset > 0 && !promisesNoWrap;
+  if (!mayWrap || !(hasLowMemory || access.space === workgroupSpace)) return [];
+  const shape = oneCall(
+    "an address that wraps round",
+    wordsFor(setting, access, 0, true),
+    access,
+    valueTrials(access)[0],
+    true,
+  );
+  return [{ ...shape, symptom: "folds an offset that may wrap round" }];
+}
+
+/** What a solver found: the contents of the locations, the arguments, and what other threads store meanwhile. */
+export interface Counterexample {
+  readonly lane: number;
+  readonly trial: Trial;
+  readonly access: Access | undefined;
+  readonly presets: readonly Preset[];
+  readonly stores: readonly Preset[];
+}
+
+export function counterexampleShape(setting: Setting, { lane, trial, access, presets, stores }: Counterexample): Shape {
+  const words = wordsFor(setting, access, lane);
+  const call = [words.call(trial, 128), ...(access ? readBack(words, access) : [])];
+  if (stores.length === 0) return words.shape(`one call on ${hex(trial.old)}`, wrongValue(access), [call], presets);
+  const rival = stores.map(([location, bits]) => words.exchange(location, bits));
+  const purpose: Purpose = { kind: "value", symptom: "is not atomic", access };
+  return words.shape(`a rival that changes ${hex(trial.old)}`, purpose, [call, rival], presets);
+}
+
+export function atomicityShapes(setting: Setting, access: Access): Shape[] {
+  const words = wordsFor(setting, access);
+  const { operation, writes } = access;
+  const bits = 8 * access.size;
+  const x = words.fixture.locationOf(access);
+  const filling = fillingTrial(access);
+  const f = words.call(filling, bits);
+  const [{ trial, others }] = waysOf(access);
+  const g = words.call(trial, bits);
+  const [neighbour] = words.fixture.neighboursOf(access);
+  const isUpdate = writes && operation.op !== "store";
+  const purpose: Purpose = { kind: "value", symptom: "is not atomic", access };
+  const rivals = (contents: readonly bigint[]): Action[] => contents.map((content) => words.exchange(x, content));
+  return [
+    words.shape("a rival store", purpose, [[f], [words.store(x, filling.old), ...(writes ? [words.load(x)] : [])]]),
+    isUpdate && words.shape("a rival exchange", purpose, [[f], rivals([filling.old])]),
+    isUpdate && words.shape("two rival exchanges", purpose, [[g], rivals(others)], [[x, trial.old]]),
+    writes &&
+      neighbour &&
+      words.shape("a store to the neighbouring bytes", { ...purpose, symptom: "overwrites its neighbours" }, [
+        [f],
+        [words.store(neighbour, otherPattern(bits))],
+      ]),
+    !writes &&
+      operation.order !== "unordered" &&
+      words.shape("two calls that read", { kind: "order", symptom: "is not coherent", access }, [
+        [g, g],
+        [words.store(x, trial.old)],
+      ]),
+  ].filter((shape) => typeof shape === "object");
+}
+
+/** Such as `W data; call ‖ R.acquire it; R data`. */
+function nameOf({ threads, pivot }: PivotCycle, places: readonly string[]): string {
+  const letters = { load: "R", store: "W", atomicrmw: "X", cmpxchg: "C", fence: "F" };
+  const textOf = (event: CycleEvent): string => {
+    const order = event.order === "monotonic" ? "" : `.${event.order}`;
+    return event === pivot ? "call" : `${letters[event.kind]}${order} ${places[event.chain] ?? ""}`.trim();
+  };
+  return threads.map((events) => events.map(textOf).join("; ")).join(" ‖ ");
+}
+
+/** Each write gets a value of its own, and the one that the operation reads from gets what makes it end as wanted. */
+function cycleShape(words: Vocabulary, cycle: PivotCycle, call: Action, pivot?: { access: Access; way: Way }): Shape {
+  const { chain } = cycle.pivot;
+  const x = pivot ? words.fixture.locationOf(pivot.access) : words.flag;
+  const locations = chain === 1 ? [words.data, x] : [x, words.data];
+  const values = new Map<CycleEvent, bigint>();
+  for (const events of cycle.chains) for (const [i, event] of events.entries()) values.set(event, BigInt(i + 1));
+  const presets: Preset[] = [];
+  if (pivot) {
+    const { trial, others } = pivot.way;
+    const events = cycle.chains[chain];
+    const source = events.slice(0, events.indexOf(cycle.pivot)).findLast(({ writes }) => writes);
+    const unused = [...others];
+    presets.push([x, source ? (unused.shift() ?? 0n) : trial.old]);
+    for (const event of events.filter((other) => other.writes && other !== cycle.pivot))
+      values.set(event, event === source ? trial.old : (unused.shift() ?? 0n));
+  }
+  const actionOf = (event: CycleEvent): Action => {
+    const { kind, order = "monotonic" } = event;
+    const [location, value] = [locations[event.chain], values.get(event) ?? 0n];
+    if (event === cycle.pivot) return call;
+    if (kind === "fence") return words.fence(order);
+    if (kind === "load") return words.load(location, order);
+    return kind === "store" ? words.store(location, value, order) : words.exchange(location, value, order);
+  };
+  const names = locations.map((location) => (location === words.data ? "data" : pivot ? "it" : "flag"));
+  const ending = { fails: "failing", keeps: "changing nothing", reads: "", changes: "" }[pivot?.way.ending ?? "reads"];
+  const symptom = ending === "failing" ? `${cycle.symptom} when it fails` : cycle.symptom;
+  const first = Math.max(
+    0,
+    cycle.threads.findIndex((events) => events.includes(cycle.chains[chain]?.[0])),
+  );
+  const name = [nameOf(cycle, names), ending].filter(Boolean).join(", ");
+  const threads = cycle.threads.map((events) => events.map(actionOf));
+  return words.shape(name, { kind: "order", symptom, access: pivot?.access }, threads, presets, first);
+}
+
+/** Whether the order of the operation and a rival's write shows only in what the rival reads. */
+export const isHidden = ({ subject }: Setting, { operation }: Access, { ending }: Way): boolean =>
+  ending === "keeps" || (operation.op === "cmpxchg" && subject.returns.kind === "void");
+
+export function orderShapes(setting: Setting, access: Access, way: Way, model: IrModel): Shape[] {
+  const words = wordsFor(setting, access);
+  const { operation } = access;
+  const writes = way.ending === "changes" || way.ending === "keeps";
+  const order = (operation.op === "cmpxchg" && !writes ? operation.failureOrder : operation.order) ?? "unordered";
+  if (order === "unordered") return [];
+  const call = words.call(way.trial, 8 * access.size);
+  const cycles = cyclesFor(
+    { kind: operation.op, writes, order, needsExchanges: isHidden(setting, access, way) },
+    model,
+  );
+  const shapes = cycles.map((cycle) => cycleShape(words, cycle, call, { access, way }));
+  if (way.ending !== "keeps") return shapes;
+  // An update that can change nothing may show in no value. Whichever of it and a rival comes first still releases.
+  const { data, flag } = words;
+  const x = words.fixture.locationOf(access);
+  const fenced = [
+    ...(releases(order) ? [] : [words.fence("release")]),
+    call,
+    ...(acquires(order) ? [] : [words.fence("acquire")]),
   ];
-  // A kernel is a whole thread.
-  return isKernel(setting) ? shapes.filter(({ threads }) => threads[0].length === 1) : shapes;
+  const threads = [
+    [words.store(data, 1n), ...fenced, words.load(flag)],
+    [words.store(flag, 1n), words.exchange(x, way.others[0], "acq_rel"), words.load(data)],
+  ];
+  const purpose: Purpose = { kind: "order", symptom: "neither releases nor acquires", access };
+  const name = "W data; call; R flag ‖ W flag; X.acq_rel it; R data, changing nothing";
+  return [...shapes, words.shape(name, purpose, threads, [[x, way.trial.old]])];
+}
+
+export function fenceShapes(
+  setting: Setting,
+  { order, scope }: MemoryOperation & { op: "fence" },
+  model: IrModel,
+): Shape[] {
+  const words = new Vocabulary(setting, fixtureOf(setting, usualLane), scope);
+  const { data, flag } = words;
+  const call = words.call(anyTrial, 128);
+  const cycles = cyclesFor({ kind: "fence", writes: false, order, needsExchanges: false }, model);
+  // A function that waits at a barrier needs a partner that calls it too.
+  const meeting = words.shape("two threads that call", { kind: "order", symptom: "does not synchronise with itself" }, [
+    [words.store(data, 1n), call, words.load(flag)],
+    [words.store(flag, 1n), call, words.load(data)],
+  ]);
+  return [...cycles.map((cycle) => cycleShape(words, cycle, call)), meeting];
+}
+
+/** How many of the function's other accesses, on each side of one, are checked for their order with it. */
+const reach = 3;
+
+/** For two accesses of the function itself, a thread that can tell if the later one took effect first. */
+export function ownOrderShapes(setting: Setting): Shape[] {
+  const { accesses, fences } = setting.probe;
+  return accesses.flatMap((earlier, i) =>
+    accesses.slice(i + 1, i + 1 + reach).flatMap((later) => {
+      const access = [later, earlier].find(({ operation }) => operation.order);
+      if (!access && fences.length === 0) return [];
+      const words = wordsFor(setting, access);
+      const [{ trial }] = waysOf(access ?? later);
+      const against = (other: Access): Action => {
+        const location = words.fixture.locationOf(other);
+        if (other.operation.op === "store") return words.load(location, "seq_cst");
+        const [content] = waysOf(other)[0].others;
+        return other.writes ? words.exchange(location, content, "seq_cst") : words.store(location, content, "seq_cst");
+      };
+      const purpose: Purpose = { kind: "order", symptom: "reorders its own accesses", access };
+      const threads = [[words.call(trial, 8 * (access ?? later).size)], [against(later), against(earlier)]];
+      const presets: Preset[] = access ? [[words.fixture.locationOf(access), trial.old]] : [];
+      return words.shape(`its own accesses ${i + 1} and ${accesses.indexOf(later) + 1}`, purpose, threads, presets);
+    }),
+  );
 }

@@ -8,11 +8,13 @@ export function namesUsedIn(part: unknown, kind: "local" | "global", names = new
   return names;
 }
 
-/** The named functions and globals, with all that they refer to. */
-export function partFor(module: Module, roots: readonly string[]): Module {
+/** Gives the named functions and globals, with all that they refer to. */
+export function partsOf(module: Module): (roots: readonly string[]) => Module {
   const entities = new Map([...module.globals, ...module.functions].map((entity) => [entity.name, entity]));
-  const names = new Set(roots);
-  for (const name of names) namesUsedIn(entities.get(name), "global", names);
-  const isNeeded = ({ name }: { readonly name: string }): boolean => names.has(name);
-  return { ...module, globals: module.globals.filter(isNeeded), functions: module.functions.filter(isNeeded) };
+  return (roots) => {
+    const names = new Set(roots);
+    for (const name of names) namesUsedIn(entities.get(name), "global", names);
+    const isNeeded = ({ name }: { readonly name: string }): boolean => names.has(name);
+    return { ...module, globals: module.globals.filter(isNeeded), functions: module.functions.filter(isNeeded) };
+  };
 }

@@ -2,6 +2,7 @@
 import { InputError } from "../../syntax/diagnostic.js";
 import { Checker, type Job, type JobResult } from "../campaign/jobs.js";
 import type { CheckConfig } from "../check/config.js";
+import { MatrixWorker } from "../qualify/node/matrix-worker.js";
 import { translatorOf } from "./translator.js";
 
 export interface Task {
@@ -12,15 +13,19 @@ export interface Task {
 
 export type Answer = JobResult | { readonly refusal: string; readonly help?: string };
 
-/** A worker's whole state is the checker of the campaign that it serves. */
-function worker(): (task: Task) => Answer {
-  let serving: { readonly config: string; readonly checker: Checker } | undefined;
-  return ({ config, job }) => {
+/** A worker's whole state is what it needs for the campaign or the matrix that it serves. */
+function worker(): (task: Task) => Promise<Answer> {
+  let serving:
+    | { readonly config: string; readonly read: CheckConfig; checker?: Checker; matrix?: MatrixWorker }
+    | undefined;
+  return async ({ config, job }) => {
     try {
-      if (serving?.config !== config) {
-        const read: CheckConfig = JSON.parse(config);
-        serving = { config, checker: new Checker(read, translatorOf(read)) };
+      if (serving?.config !== config) serving = { config, read: JSON.parse(config) };
+      if (job.kind === "part" || job.kind === "filing") {
+        serving.matrix ??= new MatrixWorker(serving.read);
+        return { results: [], ...(await serving.matrix.perform(job)) };
       }
+      serving.checker ??= new Checker(serving.read, translatorOf(serving.read));
       return serving.checker.perform(job);
     } catch (error) {
       if (error instanceof InputError) return { refusal: error.message, help: error.help };

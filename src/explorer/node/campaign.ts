@@ -4,6 +4,7 @@ import { InputError } from "../../syntax/diagnostic.js";
 import { hardwareOf } from "../../targets/hardware.js";
 import { causeOfText, isWithin } from "../campaign/cause.js";
 import type { Finding } from "../campaign/finding.js";
+import { causesOf } from "../campaign/groups.js";
 import { inlineExecutor } from "../campaign/inline.js";
 import type { Executor } from "../campaign/jobs.js";
 import { type Ended, type Phase, runCampaign } from "../campaign/life-cycle.js";
@@ -12,9 +13,12 @@ import { type CampaignState, causesFound, initialState } from "../campaign/state
 import { type CheckConfig, compilersIn, nameOfLowering } from "../check/config.js";
 import { configOf } from "../check/node/resolve.js";
 import { type CompilerOptions, namesLowering } from "../check/options.js";
+import { configurationFor, filedCrashes, filedFinding, filesOf } from "../qualify/node/campaign-filing.js";
+import { keyOfCause } from "../qualify/root-cause.js";
+import { causeText } from "../qualify/rows.js";
 import { Baseline } from "./baseline.js";
 import { CampaignFolder, findingFolder, readCampaign, savedFinding, tallyFile } from "./campaign-folder.js";
-import { writeFinding } from "./finding-folder.js";
+import { writeFinding, writeFolder } from "./finding-folder.js";
 import { lockFolder } from "./folder-lock.js";
 import { generatorConfigFor } from "./generator-config.js";
 import { translatorOf } from "./translator.js";
@@ -118,7 +122,7 @@ async function executorFor(config: CheckConfig, { queue, jobs = 1, onWarning }: 
 async function run(
   state: CampaignState,
   options: CampaignOptions,
-  pictures: Pictures,
+  pictures: Pick<Pictures, "ofFinding">,
   found: Map<string, Finding>,
 ): Promise<Ended> {
   const { out, resume, signal, onProgress, onFinding } = options;
@@ -138,7 +142,9 @@ async function run(
       onBatch: (now, batch) => folder?.add(now, batch),
       onFinding: (finding, isNew) => {
         const path = out === undefined ? undefined : findingFolder(out, config, finding.cause);
-        if (path) writeFinding(path, finding, config, pictures.ofFinding(finding));
+        const configuration = path === undefined ? undefined : configurationFor(config);
+        const filed = configuration && filesOf(filedFinding(configuration, finding));
+        if (path) writeFinding(path, finding, config, { ...pictures.ofFinding(finding), ...filed });
         found.set(finding.cause, finding);
         onFinding?.({ ...finding, isNew, path });
       },
@@ -148,6 +154,27 @@ async function run(
   } finally {
     await executor.close();
   }
+}
+
+function savedCrashes({ config, tallies }: CampaignState, out: string | undefined): CampaignReport["crashes"] {
+  const configuration = tallies.length > 0 ? configurationFor(config) : undefined;
+  return (configuration ? filedCrashes(configuration, tallies) : []).map((filed) => {
+    const { what, count } = filed.sighting;
+    const path = out && findingFolder(out, config, what);
+    if (path) writeFolder(path, filesOf(filed));
+    return { cause: causeText(filed.sighting), count, program: filed.filing.files["program.ll"], path };
+  });
+}
+
+/** A search that saves nothing, and gives the smallest finding of each cause. */
+export async function searchConfig(
+  config: CheckConfig,
+  options: CampaignOptions,
+): Promise<{ state: CampaignState; findings: Finding[] }> {
+  const start = { ...initialState(config, generatorConfigFor(config, options.seed)), until: { seconds: options.time } };
+  const found = new Map<string, Finding>();
+  const { state } = await run(start, options, { ofFinding: () => ({}) }, found);
+  return { state, findings: [...found.values()] };
 }
 
 export async function conductCampaign(options: CampaignOptions, pictures: Pictures): Promise<CampaignReport> {
@@ -175,12 +202,22 @@ export async function conductCampaign(options: CampaignOptions, pictures: Pictur
     const findings = report.findings.map((group, i): FindingReport => {
       const { cause } = group;
       const { program, lowered, violation } = shown[i] ?? {};
-      const known = baseline?.accepts({ subject, cause }, (other) => isWithin(causeOfText(other), causeOfText(cause)));
+      const matches = (other: string): boolean =>
+        (group.root !== undefined && other === keyOfCause(group.root)) ||
+        causesOf(group).some((own) => isWithin(causeOfText(other), causeOfText(own)));
+      const known = baseline?.accepts({ subject, cause }, matches);
+      // Another campaign may meet the same root cause in other operations.
+      if (group.root) baseline?.accepts({ subject, cause: keyOfCause(group.root) });
       return { path: paths[i], ...group, known, program, lowered, violation };
     });
     baseline?.save();
     const unchecked = report.unchecked.map((tally) => ({ ...tally, path: out && tallyFile(out, config, tally) }));
-    return { ...report, findings, unchecked };
+    return {
+      ...report,
+      findings,
+      unchecked,
+      crashes: ended.end === "interrupted" ? [] : savedCrashes(ended.state, out),
+    };
   } finally {
     unlock?.();
   }

@@ -46,7 +46,11 @@ export function runOpt(
 }
 
 /** clang serves every target, so it is told which, unless its own flags say. */
-function aimed({ path: program, isClang }: Tool, flags: readonly string[], hardware: Hardware | undefined): string[] {
+export function cCommand(
+  { path: program, isClang }: Tool,
+  flags: readonly string[],
+  hardware: Hardware | undefined,
+): string[] {
   if (!hardware || !isClang) return [program, ...flags];
   const says = (pattern: RegExp): boolean => flags.some((flag) => pattern.test(flag));
   const { triple, cpu, flags: features } = hardware;
@@ -78,7 +82,7 @@ export function runC(
   input: CInput,
   timeout?: number,
 ): SourceText {
-  return { file: "lowered.s", text: compile(aimed(cc, flags, hardware), input, timeout) };
+  return { file: "lowered.s", text: compile(cCommand(cc, flags, hardware), input, timeout) };
 }
 
 export function clangIr(
@@ -90,7 +94,7 @@ export function clangIr(
 ): SourceText {
   return {
     file: `${source.file}.ll`,
-    text: compile([...aimed(clang, flags, hardware), "-emit-llvm"], source, timeout),
+    text: compile([...cCommand(clang, flags, hardware), "-emit-llvm"], source, timeout),
   };
 }
 

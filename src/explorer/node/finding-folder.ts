@@ -13,14 +13,13 @@ import { violationText } from "../check/report.js";
 import { litmusTestOf } from "../litmus/export/export.js";
 import { llcCommand } from "./compilers.js";
 import { bundled, onFile, writeAtomically } from "./files.js";
-import { writeStored } from "./stored.js";
 import { probe } from "./tools.js";
 
 /** Words for a POSIX shell. Those that need no quotes get none, so that a command reads well. */
 export const commandText = (words: readonly string[]): string =>
   words.map((word) => (/^[\w@%+=:,./-]+$/.test(word) ? word : quote([word]))).join(" ");
 
-const modelFlags = ({ model }: Finding): string[] => (model === "llvm" ? [] : ["--model", model]);
+const modelFlags = ({ model }: Pick<Finding, "model">): string[] => (model === "llvm" ? [] : ["--model", model]);
 
 /** Checks the saved lowering again. It needs no compiler. */
 export function replayCommand(finding: Finding, folder: string): string {
@@ -53,7 +52,7 @@ function loweringFlags(loweringSource: LoweringSource, tool: (path: string) => s
 }
 
 /** `llvm-reduce` drops comments, so the command itself names the machine. */
-function machineFlags(finding: Finding): string {
+export function machineFlags(finding: Pick<Finding, "machine" | "model">): string {
   const hardware = finding.machine && hardwareOf(finding.machine);
   const named = { triple: hardware?.triple, mcpu: hardware?.cpu, mattr: hardware?.flags };
   return commandText([
@@ -74,6 +73,9 @@ function checkerFunction(): string {
 }
 `;
 }
+
+export const replayScript = (words: string): string =>
+  `#!/bin/sh\n${checkerFunction()}cd "$(dirname "$0")" && checker ${words} "$@"\n`;
 
 /** A script may be run from anywhere, so a path to a compiler must not depend on the folder of the campaign. */
 function withAbsolutePaths(source: LoweringSource): LoweringSource {
@@ -128,7 +130,7 @@ function litmusOf(finding: Finding): string | InputError {
   }
 }
 
-/** The folder appears whole or not at all. `extras` are more files for it, by name. */
+/** `extras` are more files for it, by name. */
 export function writeFinding(
   folder: string,
   finding: Finding,
@@ -154,20 +156,24 @@ export function writeFinding(
     ),
     "report.txt": `${finding.by}: ${finding.cause}\n\n${violationText(finding.violation)}\n\nTo replay it, in this folder: sh replay.sh, which runs ${replayCommand(finding, ".")}\n${secondOpinion}\n`,
     ...(typeof litmus === "string" && { "test.litmus": litmus }),
-    "replay.sh": `#!/bin/sh\n${checkerFunction()}cd "$(dirname "$0")" && checker${replayCommand(finding, ".").slice("fenceline".length)} "$@"\n`,
+    "replay.sh": replayScript(replayCommand(finding, ".").slice("fenceline ".length)),
     "interesting.sh": predicateScript(finding, { ...config, loweringSource: withAbsolutePaths(loweringSource) }),
     "lit-test.ll": litTest(finding, config),
     ...extras,
   };
   if (loweringSource.kind === "cc" && machine)
     files["program.c"] = printC(readIr({ file: "program.ll", text: finding.program }), hardwareOf(machine).layout);
+  writeFolder(folder, { ...files, "finding.json": `${JSON.stringify(finding, undefined, 1)}\n` });
+}
+
+/** The folder appears whole or not at all. */
+export function writeFolder(folder: string, files: Readonly<Record<string, string>>): void {
   const [scratch, old] = ["new", "old"].map((age) => join(dirname(folder), `.${basename(folder)}.${age}`));
   onFile(folder, "write", () => {
     for (const leftover of existsSync(folder) ? [scratch, old] : [scratch])
       rmSync(leftover, { recursive: true, force: true });
     for (const [name, text] of Object.entries(files))
       writeAtomically(join(scratch, name), text, name.endsWith(".sh") ? 0o755 : undefined);
-    writeStored(join(scratch, "finding.json"), finding);
     if (existsSync(folder)) renameSync(folder, old);
     renameSync(scratch, folder);
     rmSync(old, { recursive: true, force: true });

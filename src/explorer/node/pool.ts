@@ -33,8 +33,9 @@ export function resultOf(answer: Answer): JobResult {
   return answer;
 }
 
-export function poolExecutor(config: CheckConfig, jobs: number): Executor {
-  const pool = workerPool(jobs, compilersIn(config.loweringSource).length > 0);
+/** With `hasLongJobs`, even a table's jobs are done by processes, which can be ended in mid-proof. */
+export function poolExecutor(config: CheckConfig, jobs: number, hasLongJobs = false): Executor {
+  const pool = workerPool(jobs, hasLongJobs || compilersIn(config.loweringSource).length > 0);
   const text = JSON.stringify(config);
   return {
     // One worker gets nothing ahead, where it would hold up a shrink.

@@ -8,6 +8,7 @@ import { type Finding, findingVersion } from "../campaign/finding.js";
 import type { CampaignState } from "../campaign/state.js";
 import type { CheckConfig } from "../check/config.js";
 import { scalarTypes } from "../generate/spec.js";
+import { findingKinds } from "../qualify/root-cause.js";
 
 export type Schema<Stored> = v.GenericSchema<unknown, Stored>;
 
@@ -17,7 +18,14 @@ const words = v.array(text);
 const count = v.pipe(v.number(), v.safeInteger(), v.minValue(0));
 const positive = v.pipe(v.number(), v.gtValue(0));
 const model = v.picklist(irModels);
-const machine = v.object({ target: optionalText, triple: optionalText, cpu: optionalText, features: optionalText });
+const machine = v.object({
+  target: optionalText,
+  triple: optionalText,
+  cpu: optionalText,
+  features: optionalText,
+  isExact: v.optional(v.boolean()),
+  floatBits: v.optional(count),
+});
 
 const rows = v.record(text, words);
 const operations = Object.fromEntries(atomicOperations.map((name) => [name, rows]));
@@ -67,7 +75,17 @@ const profile = v.object({
   mostThreads: v.picklist([2, 3, 4]),
 });
 
-const groups = v.array(v.object({ cause: text, operations: count, count }));
+const rootCause = { kind: v.picklist(findingKinds), what: text, family: text };
+const groups = v.array(
+  v.object({
+    cause: text,
+    operations: count,
+    count,
+    root: v.optional(v.object(rootCause)),
+    affects: v.optional(words),
+    others: v.optional(words),
+  }),
+);
 
 export const campaignSchema: Schema<CampaignState> = v.pipe(
   v.object({
@@ -110,6 +128,7 @@ const place = { thread: count, instruction: text, at: optionalText };
 export const findingSchema: Schema<Finding> = v.object({
   version: v.literal(findingVersion),
   cause: text,
+  root: v.optional(v.object({ ...rootCause, operation: text })),
   operations: count,
   by: text,
   machine: v.optional(machine),

@@ -11,6 +11,8 @@ export class CompilerFailure extends InputError {
     readonly kind: "hang" | "crash" | "rejection",
     /** In a batch, the program that the compiler's message names. */
     readonly culprit?: number,
+    /** All that it wrote to its standard error. */
+    readonly messages = "",
   ) {
     super(undefined, cause);
   }
@@ -81,7 +83,14 @@ function endGroup(leader: number, seconds: number): void {
   }
 }
 
-export function runTool(command: readonly string[], input: string | Uint8Array = "", timeout = defaultTimeout): string {
+export const runTool = (command: readonly string[], input?: string | Uint8Array, timeout?: number): string =>
+  runToolVerbosely(command, input, timeout).output;
+
+export function runToolVerbosely(
+  command: readonly string[],
+  input: string | Uint8Array = "",
+  timeout = defaultTimeout,
+): { output: string; messages: string } {
   const [program] = command;
   const { pid, stdout, stderr, status, signal, error } = spawnGuarded(command, input, timeout);
   const code = (error as NodeJS.ErrnoException | undefined)?.code;
@@ -100,14 +109,15 @@ export function runTool(command: readonly string[], input: string | Uint8Array =
     if (hasGroups) endGroup(pid, Math.min(3, 2 * timeout));
     throw new CompilerFailure(`${program} hangs: no answer in ${timeout} seconds (--timeout)`, "hang");
   }
-  if (status === 0) return stdout;
+  if (status === 0) return { output: stdout, messages: stderr };
   // A shell reports a signal as 128 more than its number.
   const killer = signal ?? Object.entries(constants.signals).find(([, number]) => number + 128 === status)?.[0];
-  const culprit = /(?:function:? '?@?)p(\d+)_/.exec(stderr)?.[1];
+  const culprit = /function:? ['‘]?@?p(\d+)_/.exec(stderr)?.[1];
   throw new CompilerFailure(
     `${program} ${killer ? `crashes (${killer})` : "fails"}: ${causeIn(stderr ?? "")}`,
     killer || /internal compiler error|PLEASE submit a bug report|LLVM ERROR/.test(stderr) ? "crash" : "rejection",
     culprit === undefined ? undefined : Number(culprit),
+    stderr ?? "",
   );
 }
 

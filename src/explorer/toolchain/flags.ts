@@ -13,6 +13,12 @@ export interface ReadFlags {
   readonly rest: readonly string[];
 }
 
+/** What the name of an ABI says of the floats that are passed in floating-point registers. */
+const floatBitsOf = (abi: string): number | undefined =>
+  /^(?:soft(?:fp)?|(?:ilp32|lp64)[es]?)$/.test(abi)
+    ? 0
+    : { hard: 128, f: 32, d: 64 }[abi.replace(/^(?:ilp32|lp64)/, "")];
+
 export function readLlcFlags(flags: readonly string[]): ReadFlags {
   let machine: MachineChoice = {};
   let level: string | undefined;
@@ -27,7 +33,10 @@ export function readLlcFlags(flags: readonly string[]): ReadFlags {
     else if (flags[i] === "-Om1") level = "-O0";
     else rest.push(flags[i]);
   }
-  return { machine, level, rest };
+  const abi = [...rest.join(" ").matchAll(/--?(?:float|target)-abi[= ](\w+)/g)].findLast(
+    ([, name]) => floatBitsOf(name) !== undefined,
+  );
+  return { machine: abi ? { ...machine, floatBits: floatBitsOf(abi[1]) } : machine, level, rest };
 }
 
 function meaningOf(flag: string): FlagMeaning {
@@ -41,7 +50,9 @@ export function machineOfCFlags(flags: readonly string[]): MachineChoice {
   let machine: MachineChoice = {};
   for (const [i, flag] of flags.entries()) {
     const { cpu = machine.cpu, features = [] } = meaningOf(flag);
+    const abi = /^-m(?:float-)?abi=(\w+)/.exec(flag)?.[1] ?? (flag === "-msoft-float" ? "soft" : "");
     machine = {
+      floatBits: floatBitsOf(abi) ?? machine.floatBits,
       triple: /^--target=(.+)/.exec(flag)?.[1] ?? (flag === "-target" ? flags[i + 1] : machine.triple),
       cpu,
       features: joinFeatures(machine.features, ...features),

@@ -5,9 +5,9 @@ import { targets } from "../../targets/registry.js";
 import type { CompilerOptions } from "../check/options.js";
 import { readLlcFlags } from "./flags.js";
 
-/** Flags that name a file, make llc check itself, or make it print WebAssembly that no assembler takes. */
+/** Flags that name a file, make llc check or report on itself, or make it print WebAssembly that no assembler takes. */
 const irrelevant =
-  /^(?:%s|-|-o=.*|--?verify-machineinstrs.*|--?filetype=asm|--?wasm-(?:keep-registers|disable-explicit-locals))$/;
+  /^(?:%s|-|-o=.*|--?verify-machineinstrs.*|--?debug(?:-only=.*)?|--?stats|--?filetype=asm|--?wasm-(?:keep-registers|disable-explicit-locals))$/;
 /** With these llc writes no assembly. */
 const stopsEarly = /^--?(?:stop-(?:after|before)|run-pass|passes|filetype=(?:obj|null))/;
 
@@ -32,12 +32,12 @@ function llcFlagsIn(line: string): string[] | undefined {
   return flags.filter((flag) => !irrelevant.test(flag));
 }
 
-/** One set of options for each distinct llc command. The user's own flags come after a line's. */
+/** One set of options for each distinct llc command. The user's own flags come after a line's. Nothing, if all are passed over. */
 export function optionsOfRunLines<Options extends CompilerOptions>(
   lines: readonly string[],
   options: Options,
   warn: (warning: string) => void,
-): Options[] {
+): Options[] | undefined {
   const commands = new Map(
     lines
       .map(llcFlagsIn)
@@ -50,12 +50,14 @@ export function optionsOfRunLines<Options extends CompilerOptions>(
     warn(`a RUN line with ${flag} is passed over, since it asks for code that does not synchronise`);
     commands.delete(command);
   }
+  if (commands.size === 0 && lines.some((line) => /^\S*llc\b/.test(line.trim()))) return undefined;
   return [...commands.values()].map((flags) => {
     const { machine, level, rest } = readLlcFlags(flags);
     const isArchitecture = (flag: string): boolean => /^--?march=/.test(flag);
     const architecture = rest.find(isArchitecture)?.split("=")[1];
     return {
       ...options,
+      exactMachine: true,
       triple:
         machine.triple ?? (architecture && (targets.find(({ march }) => march === architecture)?.name ?? architecture)),
       mcpu: options.mcpu ?? machine.cpu,

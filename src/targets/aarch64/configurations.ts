@@ -14,5 +14,6 @@ export const configurations: Configurations = {
     { triple: "aarch64_be-linux-gnu", features: "+lse,+lse2", gcc: "-mbig-endian -march=armv8.4-a" },
     { triple: "aarch64_be-linux-gnu", features: "+lse,+lse2,+rcpc3,+lse128" },
   ],
+  significant: ["lse", "lse2"],
   selectors: ["-global-isel", "-global-isel=0 -fast-isel", "-global-isel=0 -fast-isel=0"],
 };

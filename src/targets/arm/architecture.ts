@@ -118,8 +118,7 @@ export const architecture: Architecture = {
   registerBits,
   registers: registerFile,
   // The helpers of the run-time ABI take floats in core registers, whatever the program's own convention.
-  convention: ({ triple }, callee) =>
-    triple.endsWith("hf") && !/^__(?:aeabi|gnu)_/.test(callee) ? hardFloat : softFloat,
+  convention: ({ floatBits }, callee) => (floatBits && !/^__(?:aeabi|gnu)_/.test(callee) ? hardFloat : softFloat),
   helpers,
   libraryAccess: accessWithBarriers(barrier, barrier, barrier, barrier),
   memorySystem: () => armv7,

@@ -8,5 +8,6 @@ export const configurations: Configurations = {
     { triple: "thumbv7-linux-gnueabihf", gcc: "-mthumb" },
     { triple: "thumbv8-linux-gnueabihf", gcc: "-mthumb -march=armv8-a+simd" },
   ],
+  significant: ["lpae"],
   selectors: ["-global-isel", "-fast-isel=0"],
 };

@@ -34,6 +34,7 @@ export const armv7: Target = {
   triples: /^(?:arm|thumb)(?:v[78][\w.]*)?(?:-|$)/,
   widestAtomicBits: 64,
   extendsResultsTo: 32,
+  floatBits: (triple) => (triple.endsWith("hf") ? 128 : 0),
   layout: () => ({ ...defaultLayout, pointerBytes: 4, quadWordAlign: 8 }),
   ...cpuTarget(architecture),
   c: () => ({ macros: ["__arm__"], hasUnsignedChar: true }),

@@ -63,7 +63,7 @@ function locate(
   const locations = list.map(({ type }): Location => {
     const bits = widthOf(b, type);
     const count = b.wordsIn(bits);
-    const foreign = foreignFor(type.kind === "float", bits);
+    const foreign = foreignFor(type.kind === "float" && bits <= b.context.hardware.floatBits, bits);
     if (foreign && (isResult || !(convention.shadows || convention.skipsIntegers))) return { foreign };
     if (count > 2) throw notModelled(`passing an i${bits} on ${b.context.hardware.target.name} in a built-in lowering`);
     if (count === 2 && convention.alignsPairs) next = alignUp(next, 2);

@@ -15,6 +15,11 @@ export interface Configurations {
   readonly machines: readonly MachineVariant[];
   /** The flag of llc for each instruction selector that the target has, beside the one that a level picks. */
   readonly selectors: readonly string[];
+  /**
+   * The features that change what an instruction or a call does, and not only which are chosen. Equal code is checked
+   * once for all machines that agree on them. By default every feature counts.
+   */
+  readonly significant?: readonly string[];
   /** The `syncscope` names, beside the system's scope. */
   readonly scopes?: readonly string[];
   /** The address spaces that atomics may be in, where there is more than space 0. */

@@ -22,3 +22,13 @@ export interface SequenceRegisters {
   /** All that the sequence may change. */
   readonly changed: Holder;
 }
+
+/** A register that a function must leave as it found it. */
+export interface KeptRegister {
+  readonly name: string;
+  readonly number: number;
+  /** Of a stack pointer, the bytes that a return pops. */
+  readonly popped: number;
+  /** Whether it is no general register. */
+  readonly isWide: boolean;
+}

@@ -9,7 +9,7 @@ import type { Configurations } from "./configurations.js";
 import type { HerdSyntax } from "./herd-syntax.js";
 import type { LitmusDialect } from "./litmus-dialect.js";
 import type { Lowering, LoweringChoice } from "./lowering.js";
-import type { RegisterFile, SequenceRegisters } from "./registers.js";
+import type { KeptRegister, RegisterFile, SequenceRegisters } from "./registers.js";
 
 /** The machine that a verdict is about. */
 export interface Hardware {
@@ -20,6 +20,8 @@ export interface Hardware {
   readonly flags?: string;
   /** LLVM's names, with no sign, and with all that the processor and the other features imply. */
   readonly features: ReadonlySet<string>;
+  /** The widest float that is passed in a floating-point register. */
+  readonly floatBits: number;
   readonly layout: DataLayout;
   /** Equal for equal machines of one target. */
   readonly key: string;
@@ -65,8 +67,8 @@ export interface CodeGenerator {
 /** For bare sequences of instructions, whose operands are in named registers. */
 export interface Sequences {
   readonly registers: (hardware: Hardware) => RegisterFile;
-  /** The numbers of the registers that a function need not keep. */
-  readonly callerSaved: (hardware: Hardware) => readonly number[];
+  /** The general and floating-point registers that a function must keep. */
+  readonly kept: (hardware: Hardware) => readonly KeptRegister[];
   /** Makes the function `name` run the sequence, which is the first code of the executable. */
   readonly run: (executable: Executable, name: string, roles: SequenceRegisters, hardware: Hardware) => Executable;
 }
@@ -109,6 +111,10 @@ export interface Target {
   readonly returnsAggregatesInMemory?: boolean;
   /** Whether C passes an `unsigned` sign-extended. */
   readonly signExtendsUnsigned?: boolean;
+  /** `Hardware.floatBits`, where no flag says and not all floats are passed in floating-point registers. */
+  readonly floatBits?: (triple: string, features: ReadonlySet<string>) => number;
+  /** The first release of LLVM that passes floats so by default. Earlier ones use integer registers. */
+  readonly hardFloatSince?: number;
   readonly layout: (triple: string) => DataLayout;
   /** The features that a processor, or another feature, brings with it directly. */
   readonly implies: (cpuOrFeature: string) => readonly string[];

@@ -16,6 +16,8 @@ export interface FloatPassing {
   readonly result: (thread: Thread, value: Value) => boolean;
   /** POWER: such an argument uses up an integer register too. */
   readonly skipsInteger?: boolean;
+  /** Whether it tells from the registers which float ABI the caller follows. */
+  readonly isDetected?: boolean;
 }
 
 export interface CallingConvention {

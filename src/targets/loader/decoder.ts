@@ -19,17 +19,20 @@ export interface Processor {
   readonly bits: number;
   readonly bigEndian: boolean;
   readonly features: ReadonlySet<string>;
+  /** The widest float that is passed in a floating-point register. */
+  readonly floatBits?: number;
   /** As directives chose it: `intel`, `thumb`, or nothing. */
   readonly mode: string;
   /** Whether to follow herd7 where it departs from the architecture. */
   readonly litmus: boolean;
 }
 
-export const processorOf = ({ triple, layout, features }: Hardware): Processor => ({
+export const processorOf = ({ triple, layout, features, floatBits }: Hardware): Processor => ({
   triple,
   bits: 8 * layout.pointerBytes,
   bigEndian: layout.bigEndian,
   features,
+  floatBits,
   mode: "",
   litmus: false,
 });

@@ -17,7 +17,7 @@ import { cachedDecoder, processorOf, type Run } from "./decoder.js";
 import { statementsOfDump, variablesWithoutValues } from "./disassembly.js";
 import { Link } from "./link.js";
 import { type Machine, OutsideFunctions, type Program, programOf } from "./program.js";
-import { withSequence } from "./sequence.js";
+import { keptRegisters, withSequence } from "./sequence.js";
 
 /** Variables of the C library that compiled code reads. Their contents do not matter. */
 const libraryVariables = ["__stack_chk_guard", "stdout", "stderr"];
@@ -42,6 +42,7 @@ function memoised<K, V>(make: (key: K) => V): (key: K) => V {
 class Loader {
   private readonly machines = new Map<string, Machine>();
   private readonly latest = new WeakMap<SourceText, { readonly request: LoadRequest; readonly linked: Linked }>();
+  private readonly assembled = new WeakMap<SourceText, { readonly triple: string; readonly file: ObjectFile }>();
   private readonly garbage = memoised(garbage);
 
   constructor(private readonly architecture: Architecture) {}
@@ -109,7 +110,12 @@ class Loader {
   }
 
   private files({ sources, hardware }: LoadRequest): ObjectFile[] {
-    const files = sources.map((source) => this.read(source, hardware.triple));
+    const files = sources.map((source) => {
+      const known = this.assembled.get(source);
+      const file = known?.triple === hardware.triple ? known.file : this.read(source, hardware.triple);
+      if (isWorthKeeping([source])) this.assembled.set(source, { triple: hardware.triple, file });
+      return file;
+    });
     const text = this.architecture.helpers?.(
       sources.map((source) => source.text).join("\n"),
       this.machine(hardware).processor,
@@ -159,7 +165,8 @@ export function cpuTarget(architecture: Architecture): Pick<Target, "implies" | 
     load: loaderFor(architecture),
     sequences: registers && {
       registers: (hardware) => registers(processorOf(hardware)),
-      callerSaved: (hardware) => architecture.convention(processorOf(hardware), "").callerSaved,
+      kept: (hardware) =>
+        keptRegisters(registers(processorOf(hardware)), architecture.convention(processorOf(hardware), "")),
       run: (executable, name, roles, hardware) => withSequence(executable, name, roles, hardware, architecture),
     },
   };

@@ -106,7 +106,9 @@ export function programOf(link: Link, outside: OutsideFunctions, machine: Machin
     if (name === undefined) return false;
     const routine = routineNamed(name);
     if (!routine) throw spanned(thread, notModelled(`${quoted(name)}, which the assembly does not define,`));
-    callRoutine(thread, architecture.convention(processor, name), routine, isTailCall);
+    const convention = architecture.convention(processor, name);
+    const isSoft = processor.floatBits === 0 && !convention.floats?.isDetected;
+    callRoutine(thread, isSoft ? { ...convention, floats: undefined } : convention, routine, isTailCall);
     return true;
   };
   const scopeOf = (file: ObjectFile, section: Section): Scope => {

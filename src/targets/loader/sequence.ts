@@ -7,7 +7,7 @@ import type { Scalar } from "../../semantics/runtime/routine.js";
 import { concat, eq, extract, insert, trunc, xor } from "../../semantics/values/integer.js";
 import { constant, type Value } from "../../semantics/values/value.js";
 import type { SourceText } from "../../syntax/diagnostic.js";
-import type { Holder, NamedRegister, SequenceRegisters } from "../contract/registers.js";
+import type { Holder, KeptRegister, NamedRegister, RegisterFile, SequenceRegisters } from "../contract/registers.js";
 import type { Hardware } from "../contract/target.js";
 import { plus, store } from "./access.js";
 import type { Architecture } from "./architecture.js";
@@ -21,6 +21,15 @@ export const numberedNames = (prefix: string, first: number, last: number): stri
 export function scratchOnly(name: string, prefix: string, first: number, count: number): NamedRegister | undefined {
   const index = numberedNames(prefix, 0, count - 1).indexOf(name);
   return index < 0 ? undefined : { number: first + index, bits: 0 };
+}
+
+export function keptRegisters({ names, find }: RegisterFile, convention: CallingConvention): KeptRegister[] {
+  const { callerSaved, link, stackPointer, wordBits } = convention;
+  return names.flatMap((name) => {
+    const { number = -1, bits } = find(name) ?? {};
+    const popped = number === stackPointer && link === undefined ? wordBits / 8 : 0;
+    return callerSaved.includes(number) || number === link ? [] : { name, number, popped, isWide: bits !== wordBits };
+  });
 }
 
 const endLabel = "fenceline_end";

@@ -7,10 +7,12 @@ const newer = [
 
 export const littleEndian: Configurations = {
   machines: [{ features: "-partword-atomics,-quadword-atomics" }, ...newer],
+  significant: [],
   selectors: ["-global-isel", "-fast-isel=0"],
 };
 
 export const bigEndian: Configurations = {
   machines: [{ cpu: "pwr8", gcc: "-mcpu=power8" }, ...newer],
+  significant: [],
   selectors: ["-fast-isel=0"],
 };

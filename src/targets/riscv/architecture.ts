@@ -1,5 +1,5 @@
 /** RISC-V as the shared loader sees it: its syntax, its relocations, its features and its calling convention. */
-import { garbage } from "../../semantics/values/value.js";
+import { same } from "../../semantics/values/value.js";
 import type { Architecture } from "../loader/architecture.js";
 import { type CallingConvention, type FloatPassing, floatsIn, range } from "../loader/convention.js";
 import { decodeWith, entryOf, type Processor } from "../loader/decoder.js";
@@ -41,8 +41,9 @@ const inRegisters = floatsIn(floatArguments, 64);
 function floatPassing(features: ReadonlySet<string>): FloatPassing {
   const widest = features.has("d") ? 64 : features.has("f") ? 32 : 0;
   return {
+    isDetected: true,
     argument: (thread, index, bits) =>
-      bits <= widest && thread.get(floatArguments[0]).bits !== garbage(64).bits
+      bits <= widest && !same(thread.get(floatArguments[0]), thread.executable.initialRegister(floatArguments[0]))
         ? inRegisters.argument(thread, index, bits)
         : undefined,
     result: (thread, value) => {

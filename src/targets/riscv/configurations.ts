@@ -14,6 +14,7 @@ export function configurationsOf(xlen: number): Configurations {
       { features: "+f,+d,+zbb,+zacas,+zabha,+zalasr", gcc: gcc("_zbb_zacas_zabha") },
       { features: "+zacas,+zabha,+zalasr,+ztso", gcc: gcc("_zacas_zabha_ztso") },
     ],
+    significant: ["ztso", "f", "d"],
     selectors: ["-global-isel"],
   };
 }

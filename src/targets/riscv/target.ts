@@ -30,6 +30,8 @@ const common = {
   readCFlag,
   c: () => ({ macros: ["__riscv"], hasUnsignedChar: true }),
   features: "+m,+a",
+  floatBits: (_: string, features: ReadonlySet<string>) => (features.has("d") ? 64 : features.has("f") ? 32 : 0),
+  hardFloatSince: 17,
   ...cpuTarget(architecture),
 };
 

@@ -9,6 +9,7 @@ export const configurations64: Configurations = {
     { cpu: "znver3", gcc: "-march=znver3" },
     { cpu: "diamondrapids", gcc: "-march=diamondrapids" },
   ],
+  significant: ["avx"],
   selectors,
 };
 
@@ -19,5 +20,6 @@ export const configurations32: Configurations = {
     { cpu: "pentium3", gcc: "-march=pentium3" },
     { cpu: "haswell", gcc: "-march=haswell" },
   ],
+  significant: ["avx"],
   selectors,
 };

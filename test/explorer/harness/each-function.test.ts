@@ -69,7 +69,7 @@ describe("check --each-function", () => {
   });
 
   it("refuses a function by name, and goes on", () => {
-    const odd = "declare void @unknown()\ndefine void @odd() {\ncall void @unknown()\nret void\n}\n";
+    const odd = "declare void @unknown(...)\ndefine void @odd() {\ncall void (...) @unknown()\nret void\n}\n";
     const result = each(save("odd.ll", odd + readFileSync(atomics, "utf8")), "--target", "x86_64");
     expect(verdicts(result)).toMatchObject({ odd: expect.stringContaining("unknown"), barrier: "preserved" });
     expect(result.status).toBe(2);
@@ -81,7 +81,7 @@ describe("check --each-function", () => {
         .lines()
         .map(({ machine }) => machine),
     );
-    expect([...machines]).toEqual(["aarch64-linux-gnu +lse", "riscv64-linux-gnu +m,+a"]);
+    expect([...machines]).toEqual(["aarch64-linux-gnu +lse", "riscv64-linux-gnu +a"]);
   });
 
   it("takes from a RUN line only what llc needs", () => {
@@ -155,7 +155,7 @@ describeWith(["riscv64-linux-gnu-gcc"], "a file of C functions", () => {
   it("gets an unsigned argument sign-extended on RISC-V", () => {
     const file = save(
       "swap.c",
-      "#include <stdatomic.h>\n_Bool swap(_Atomic unsigned *p, unsigned old, unsigned new) { return atomic_compare_exchange_strong(p, &old, new); }",
+      "#include <stdatomic.h>\n_Bool swap(_Atomic unsigned *p, unsigned old, unsigned new) { return atomic_compare_exchange_strong_explicit(p, &old, new, 0, 0); }",
     );
     expect(verdicts(each(file, "--cc", "riscv64-linux-gnu-gcc -O2"))).toEqual({ swap: "preserved" });
   });
@@ -181,7 +181,7 @@ describe("a harness passes only addresses that the function may be given", () =>
       clashing: expect.stringContaining("all the alignments"),
       masked: "preserved",
       scaled: expect.stringContaining("not a parameter plus an offset"),
-      fixed: expect.stringContaining("0x1002"),
+      fixed: expect.stringContaining("lacks the alignment"),
     });
     const weakened = changed(file, "aarch64", "masked", /ldar/, "ldr");
     expect(verdicts(each(file, "--target", "aarch64", "--asm", weakened)).masked).toBe("violated");
@@ -220,8 +220,8 @@ describeWith(["llc-22"], "the machines of a test file", () => {
 
   it("are each checked once, or refused in one line", () => {
     const lines = runs(
-      "-mtriple=riscv64",
-      "-mtriple=riscv64 -mattr=+a",
+      "-mtriple=riscv64 -mattr=+a,+m",
+      "-mtriple=riscv64 -mattr=+m,+a",
       "-mtriple=arm64-apple-ios",
       "-mtriple=x86_64-linux-gnux32",
     );

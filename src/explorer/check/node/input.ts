@@ -83,8 +83,8 @@ function withAttributes(
   warnings: string[],
 ): MachineChoice {
   const attributes = definitions.find(
-    (found) =>
-      found.blocks.length > 0 && (found.attributes?.has("target-cpu") || found.attributes?.has("target-features")),
+    ({ blocks, attributes: own }) =>
+      blocks.length > 0 && ["target-cpu", "target-features", "use-soft-float"].some((name) => own?.has(name)),
   )?.attributes;
   if (!attributes || (module.triple && !hardwareOf(machine).target.triples.test(module.triple))) return machine;
   const cpu = attributes.get("target-cpu");
@@ -95,7 +95,8 @@ function withAttributes(
   for (const flag of machine.features?.split(",") ?? []) {
     if (features?.split(",").includes(opposite(flag))) warnings.push(`the attribute target-features overrides ${flag}`);
   }
-  return { ...machine, cpu: cpu ?? machine.cpu, features: joinFeatures(machine.features, features) };
+  const floatBits = attributes.get("use-soft-float") === "true" ? 0 : machine.floatBits;
+  return { ...machine, cpu: cpu ?? machine.cpu, features: joinFeatures(machine.features, features), floatBits };
 }
 
 export function readByFrontEnd({ source, hardware, flags, limits }: Reading): Program {

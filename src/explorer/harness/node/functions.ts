@@ -14,10 +14,13 @@ import {
   type ProgramText,
   requireOneSource,
 } from "../../check/options.js";
+import { probe } from "../../node/tools.js";
 import { translatorOf } from "../../node/translator.js";
+import { loadSolver, type Solver } from "../../qualify/proof/solver.js";
 import { optionsOfRunLines } from "../../toolchain/run-lines.js";
-import { loweringOfAbi, signatureInC } from "../abi.js";
+import { loweringOfAbi, signatureInC, withAbiOfLlc } from "../abi.js";
 import { checkFunctions, definitionsOf, type FunctionsRequest } from "../each-function.js";
+import type { Memo } from "../examination.js";
 import type { FunctionEvent } from "../report.js";
 
 /** Beside a compiler or assembly, `lowering` is the table of the threads round each function. */
@@ -26,24 +29,40 @@ export interface FunctionsOptions extends Omit<LoweringOptions, "mix" | "opt" | 
   readonly onWarning?: (warning: string) => void;
 }
 
+/** What the checks of one run share. */
+export interface Session {
+  readonly solver: Solver;
+  readonly memo: Memo;
+}
+
+export const newSession = async (): Promise<Session> => ({ solver: await loadSolver(), memo: new Map() });
+
 /** `done` has the keys of what has been checked. */
 function* checkOnMachine(
   input: Input,
   subjects: readonly IrFunction[],
   options: FunctionsOptions,
-  done: Set<string>,
+  { done, ...session }: Session & { readonly done: Set<string> },
 ): Generator<FunctionEvent> {
   const { lowering, asm, llc, cc } = options;
   const compiling = { ...options, lowering: llc || cc ? undefined : lowering, asm: undefined };
   const given = configOf(compiling, input);
   const { loweringSource, model, limits } = given;
   const named = lowering === undefined ? undefined : loweringNamed(lowering, given.machine);
-  const config = { ...given, machine: named ? machineOfLowering(named, given.machine) : given.machine };
-  const hardware = hardwareOf(config.machine ?? {});
+  const asked = (named ? machineOfLowering(named, given.machine) : given.machine) ?? {};
+  const machine = loweringSource.kind === "llc" ? withAbiOfLlc(asked, probe(loweringSource.path).llvmVersion) : asked;
+  const config = { ...given, machine };
+  const hardware = hardwareOf(machine);
   const flags = loweringSource.kind === "llc" ? loweringSource.flags : [];
-  // With the default machine's features added, RUN lines that differ can mean the same.
   const features = hardware.flags?.split(",").sort();
-  const key = JSON.stringify([hardware.triple, hardware.cpu, features, flags, subjects.map(({ name }) => name)]);
+  const key = JSON.stringify([
+    hardware.triple,
+    hardware.cpu,
+    hardware.floatBits,
+    features,
+    flags,
+    subjects.map(({ name }) => name),
+  ]);
   if (done.has(key)) return;
   const files = asm === undefined ? undefined : givenAssembly(asm);
   const translator = translatorOf(config);
@@ -59,18 +78,31 @@ function* checkOnMachine(
       const lowered = translator.lower([{ program }])[0]();
       return lowered.kind === "assembly" ? lowered.sources : [];
     },
+    isFixed: files !== undefined || isC,
     signatureOf: followsC ? (definition) => signatureInC(definition, hardware, !isC) : undefined,
     model,
     limits,
+    ...session,
   };
   done.add(key);
-  const group = { machine: nameOfHardware(hardware), by: files?.by ?? nameOfLowering(loweringSource), flags, limits };
+  const withDefaults = nameOfHardware(hardwareOf({ ...machine, isExact: false }));
+  const group = {
+    machine: nameOfHardware(hardware),
+    withDefaults,
+    by: files?.by ?? nameOfLowering(loweringSource),
+    flags,
+    limits,
+  };
   for (const result of checkFunctions(request, subjects)) yield { kind: "function", result, ...group };
   yield { kind: "end", ...group };
 }
 
 /** Functions whose attributes name different machines are checked apart. */
-function* checkFile(source: ProgramText, options: FunctionsOptions, done: Set<string>): Generator<FunctionEvent> {
+function* checkFile(
+  source: ProgramText,
+  options: FunctionsOptions,
+  done: Session & { readonly done: Set<string> },
+): Generator<FunctionEvent> {
   const input = readInput(source, options);
   for (const warning of input.warnings) options.onWarning?.(warning);
   const groups = new Map<string, { readonly input: Input; readonly subjects: IrFunction[] }>();
@@ -85,7 +117,11 @@ function* checkFile(source: ProgramText, options: FunctionsOptions, done: Set<st
 }
 
 /** Where the options name no target, each llc command in the file's RUN lines is checked. */
-export function* checkEachFunction(source: ProgramText, options: FunctionsOptions): Generator<FunctionEvent> {
+export function* checkEachFunction(
+  source: ProgramText,
+  options: FunctionsOptions,
+  session: Session,
+): Generator<FunctionEvent> {
   const other = ["mix", "opt", "against"].find((name) => Reflect.get(options, name) !== undefined);
   if (other) {
     throw new InputError(undefined, `--each-function cannot be used with --${other}`, {
@@ -96,12 +132,17 @@ export function* checkEachFunction(source: ProgramText, options: FunctionsOption
   const { runLines = [] } = readDefaults(source, "ir");
   const isNamed = namesTarget(machineOfOptions(options)) || options.cc;
   const runs = isNamed ? [] : optionsOfRunLines(runLines, options, (warning) => options.onWarning?.(warning));
+  if (!runs) {
+    throw new InputError(undefined, `every RUN line of ${source.file} stops before assembly, or is passed over`, {
+      help: "give --target or --triple to check its functions all the same",
+    });
+  }
   if (options.asm !== undefined && runs.length > 1) {
     throw new InputError(undefined, `${source.file} has several RUN lines, and --asm is the output of one`, {
       help: "give --target or --triple",
     });
   }
-  const done = new Set<string>();
+  const done = { ...session, done: new Set<string>() };
   if (runs.length === 0) yield* checkFile(source, options, done);
   for (const run of runs) {
     try {

@@ -11,8 +11,10 @@ import {
   namesTarget,
   settingsOf,
 } from "../../check/options.js";
+import { loadSolver } from "../../qualify/proof/solver.js";
 import { loweringOfAbi } from "../abi.js";
-import { checkFunctions, type FunctionVerdict } from "../each-function.js";
+import { checkFunctions } from "../each-function.js";
+import type { Examined } from "../examination.js";
 import { readOperation, readRoles, sequenceName, sequencesOf, targetOfRoles } from "../operation.js";
 import type { FunctionGroup } from "../report.js";
 
@@ -22,7 +24,10 @@ export interface OperationOptions extends MachineOptions, Pick<LoweringOptions, 
   readonly regs?: string;
 }
 
-export function checkSequence(text: string, options: OperationOptions): FunctionGroup & { result: FunctionVerdict } {
+export async function checkSequence(
+  text: string,
+  options: OperationOptions,
+): Promise<FunctionGroup & { result: Examined }> {
   if (options.asm === undefined) throw new InputError(undefined, "--op needs --asm, the file with the sequence");
   const [sequence, ...libraries] = givenAssembly(options.asm).sources;
   const operation = readOperation(text);
@@ -35,6 +40,7 @@ export function checkSequence(text: string, options: OperationOptions): Function
   );
   const { model, limits } = settingsOf(options);
   const sources = [asFunction(sequence, sequenceName), ...libraries];
+  const solver = await loadSolver();
   const results = sequencesOf(operation, roles, hardware).flatMap(({ program, registers }) =>
     [
       ...checkFunctions({
@@ -44,6 +50,8 @@ export function checkSequence(text: string, options: OperationOptions): Function
         lower: () => sources,
         adapt: (executable) =>
           hardware.target.sequences?.run(executable, sequenceName, registers, hardware) ?? executable,
+        isFixed: true,
+        solver,
         model,
         limits,
       }),
@@ -52,8 +60,8 @@ export function checkSequence(text: string, options: OperationOptions): Function
       return { ...result, name: text.trim() };
     }),
   );
-  const withVerdict = (verdict: string): FunctionVerdict | undefined =>
-    results.find(({ comparison }) => comparison.verdict === verdict);
-  const result = withVerdict("violated") ?? withVerdict("inconclusive") ?? results[0];
+  const withVerdict = (verdict: string): Examined | undefined => results.find((found) => found.verdict === verdict);
+  const result =
+    withVerdict("violated") ?? withVerdict("inconclusive") ?? results.find(({ isProved }) => !isProved) ?? results[0];
   return { result, machine: nameOfHardware(hardware), by: sequence.file, flags: [], limits };
 }

@@ -26,14 +26,13 @@ const vfpRegisters: Convention["foreign"] = () => {
   };
 };
 
-const base: Convention = {
+const convention: Convention = {
   arguments: numbered("r", 0, 3),
   results: numbered("r", 0, 3),
-  foreign: () => () => undefined,
+  foreign: vfpRegisters,
   alignsPairs: true,
   extendsTo: 32,
 };
-const hardFloat: Convention = { ...base, foreign: vfpRegisters };
 
 export const armArchitecture: Architecture = {
   wordBits: 32,
@@ -43,7 +42,7 @@ export const armArchitecture: Architecture = {
   view: (register) => register,
   inline: (word, name) =>
     name === "imm" && word.kind === "constant" && word.value >= 0n && word.value < 256n ? `#${word.value}` : undefined,
-  convention: ({ triple }) => (triple.endsWith("hf") ? hardFloat : base),
+  convention: () => convention,
   constant,
   copy: (to, from) => [`mov ${to}, ${from}`],
   save: (register, offset) => [`str ${register}, [sp, #${offset}]`],

@@ -8,10 +8,10 @@ import { always, spelled } from "../../codegen/rows.js";
 const floatsInRegisters = floatRegisters((index) => `fa${index}`, 0, 7);
 
 /** Unless it is told otherwise, llc passes floats in their own registers only on a machine with D. */
-const conventionOf = (xlen: number, isHardFloat: boolean): Convention => ({
+const conventionOf = (xlen: number): Convention => ({
   arguments: numbered("a", 0, 7),
   results: ["a0", "a1"],
-  foreign: isHardFloat ? floatsInRegisters : () => () => undefined,
+  foreign: floatsInRegisters,
   splitsPairs: true,
   extendsTo: xlen,
 });
@@ -34,7 +34,7 @@ export function riscvArchitecture(xlen: 32 | 64): Architecture {
     view: (register) => register,
     inline: (operand, name) =>
       name === "imm" && operand.kind === "constant" && operand.value === 0n ? "zero" : undefined,
-    convention: ({ features }) => conventionOf(xlen, features.has("d")),
+    convention: () => conventionOf(xlen),
     constant: (register, value) => [`li ${register}, ${value}`],
     copy: (to, from) => [`mv ${to}, ${from}`],
     save: (register, offset) => [`s${word} ${register}, ${offset}(sp)`],

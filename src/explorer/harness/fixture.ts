@@ -6,15 +6,17 @@ import { InputError, notModelled } from "../../syntax/diagnostic.js";
 import { type GlobalVariable, type IrFunction, intType, type Operand, type Type } from "../../syntax/ir.js";
 import { alignUp, bitsOf, type DataLayout, workgroupSpace } from "../../syntax/layout.js";
 import type { Gpu } from "../../targets/contract/target.js";
-import { pattern, type Trial } from "./operands.js";
 import { type Access, claimedAlign, type Probe } from "./probe.js";
+import { pattern, type Trial } from "./trials.js";
 
 /** The most bytes that one parameter may reach, in workgroup memory and elsewhere. */
 const [mostInWorkgroup, mostInMemory] = [0x100, 0x2_0000];
 /** The harness's workgroup memory lies at the top, clear of the module's own. */
 const workgroupTop = 0x1_0000;
-/** A location here is reached by a positive offset only from a base that wraps round. */
+/** A location at most here is reached by a greater offset only from a base that wraps round. */
 const lowAddress = 16;
+/** A fixed address is given memory if it is in this range, where no machine has anything else. */
+const [firstFixed, pastFixed] = [1, 0x10_0000];
 
 export interface Setting {
   readonly subject: IrFunction;
@@ -23,20 +25,24 @@ export interface Setting {
   readonly gpu: Gpu | undefined;
   /** A name for a global of the harness that the module does not use. */
   readonly nameFor: (wish: string) => string;
+  /** Whether the addresses near zero are memory. */
+  readonly hasLowMemory: boolean;
 }
 
-export interface Place {
+export interface Location {
   readonly address: Operand;
   readonly type: Type;
+  /** Where it is an element of one of the harness's own arrays, which can start with any value. */
+  readonly element?: { readonly global: string; readonly index: number };
 }
 
-export interface Stage {
+export interface Fixture {
   readonly globals: readonly GlobalVariable[];
   /** Whether a cell of a global is near enough to an access to be part of the outcome. */
   readonly isWatched: (global: string, offset: number) => boolean;
-  readonly placeOf: (access: Access) => Place;
-  /** The cells on either side of an access that belong to the harness, and that the function leaves alone. */
-  readonly neighboursOf: (access: Access) => Place[];
+  readonly locationOf: (access: Access) => Location;
+  /** The cells beside an access and in its word that belong to the harness, and that the function leaves alone. */
+  readonly neighboursOf: (access: Access) => Location[];
   readonly argumentsOf: (trial: Trial, bits: number) => Operand[];
 }
 
@@ -46,11 +52,14 @@ export const isKernel = ({ subject, gpu }: Pick<Setting, "subject" | "gpu">): bo
 const isFlatArray = (type: Type): boolean =>
   type.kind === "array" && type.element.kind !== "array" && type.element.kind !== "struct";
 
+const needsMemory = ({ hasLowMemory }: Setting, { origin, space }: Access): boolean =>
+  origin.kind === "absolute" && !hasLowMemory && space !== workgroupSpace;
+
 /** A fixed address must be memory, and no harness can mend its alignment. */
-export function requireFixedPlaces({ accesses }: Probe, hasLowMemory: boolean): void {
-  for (const access of accesses) {
-    const { origin, offset, space, operation } = access;
-    if (origin.kind === "absolute" && !hasLowMemory && space !== workgroupSpace) {
+export function requireFixedAddresses(setting: Setting): void {
+  for (const access of setting.probe.accesses) {
+    const { origin, offset, operation } = access;
+    if (needsMemory(setting, access) && (offset < firstFixed || offset >= pastFixed)) {
       throw notModelled(
         `the address 0x${offset.toString(16)}, which comes from no parameter or global, in a function that is checked alone,`,
         operation.span,
@@ -93,9 +102,12 @@ function displaced(base: Operand, offset: number, layout: DataLayout): Operand {
  * With `lane` 0 a narrow location starts a word, with 1 it is the next one in that word, and so on. With `isLow`,
  * the first parameter's locations lie near address zero, and not in a global.
  */
-export function stageOf({ subject, probe, layout, gpu, nameFor }: Setting, lane: number, isLow = false): Stage {
+export function fixtureOf(setting: Setting, lane: number, isLow = false): Fixture {
+  const { subject, probe, layout, gpu, nameFor } = setting;
   const globals: GlobalVariable[] = [];
   const accessed = new Map<string, number[]>();
+  /** For each parameter with an array, the offset in it at which the parameter points. */
+  const arrays = new Map<number, { readonly global: string; readonly size: number; readonly start: number }>();
   const bases = subject.parameters.map(({ name, type, align: promised = 1 }, index) => {
     if (probe.roles[index] !== "base") return undefined;
     const own = probe.accesses.filter(({ origin }) => origin.kind === "parameter" && origin.index === index);
@@ -117,8 +129,10 @@ export function stageOf({ subject, probe, layout, gpu, nameFor }: Setting, lane:
     const total = alignUp(before + end - start + size, Math.max(size, 4));
     if (total > (space === workgroupSpace ? mostInWorkgroup : mostInMemory) || space === 5)
       throw notModelled(`the memory that %${name} reaches, in a function that is checked alone,`, subject.span);
-    if (isLow && own.includes(probe.accesses[0]))
-      return displaced(number({ kind: "pointer", space }, BigInt(lowAddress)), -start, layout);
+    if (isLow && own.includes(probe.accesses[0])) {
+      const low = Math.min(lowAddress, Math.floor((start - 1) / align) * align);
+      return displaced(number({ kind: "pointer", space }, BigInt(Math.max(low, 0))), -start, layout);
+    }
     const wish = /^[a-z_]\w*$/i.test(name) ? name : `arg${index}`;
     const element = intType(8 * size);
     const global = {
@@ -127,16 +141,26 @@ export function stageOf({ subject, probe, layout, gpu, nameFor }: Setting, lane:
       ...(space === workgroupSpace && { initial: undefined, pinnedAt: workgroupTop - mostInWorkgroup * (index + 1) }),
     };
     globals.push(global);
+    if (space !== workgroupSpace) arrays.set(index, { global: global.name, size, start: before - start });
     accessed.set(global.name, [before, ...own.map(({ offset }) => before + offset - start)]);
     return displaced(addressOf(global), before - start, layout);
   });
 
-  const placeAt = ({ origin, size, space }: Access, offset: number): Place => {
+  const fixed = probe.accesses.filter((access) => needsMemory(setting, access));
+  for (const line of new Set(fixed.map(({ offset }) => offset - (offset % 16)))) {
+    const type = { kind: "array", count: 16, element: intType(8) } as const;
+    globals.push({ ...zeroed(nameFor(`at${line}`), type, gpu?.globalSpace ?? 0), pinnedAt: line });
+  }
+
+  const locationAt = ({ origin, size, space }: Access, offset: number): Location => {
     const base =
       origin.kind === "global"
         ? addressOf({ name: origin.name, space })
         : ((origin.kind === "parameter" ? bases[origin.index] : undefined) ?? number({ kind: "pointer", space }, 0n));
-    return { address: displaced(base, offset, layout), type: intType(8 * size) };
+    const array = origin.kind === "parameter" ? arrays.get(origin.index) : undefined;
+    const index = array?.size === size ? (array.start + offset) / size : Number.NaN;
+    const element = array && Number.isInteger(index) ? { global: array.global, index } : undefined;
+    return { address: displaced(base, offset, layout), type: intType(8 * size), element };
   };
   const isUntouched = (access: Access, offset: number): boolean =>
     !probe.accesses.some(
@@ -148,11 +172,15 @@ export function stageOf({ subject, probe, layout, gpu, nameFor }: Setting, lane:
   return {
     globals,
     isWatched: (global, offset) => accessed.get(global)?.some((at) => Math.abs(at - offset) <= 16) ?? true,
-    placeOf: (access) => placeAt(access, access.offset),
-    neighboursOf: (access) =>
-      (access.origin.kind === "parameter" ? [access.offset + access.size, access.offset - access.size] : [])
-        .filter((offset) => isUntouched(access, offset))
-        .map((offset) => placeAt(access, offset)),
+    locationOf: (access) => locationAt(access, access.offset),
+    neighboursOf(access) {
+      const { origin, offset, size } = access;
+      const inWord = (((locationAt(access, offset).element?.index ?? 0) * size) % 4) / size;
+      const steps = [1, -1, ...[2, -2, 3, -3].filter((step) => inWord + step >= 0 && (inWord + step) * size < 4)];
+      return (origin.kind === "parameter" && !isLow ? steps : [])
+        .filter((step) => isUntouched(access, offset + step * size))
+        .map((step) => locationAt(access, offset + step * size));
+    },
     argumentsOf: (trial, bits) =>
       subject.parameters.map(({ name, type }, index): Operand => {
         const base = bases[index];
@@ -166,6 +194,7 @@ export function stageOf({ subject, probe, layout, gpu, nameFor }: Setting, lane:
         const role = probe.roles[index];
         const width = bitsOf(type, layout);
         if (role === "index") return number(type, probe.indexValue & maskOf(width));
+        if (trial.arguments) return number(type, trial.arguments[index]);
         if (role === "guard" && probe.guardValue !== undefined) return number(type, probe.guardValue & maskOf(width));
         // A parameter that is wider than the location has bits that the function must drop.
         const upper = type.kind === "int" ? pattern(width) << BigInt(bits) : 0n;

@@ -9,6 +9,9 @@ export interface Trial {
   readonly old: bigint;
   readonly value: bigint;
   readonly expected: bigint;
+  /** From a solver: every argument that is no address, and the bits above each. */
+  readonly arguments?: readonly bigint[];
+  readonly garbage?: readonly bigint[];
 }
 
 /** No two bytes are equal, and every byte has its sign bit set. */
@@ -16,12 +19,12 @@ export const pattern = (bits: number): bigint => 0x8f9e_adbc_cbda_e9f8_8796_a5b4
 /** Differs from `pattern` in every byte, and no byte has its sign bit set. */
 export const otherPattern = (bits: number): bigint => pattern(bits) ^ maskOf(bits);
 
-/** 6, 3, -2.5, 0.1 and infinity. The IR leaves NaNs' bits open, and the order of the two zeros. */
+/** 6, 3, -2.5, 0.1, infinity and a quiet NaN. */
 const floats: Readonly<Record<FloatFormat, readonly bigint[]>> = {
-  half: [0x4600n, 0x4200n, 0xc100n, 0x2e66n, 0x7c00n],
-  bfloat: [0x40c0n, 0x4040n, 0xc020n, 0x3dcdn, 0x7f80n],
-  float: [0x40c0_0000n, 0x4040_0000n, 0xc020_0000n, 0x3dcc_cccdn, 0x7f80_0000n],
-  double: [0x4018n << 48n, 0x4008n << 48n, 0xc004n << 48n, 0x3fb9_9999_9999_999an, 0x7ff0n << 48n],
+  half: [0x4600n, 0x4200n, 0xc100n, 0x2e66n, 0x7c00n, 0x7e00n],
+  bfloat: [0x40c0n, 0x4040n, 0xc020n, 0x3dcdn, 0x7f80n, 0x7fc0n],
+  float: [0x40c0_0000n, 0x4040_0000n, 0xc020_0000n, 0x3dcc_cccdn, 0x7f80_0000n, 0x7fc0_0000n],
+  double: [0x4018n << 48n, 0x4008n << 48n, 0xc004n << 48n, 0x3fb9_9999_9999_999an, 0x7ff0n << 48n, 0x7ff8n << 48n],
 };
 
 const typeOf = ({ operation }: Access): Type => (operation.op === "load" ? operation.type : operation.value.type);
@@ -40,12 +43,14 @@ function boundaryPairs(access: Access): [old: bigint, value: bigint][] {
   const type = typeOf(access);
   const bits = 8 * access.size;
   if (type.kind === "float") {
-    const [six, three, negative, tenth, infinity] = floats[type.format];
+    const [six, three, negative, tenth, infinity, nan] = floats[type.format];
     return [
       [six, three],
       [negative, tenth],
       [tenth, negative],
       [three, infinity],
+      [three, nan],
+      [nan, negative],
     ];
   }
   const [high, low] = [pattern(bits), otherPattern(bits)];
@@ -83,20 +88,62 @@ export function valueTrials(access: Access): Trial[] {
   return [...trials, ...near.map((old) => trial(old & maskOf(bits), low))];
 }
 
-/** A call after which the location, where the operation can do so, holds neither zero nor what it held. */
-export function changingTrial(access: Access): Trial {
-  const { operation } = access;
+/** One way in which an operation can end, and a call that ends so. */
+export interface Way {
+  /** `keeps` writes the value that it read. */
+  readonly ending: "reads" | "changes" | "keeps" | "fails";
+  readonly trial: Trial;
+  /** Two more contents for the location. On the first the operation ends otherwise, if it can. */
+  readonly others: readonly [bigint, bigint];
+}
+
+function contentsFor(access: Access): bigint[] {
   const type = typeOf(access);
   const bits = 8 * access.size;
-  const own = ownConstant(access);
-  if (operation.op === "cmpxchg") return trial(own ?? 6n, own === 3n ? 6n : 3n);
-  const [six, three, negative] = type.kind === "float" ? floats[type.format] : [6n, 3n, pattern(bits)];
-  const candidates = [trial(six, three), trial(three, six), trial(negative, three), trial(otherPattern(bits), three)];
-  const resultOf = ({ old, value }: Trial): bigint | undefined =>
-    operation.op === "atomicrmw"
-      ? updated(operation.operator, type, constant(bits, old), constant(bits, own ?? value)).bits
-      : (own ?? value);
-  return candidates.find((found) => resultOf(found) !== found.old && resultOf(found) !== 0n) ?? candidates[0];
+  const sign = 1n << BigInt(bits - 1);
+  if (type.kind === "float") return [...floats[type.format].slice(0, 4), sign, 0n];
+  return [2n, 1n, 3n, 5n, 6n, pattern(bits), otherPattern(bits), maskOf(bits), sign, sign - 1n, 0n];
+}
+
+function contentAfter(access: Access, { old, value, expected }: Trial): bigint | undefined {
+  const { operation, size } = access;
+  if (operation.op === "load") return old;
+  const operand = operation.value.kind === "constant" ? operation.value.bits : value;
+  if (operation.op === "store") return operand;
+  if (operation.op === "cmpxchg") return old === (ownConstant(access) ?? expected) ? operand : old;
+  return updated(operation.operator, typeOf(access), constant(8 * size, old), constant(8 * size, operand)).bits;
+}
+
+export function wayOf(access: Access, ending: Way["ending"], found: Trial): Way {
+  const isChanged = (old: bigint): boolean => contentAfter(access, { ...found, old }) !== old;
+  const unused = [
+    ...(ending === "fails" ? [ownConstant(access) ?? found.expected] : []),
+    ...contentsFor(access),
+  ].filter((content) => content !== found.old && content !== contentAfter(access, found));
+  const [first, second] = new Set([...unused.filter(isChanged), ...unused]);
+  return { ending, trial: found, others: [first, second] };
+}
+
+export function waysOf(access: Access): Way[] {
+  const { operation } = access;
+  const contents = contentsFor(access);
+  if (operation.op === "load") return [wayOf(access, "reads", trial(contents[1], 0n))];
+  const expected = ownConstant(access) ?? contents[0];
+  const trials = [0n, ...contents].flatMap((old) => contents.toReversed().map((value) => trial(old, value, expected)));
+  const simplest = (which: (found: Trial) => boolean): Trial | undefined =>
+    trials.find((found) => found.value === contents[1] && which(found)) ?? trials.find(which);
+  const changes = (found: Trial): boolean => contentAfter(access, found) !== found.old;
+  const found: Partial<Record<Way["ending"], Trial>> =
+    operation.op === "cmpxchg"
+      ? {
+          changes: trial(expected, expected === contents[1] ? contents[0] : contents[1]),
+          fails: simplest(({ old }) => old !== expected),
+        }
+      : {
+          changes: simplest(changes),
+          keeps: operation.op === "store" ? undefined : simplest((other) => !changes(other)),
+        };
+  return Object.entries(found).flatMap(([ending, call]) => (call ? wayOf(access, ending as Way["ending"], call) : []));
 }
 
 /** A call whose operand, and the value that a rival writes, fill the location, so that a torn access shows. */
