@@ -7,7 +7,21 @@ import { entryAddress, entryOffset, fromTable, type Relocations, unchanged } fro
 import { decode } from "./decode.js";
 import { dump } from "./dump.js";
 import { tso } from "./ordering.js";
-import { ax, cx, di, dx, Flag, firstXmm, registerBits, registerFile, si, sp, threadPointer } from "./registers.js";
+import {
+  ax,
+  cx,
+  di,
+  dx,
+  Flag,
+  firstExtended,
+  firstMask,
+  firstXmm,
+  registerBits,
+  registerFile,
+  si,
+  sp,
+  threadPointer,
+} from "./registers.js";
 import { pushFloat } from "./x87.js";
 
 /** An operand relative to rip is given as its address. */
@@ -43,7 +57,7 @@ const systemV64: CallingConvention = {
   floats: floatsIn(range(firstXmm, firstXmm + 7), 128),
   stackPointer: sp,
   threadPointer,
-  callerSaved: [...clobbered, si, di, ...range(8, 11)],
+  callerSaved: [...clobbered, si, di, ...range(8, 11), ...range(firstExtended, firstMask + 7)],
 };
 
 const windows64: CallingConvention = {

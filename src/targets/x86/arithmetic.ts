@@ -230,8 +230,8 @@ export const arithmetic: readonly Family<X86Line>[] = [
     const width = line.width(0, 1);
     if (/^(?:xor|sub|sbb)$/.test(line.mnemonic) && line.operand(0) === line.operand(1)) {
       // The result does not depend on the register, which therefore is not live.
-      const [result, zero] = [line.register(0, width), constant(width, 0)];
-      return (thread) => result.set(thread, operation(thread, zero, zero));
+      const [result, zero] = [line.sink(0, width), constant(width, 0)];
+      return (thread) => result(thread, operation(thread, zero, zero));
     }
     const [modify, source] = [line.modify(0, width), line.source(1, width)];
     return (thread) => {

@@ -7,7 +7,7 @@ import { formatOfWidth } from "../../semantics/values/updates.js";
 import { constant, type Value } from "../../semantics/values/value.js";
 import type { FloatPredicate } from "../../syntax/ir.js";
 import { floating, fromLanes, lanesOf, laneWise, resizeFloat, squareRoot } from "../loader/arithmetic.js";
-import { type Binary, compute, expected, type Family, family, type Run } from "../loader/decoder.js";
+import { type Binary, compute, entryOf, expected, type Family, family, type Run } from "../loader/decoder.js";
 import { clear } from "./flags.js";
 import type { X86Line } from "./line.js";
 import { Flag } from "./registers.js";
@@ -57,23 +57,28 @@ const predicates: Readonly<Record<string, FloatPredicate>> = {
   nle: "ugt",
   ord: "ord",
 };
+
+export function comparisonNamed(name: string): Binary | undefined {
+  const predicate = entryOf(predicates, name);
+  return predicate && ((a, b) => floatCompare(predicate, formatOfWidth(a.width), a, b));
+}
+
 const floatOperation = (line: X86Line, shape: string, width: number, operation: Binary): Run =>
   shape === "s" ? scalar(line, width, operation) : whole(line, laneWise(width, operation));
 
 export const floatingPoint: readonly Family<X86Line>[] = [
-  family(/^v?(add|sub|mul|div|max|min|sqrt)([sp])([sd])$/, (line: X86Line, name, shape, size) =>
+  family(/^v?(add|sub|mul|div|max|min|sqrt)([sp])([hsd])$/, (line: X86Line, name, shape, size) =>
     floatOperation(line, shape, floatWidths[size], floatOperations[name]),
   ),
-  family(/^v?cmp(n?eq|n?l[te]|(?:un)?ord)([sp])([sd])$/, (line: X86Line, name, shape, size) =>
-    floatOperation(line, shape, floatWidths[size], (a, b) =>
-      sext(floatCompare(predicates[name], formatOfWidth(a.width), a, b), a.width),
-    ),
-  ),
-  family(/^v?u?comis([sd])$/, (line: X86Line, size) => {
+  family(/^v?cmp(\w+)([sp])([sd])$/, (line: X86Line, name, shape, size) => {
+    const compare = comparisonNamed(name);
+    return compare && floatOperation(line, shape, floatWidths[size], (a, b) => sext(compare(a, b), a.width));
+  }),
+  family(/^v?u?comis([hsd])$/, (line: X86Line, size) => {
     const [a, b] = [0, 1].map((index) => low(line, index, floatWidths[size]));
     return (thread) => setFlagsByComparison(thread, a(thread), b(thread));
   }),
-  family(/^v?cvts([sd])2s([sd])$/, (line: X86Line, from, to) =>
+  family(/^v?cvts([hsd])2s([hsd])$/, (line: X86Line, from, to) =>
     scalar(line, floatWidths[to], (_, b) => resizeFloat(b, floatWidths[to]), floatWidths[from]),
   ),
   family(/^v?cvt([su]|us)i2s([sd])$/, (line: X86Line, sign, to) => {

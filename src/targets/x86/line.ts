@@ -37,6 +37,8 @@ export class X86Line extends Line {
     readonly prefix: string | undefined,
     /** The width that an AT&T suffix gave. */
     readonly suffixWidth?: number,
+    /** What a conditional comparison has in `{dfv=...}`. */
+    readonly defaultFlags?: string,
   ) {
     super(mnemonic, operands, processor);
   }

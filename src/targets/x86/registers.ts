@@ -18,8 +18,11 @@ export const x87Control = 57;
 /** The base of fs or gs. */
 export const threadPointer = 58;
 export const Flag = { carry: 60, zero: 61, sign: 62, overflow: 63, parity: 64 } as const;
+/** APX's r16 to r31, and AVX-512's k0 to k7. */
+export const [firstExtended, firstMask] = [65, 81];
 
 export function registerBits(register: number, { bits }: Processor): number {
+  if (register >= firstExtended) return 64;
   if (register >= Flag.carry) return 1;
   if (register < firstXmm || register === threadPointer) return bits;
   return register < firstX87 ? 128 : 64;
@@ -74,8 +77,14 @@ export function findRegister(text: string, bits: number, isVex = false): Registe
   if (vector) return vectorRegister(Number(vector[2]), vector[1] === "x" ? 128 : 256, isVex);
   if (bits < 64) return undefined;
   if (/^(?:[sd]i|[sb]p)l$/.test(name)) return generalRegister(legacyNames.indexOf(name.slice(0, 2)), 8, bits);
-  const numbered = /^r([89]|1[0-5])([dwb]?)$/.exec(name);
-  return numbered ? generalRegister(Number(numbered[1]), 8 << "bwdq".indexOf(numbered[2] || "q"), bits) : undefined;
+  const numbered = /^r([89]|[12]\d|3[01])([dwb]?)$/.exec(name);
+  if (!numbered) return undefined;
+  const index = Number(numbered[1]);
+  return generalRegister(
+    index < 16 ? index : firstExtended + index - 16,
+    8 << "bwdq".indexOf(numbered[2] || "q"),
+    bits,
+  );
 }
 
 export const registerFile = ({ bits }: Processor): RegisterFile => ({

@@ -6,7 +6,7 @@ import type { X86Line } from "./line.js";
 import type { Register } from "./registers.js";
 
 export const laneWidths: Readonly<Record<string, number>> = { b: 8, w: 16, d: 32, q: 64 };
-export const floatWidths: Readonly<Record<string, number>> = { s: 32, d: 64 };
+export const floatWidths: Readonly<Record<string, number>> = { h: 16, s: 32, d: 64 };
 export const isVex = (line: X86Line): boolean => line.mnemonic[0] === "v";
 
 export function vector(line: X86Line, index: number): Register {

@@ -80,7 +80,7 @@ export const vectors: readonly Family<X86Line>[] = [
   family(/^v?mov(?:([au])p[sd]|dq([au])(?:8|16|32|64)?)$/, (line: X86Line, float, integer) =>
     vectorMove(line, float + integer === "a"),
   ),
-  family(/^v?mov(?:([dq])|s([sd]))$/, (line: X86Line, integer, float) => {
+  family(/^v?mov(?:([wdq])|s([hsd]))$/, (line: X86Line, integer, float) => {
     if (!/[xy]mm/i.test(line.peek(0) + line.peek(1))) return undefined;
     const [result, source] = [line.at(0), line.at(1)];
     const width = result.width === 64 || source.width === 64 ? 64 : (laneWidths[integer] ?? floatWidths[float]);
