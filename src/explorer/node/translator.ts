@@ -162,10 +162,10 @@ class CompilerTranslator implements Translator {
   }
 }
 
-/** Mach-O and XCOFF have directives, relocations and calling conventions of their own. */
+/** XCOFF has directives, relocations and calling conventions of its own. */
 function requireReadableAssembly({ triple, target }: Hardware): void {
-  const system = /-(?:darwin|macos|ios|tvos|watchos|xros|macho)/.test(triple) ? "Darwin" : /-aix/.test(triple) && "AIX";
-  if (system) throw notModelled(`assembly for ${system} (${triple})`, undefined, `give --triple ${target.triple}`);
+  if (/-aix/.test(triple))
+    throw notModelled(`assembly for AIX (${triple})`, undefined, `give --triple ${target.triple}`);
 }
 
 export function translatorOf(config: CheckConfig): Translator {

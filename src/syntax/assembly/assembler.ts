@@ -21,18 +21,20 @@ export interface AssemblySyntax extends Punctuation {
   readonly modes?: readonly (readonly [RegExp, string])[];
 }
 
+export type ObjectFormat = "elf" | "mach-o" | "coff";
+
 const harmless =
-  /^\.(?:cfi_\w+|ident|addrsig|addrsig_sym|hidden|protected|internal|cg_profile|loc_mark_labels|gnu_attribute|no_dead_strip|end|def|scl|endef|seh_\w+|cv_\w+)$/;
+  /^\.(?:cfi_\w+|ident|addrsig|addrsig_sym|hidden|protected|internal|cg_profile|loc_mark_labels|gnu_attribute|no_dead_strip|end|def|scl|endef|seh_\w+|cv_\w+|safeseh|linkonce|build_version|\w+_version_min|subsections_via_symbols|loh|(?:end_)?data_region|alt_entry|weak_reference|weak_def_can_be_hidden|linker_option|reference)$/;
 const machineDirective = /^\.(?:arch|arch_extension|cpu|attribute|option|machine|fpu)$/;
 
 const sectionKinds: readonly (readonly [RegExp, Section["kind"]])[] = [
   [
-    /^\.(?:z?debug|note|comment|mdebug|eh_frame|gcc_except|llvm|ARM\.|stack_sizes|gnu\.lto|GCC\.|custom_section)/,
+    /^\.(?:z?debug|note|comment|mdebug|eh_frame|gcc_except|llvm|ARM\.|stack_sizes|gnu\.lto|GCC\.|custom_section|drectve|[xp]data|sxdata)|^__(?:DWARF|LD|LLVM),|,__(?:eh_frame|gcc_except_tab)/,
     "ignored",
   ],
-  [/^\.(?:text|init$|fini$)/, "code"],
-  [/^\.t(?:data|bss)/, "thread-local"],
-  [/^\.(?:[sl]?rodata|data\.rel\.ro|toc|got|opd)/, "constant"],
+  [/^\.(?:text|init$|fini$)|,__text|^__TEXT,__Static/, "code"],
+  [/^\.t(?:data|bss|ls\$)|,__thread_/, "thread-local"],
+  [/^\.(?:[sl]?rodata|data\.rel\.ro|rdata|toc|got|opd)|^__TEXT,|,__const/, "constant"],
 ];
 
 function kindOfSection(name: string, flags: string): Section["kind"] {
@@ -61,6 +63,7 @@ class Assembler implements ObjectFile {
   constructor(
     private readonly syntax: AssemblySyntax,
     private mode: string,
+    private readonly format: ObjectFormat,
   ) {}
 
   assemble(statements: readonly Statement[]): void {
@@ -84,7 +87,8 @@ class Assembler implements ObjectFile {
   private sectionNamed(name: string, flags = ""): Section {
     let section = this.sectionsByName.get(name);
     if (!section) {
-      if (/^\.(?:(?:pre)?init_array|ctors)/.test(name)) throw notModelled(`a constructor (section ${name})`);
+      if (/^\.(?:(?:pre)?init_array|ctors|CRT\$XC)|,__mod_init_func/.test(name))
+        throw notModelled(`a constructor (section ${name})`);
       section = { name, kind: kindOfSection(name, flags), code: [], data: [], size: 0, align: 1, span: undefined };
       this.sectionsByName.set(name, section);
       this.sections.push(section);
@@ -178,10 +182,13 @@ class Assembler implements ObjectFile {
     section.size = alignUp(section.size, Math.max(1, bytes));
   }
 
-  private common(name: string, operands: readonly string[], isLocal: boolean, span: Span): void {
+  /** `isPower` tells that the alignment is given as a power of two. */
+  private common(operands: readonly string[], isLocal: boolean, isPower: boolean, span: Span): void {
+    const name = unquoted(operands[0] ?? "");
     const section = this.sectionNamed(".bss.common");
     const size = parseIntegerIn(operands[1] ?? "", 0, mostBytes);
-    this.align(section, operands[2] ? parseIntegerIn(operands[2], 0, 1 << 16) : Math.min(16, size & -size));
+    const given = operands[2] ? parseIntegerIn(operands[2], 0, isPower ? 16 : 1 << 16) : undefined;
+    this.align(section, given === undefined ? Math.min(16, size & -size) : isPower ? 1 << given : given);
     const symbol = this.define(name, this.here(section), span);
     symbol.size = size;
     if (!isLocal && symbol.binding !== "local") symbol.binding = "weak";
@@ -217,7 +224,8 @@ class Assembler implements ObjectFile {
     if (directive === ".file" || directive === ".loc") this.position(directive, rest);
     else if (this.section.kind === "ignored") return;
     else if (/^\.(?:p2|b)?align[wl]?$/.test(directive)) {
-      const inBytes = directive.startsWith(".balign") || (directive === ".align" && syntax.alignsInBytes);
+      const inBytes =
+        directive.startsWith(".balign") || (directive === ".align" && syntax.alignsInBytes && this.format !== "mach-o");
       const amount = parseIntegerIn(operands[0] ?? "2", 0, inBytes ? 1 << 16 : 16);
       this.align(this.section, inBytes ? amount : 1 << amount);
     } else if (machineDirective.test(directive)) this.machineDirectives.push(statement.text);
@@ -248,11 +256,18 @@ class Assembler implements ObjectFile {
         if (operands.length > 0) throw notModelled("a numbered subsection");
         this.enter(this.sectionNamed(directive));
         return true;
+      case ".const":
+      case ".cstring":
+        this.enter(this.sectionNamed(".rodata"));
+        return true;
       case ".pushsection":
       case ".section":
         if (!operands[0]) throw new InputError(undefined, "expected the name of a section");
         if (directive === ".pushsection") this.pushed.push(this.section);
-        this.enter(this.sectionNamed(unquoted(operands[0]), operands[1]));
+        // Mach-O names a segment and then a section.
+        if (/^__[A-Z_]+$/.test(operands[0]))
+          this.enter(this.sectionNamed(operands.slice(0, 2).join(), operands.includes("pure_instructions") ? "x" : ""));
+        else this.enter(this.sectionNamed(unquoted(operands[0]), operands[1]));
         return true;
       case ".popsection":
       case ".previous":
@@ -270,8 +285,10 @@ class Assembler implements ObjectFile {
       case ".global":
       case ".weak":
       case ".local":
+      case ".private_extern":
+      case ".weak_definition":
       case ".extern": {
-        const binding = directive === ".weak" ? "weak" : directive === ".local" ? "local" : "global";
+        const binding = directive.startsWith(".weak") ? "weak" : directive === ".local" ? "local" : "global";
         for (const operand of operands) this.symbol(unquoted(operand)).binding = binding;
         return true;
       }
@@ -286,7 +303,18 @@ class Assembler implements ObjectFile {
         return true;
       case ".comm":
       case ".lcomm":
-        this.common(name, operands, directive === ".lcomm", span);
+        this.common(
+          operands,
+          directive === ".lcomm",
+          this.format === "mach-o" || (this.format === "coff" && directive === ".comm"),
+          span,
+        );
+        return true;
+      case ".zerofill":
+        if (operands.length > 2) this.common(operands.slice(2), true, true, span);
+        return true;
+      case ".tbss":
+        this.define(name, this.here(this.sectionNamed(".tbss")), span);
         return true;
       case ".set":
       case ".equ":
@@ -305,8 +333,13 @@ class Assembler implements ObjectFile {
 }
 
 /** `mode` is the mode before any directive chooses one. */
-export function assemble(statements: readonly Statement[], syntax: AssemblySyntax, mode = ""): ObjectFile {
-  const assembler = new Assembler(syntax, mode);
+export function assemble(
+  statements: readonly Statement[],
+  syntax: AssemblySyntax,
+  mode = "",
+  format: ObjectFormat = "elf",
+): ObjectFile {
+  const assembler = new Assembler(syntax, mode, format);
   assembler.assemble(statements);
   return assembler;
 }

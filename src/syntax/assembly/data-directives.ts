@@ -38,6 +38,12 @@ function stringData(operand: string): Data[] {
     .map((byte) => numbers(1, BigInt(byte)));
 }
 
+function base64Data(operand: string): Data[] {
+  if (!/^"(?:[\w+/]{4})*(?:[\w+/]{2}==|[\w+/]{3}=)?"$/.test(operand) || operand.includes("_"))
+    throw new InputError(undefined, `expected a string in base 64, not ${quoted(operand)}`);
+  return [...atob(operand.slice(1, -1))].map((byte) => numbers(1, BigInt(byte.charCodeAt(0))));
+}
+
 function floatData(size: number, operand: string): Data {
   const value = Number(operand.replace(/^0[fdr]/i, ""));
   if (Number.isNaN(value)) throw new InputError(undefined, `expected a floating-point number, not ${quoted(operand)}`);
@@ -61,6 +67,8 @@ export function dataOf(directive: string, operands: readonly string[], wordBytes
       return [numbers(parseIntegerIn(operands[1] ?? "1", 1, 8), parseInteger(operands[2] ?? "0"), count())];
     case ".ascii":
       return operands.flatMap(stringData);
+    case ".base64":
+      return operands.flatMap(base64Data);
     case ".asciz":
     case ".string":
       return operands.flatMap((operand) => [...stringData(operand), numbers(1, 0n)]);

@@ -35,7 +35,7 @@ const operators = new Map<string, readonly [precedence: number, compute: (a: big
 ]);
 
 const tokens =
-  /"[^"]*"|'.'?|\((?:got\w*|plt|tpoff|tls\w+|target[12]|prel31)\)|(?:@\w+)+|:\w+:|%[a-z]\w*(?=\()|[\w.$\u0080-\uffff]+|<<|>>|\S/gi;
+  /"(?:[^"\\]|\\.)*"|__(?:real|[xyz]mm)@[\da-f]+|'.'?|\((?:got\w*|plt|tpoff|tls\w+|target[12]|prel31)\)|(?:@\w+)+|:\w+:|%[a-z]\w*(?=\()|[\w.$\u0080-\uffff]+|<<|>>|\S/gi;
 const longestNumber = 130;
 const number = (value: bigint): Expression => ({ kind: "number", value });
 

@@ -61,4 +61,12 @@ export interface ObjectFile {
   readonly machineDirectives: readonly string[];
   /** Of a dump: the variables whose initial values it does not show. */
   readonly valueless?: readonly string[];
+  /** What it puts before each name of the source. */
+  readonly prefix?: string;
+}
+
+/** What other files, and the source, call a name of this file. A private one gets ELF's prefix. */
+export function outerName({ prefix }: ObjectFile, name: string): string {
+  if (!prefix) return name;
+  return name.startsWith(prefix) ? name.slice(prefix.length) : name.replace(/^(?:[lL]_|(?=L[A-Z]|[lL]tmp))/, ".L");
 }

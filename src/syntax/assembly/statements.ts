@@ -12,15 +12,15 @@ export interface Statement extends Span {
   readonly text: string;
 }
 
-const label = /^(?:([\w.$\u0080-\uffff]+)|"([^"]+)")[ \t]*:(?!:)\s*/;
-const assignment = /^([\w.$@]+|"[^"]+")\s*==?(.*)$/s;
+const label = /^(?:([\w.$\u0080-\uffff][\w.$@\u0080-\uffff]*)|("(?:[^"\\]|\\.)+"))[ \t]*:(?!:)\s*/;
+const assignment = /^([\w.$@]+|"(?:[^"\\]|\\.)+")\s*==?(.*)$/s;
 
 function addStatements(statements: Statement[], source: SourceText, raw: string, line: number, start: number): void {
   let text = raw.trimStart();
   let column = start + raw.length - text.length;
   text = text.trimEnd();
   for (let match = text.includes(":") ? label.exec(text) : null; match; match = label.exec(text)) {
-    const name = match[1] ?? match[2];
+    const name = match[1] ?? unquoted(match[2]);
     statements.push({ kind: "label", text: name, source, line, column, length: name.length });
     column += match[0].length;
     text = text.slice(match[0].length);
@@ -120,7 +120,8 @@ export function splitOperands(text: string): string[] {
   return operands;
 }
 
-export const unquoted = (name: string): string => (name[0] === '"' ? name.slice(1, -1) : name);
+export const unquoted = (name: string): string =>
+  name[0] === '"' ? name.slice(1, -1).replace(/\\(["\\n])/g, (_, sign) => (sign === "n" ? "\n" : sign)) : name;
 
 /** Quotes a user's text in a message, at a readable length. */
 export const quoted = (text: string): string => JSON.stringify(text.length > 60 ? `${text.slice(0, 60)}...` : text);

@@ -39,6 +39,10 @@ const relocations: Relocations = {
   pg_hi21: unchanged,
   got: entryAddress,
   got_lo12: (value, { entry }) => low12(entry(value)),
+  page: unchanged,
+  pageoff: low12,
+  gotpage: entryAddress,
+  gotpageoff: (value, { entry }) => low12(entry(value)),
   gotpage_lo15: (value, { entry, table }) => entry(value) - (table & ~0xfffn),
   gottprel: entryAddress,
   gottprel_lo12: (value, { entry }) => low12(entry(value)),
@@ -73,6 +77,14 @@ const convention: CallingConvention = {
   ],
 };
 
+/** Apple puts a vector's arrangement on the mnemonic, and a page's operator before an offset: `x@PAGEOFF+4`. */
+function inUsualSyntax(text: string): string {
+  const [, mnemonic, arrangement, operands] = /^(\w+)\.(\d*[bhsd])\s(.*)$/.exec(text) ?? [];
+  if (!mnemonic) return text.replace(/([^\s,]+)(@(?:GOT)?PAGE(?:OFF)?)([+-]\d+)/, "($1$3)$2");
+  const lane = arrangement.slice(-1);
+  return `${mnemonic} ${operands.replace(/\bv\d+\b(?![.$])(\[)?/g, (name, bracket) => (bracket ? name.replace("[", `.${lane}[`) : `${name}.${arrangement}`))}`;
+}
+
 export const architecture: Architecture = {
   syntax: {
     wordBytes: 4,
@@ -83,7 +95,8 @@ export const architecture: Architecture = {
   dump,
   calls: /^bl\s/i,
   // The relocation is the shifted value, so the shift that GCC writes after it has been done.
-  decode: (text, processor) => decodeWith(families, text.replace(/(:tprel_hi12:[^,]*),\s*lsl #?12$/i, "$1"), processor),
+  decode: (text, processor) =>
+    decodeWith(families, inUsualSyntax(text).replace(/(:tprel_hi12:[^,]*),\s*lsl #?12$/i, "$1"), processor),
   registerBits,
   registers: registerFile,
   convention: () => convention,

@@ -15,6 +15,9 @@ const implied: Readonly<Record<string, readonly string[]>> = {
 
 /** The first pattern that matches gives a processor's level. */
 const processors: readonly (readonly [RegExp, readonly string[]])[] = [
+  // Every Mac with this architecture has an M1 or later, which compilers rely on.
+  [/^(?:arm64e?|aarch64)-apple-(?:macos|darwin)/, ["v8.4a"]],
+  [/^arm64e-/, ["v8.3a"]],
   [/^(?:cortex-(?:a[357]\d\d|x[2-9])|neoverse-(?:[nv][2-9])|grace|cobalt|gb10|olympus|c1-|fujitsu-monaka)/, ["v9a"]],
   [/^(?:apple-(?:a1[3-9]|m\d|latest)|neoverse-(?:v1|512tvb)|ampere1|oryon|saphira|cortex-r82)/, ["v8.4a"]],
   [/^(?:apple-(?:a12|s[45])|thunderx3)/, ["v8.3a"]],

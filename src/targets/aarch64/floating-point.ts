@@ -23,6 +23,7 @@ import {
   shl,
   sub,
   trunc,
+  ult,
   zext,
 } from "../../semantics/values/integer.js";
 import { formatOfWidth } from "../../semantics/values/updates.js";
@@ -102,7 +103,14 @@ const blends: Readonly<Record<string, (old: Value, a: Value, b: Value) => Value>
   bit: (old, a, mask) => blend(mask, a, old),
   bif: (old, a, mask) => blend(mask, old, a),
 };
-const onLanes: Readonly<Record<string, Binary>> = { add, sub, cmeq: (a, b) => sext(eq(a, b), a.width), ...arithmetic };
+const onLanes: Readonly<Record<string, Binary>> = {
+  add,
+  sub,
+  uqsub: (a, b) => and(sub(a, b), sext(not(ult(a, b)), a.width)),
+  uqadd: (a, b) => or(add(a, b), sext(ult(add(a, b), a), a.width)),
+  cmeq: (a, b) => sext(eq(a, b), a.width),
+  ...arithmetic,
+};
 const onEachLane: Readonly<Record<string, Unary>> = { neg, mvn: not, not, cnt: countOnes };
 const onEachFloat: Readonly<Record<string, Unary>> = { fneg: floatNegate, fabs: floatAbsolute, fsqrt: squareRoot };
 

@@ -25,7 +25,7 @@ function litmusRegister(text: string): LitmusRegister | undefined {
 export const aarch64: Target = {
   name: "aarch64",
   triple: "aarch64-linux-gnu",
-  triples: /^(?:aarch64(?:_be)?|arm64)(?:-(?!.*ilp32$)|$)/,
+  triples: /^(?:aarch64(?:_be)?|arm64e?)(?:-(?!.*ilp32$)|$)/,
   widestAtomicBits: 128,
   extendsResultsTo: 32,
   layout: (triple) => ({ ...defaultLayout, bigEndian: triple.startsWith("aarch64_be") }),

@@ -1,7 +1,13 @@
 /** Gives the sections and symbols of several files their addresses, and fills in their data. */
 import { codeAddress, type Extent, type Image, storeBytes } from "../../semantics/program/image.js";
 import { type Environment, type Expression, evaluateExpression } from "../../syntax/assembly/expression.js";
-import type { AssemblySymbol, Definition, ObjectFile, Section } from "../../syntax/assembly/object-file.js";
+import {
+  type AssemblySymbol,
+  type Definition,
+  type ObjectFile,
+  outerName,
+  type Section,
+} from "../../syntax/assembly/object-file.js";
 import { quoted } from "../../syntax/assembly/statements.js";
 import { InputError, notModelled } from "../../syntax/diagnostic.js";
 import { alignUp } from "../../syntax/layout.js";
@@ -41,6 +47,13 @@ const mostThreadLocalBytes = 128 * 1024;
 const entryWords = 2;
 const spareEntries = 256;
 
+function notDefined(name: string): InputError {
+  const help = /^\.LANCHOR|MergedGlobals/.test(name)
+    ? "in Compiler Explorer, turn the filters of directives and labels off"
+    : undefined;
+  return new InputError(undefined, `${quoted(name)} is not defined`, { help });
+}
+
 export class Link {
   /** The index of a section's first instruction. Sections follow each other in the order of the files. */
   readonly firstInstruction = new Map<Section, number>();
@@ -72,7 +85,10 @@ export class Link {
   }
 
   private export(file: ObjectFile): void {
-    for (const [name, symbol] of file.symbols) {
+    for (const [written, symbol] of file.symbols) {
+      const name = outerName(file, written);
+      // A caller that adds `.globl` to a file knows only the source's name.
+      if (file.symbols.get(name)?.binding === "global") symbol.binding ??= "global";
       if (!symbol.definition || !symbol.binding || symbol.binding === "local") continue;
       const earlier = this.exported.get(name)?.symbol;
       if (earlier?.binding === "global" && symbol.binding === "global" && symbol.definition.kind !== "code") {
@@ -134,7 +150,10 @@ export class Link {
     const temporary: [string, Extent][] = [];
     for (const file of this.files) {
       const ends = new Map<Section, { readonly offset: number; readonly end: number }>();
-      const defined = [...file.symbols].filter(([name, { size }]) => size !== undefined || !name.startsWith(".L"));
+      const named = file.prefix
+        ? [...file.symbols].map(([name, symbol]) => [outerName(file, name), symbol] as const)
+        : [...file.symbols];
+      const defined = named.filter(([name, { size }]) => size !== undefined || !name.startsWith(".L"));
       const sizes = new Map<AssemblySymbol, number>();
       const offsetOf = ({ definition }: AssemblySymbol): number =>
         definition?.kind === "data" ? definition.offset : 0;
@@ -191,10 +210,10 @@ export class Link {
   lookUp(file: ObjectFile, name: string): bigint | undefined {
     const own = file.symbols.get(name);
     if (own?.definition && own.binding !== "weak") return this.valueOf(file, own.definition);
-    const other = this.exported.get(name);
+    const other = this.exported.get(outerName(file, name));
     if (other?.symbol.definition) return this.valueOf(other.file, other.symbol.definition);
     if (name === "_GLOBAL_OFFSET_TABLE_" || name === ".TOC.") return BigInt(this.table.address);
-    const external = this.externals.get(name);
+    const external = this.externals.get(outerName(file, name));
     return external && BigInt(external.address);
   }
 
@@ -211,8 +230,11 @@ export class Link {
     const { relocations, undefinedSymbol } = this.options;
     const environment: Environment = {
       symbol: (name) => {
-        const value = name === "." || name === "$" ? BigInt(place) : (this.lookUp(file, name) ?? undefinedSymbol(name));
-        if (value === undefined) throw new InputError(undefined, `${quoted(name)} is not defined`);
+        const value =
+          name === "." || name === "$"
+            ? BigInt(place)
+            : (this.lookUp(file, name) ?? undefinedSymbol(outerName(file, name)));
+        if (value === undefined) throw notDefined(name);
         return value;
       },
       relocation: (name, value) => {

@@ -6,7 +6,7 @@ import { garbage, type Value } from "../../semantics/values/value.js";
 import { assemble } from "../../syntax/assembly/assembler.js";
 import { isDump, readDump } from "../../syntax/assembly/dump.js";
 import type { ObjectFile } from "../../syntax/assembly/object-file.js";
-import { readStatements } from "../../syntax/assembly/statements.js";
+import { readAssembly } from "../../syntax/assembly/read.js";
 import type { SourceText } from "../../syntax/diagnostic.js";
 import type { Hardware, Loaded, LoadRequest, Target } from "../contract/target.js";
 import { isWorthKeeping } from "../reloading.js";
@@ -99,7 +99,8 @@ class Loader {
   private read(source: SourceText, triple: string): ObjectFile {
     const { syntax, initialMode, rewrite = (statements) => statements } = this.architecture;
     const mode = initialMode?.(source.text, triple);
-    if (!isDump(source.text)) return assemble(rewrite(readStatements(source, syntax), false), syntax, mode);
+    if (!isDump(source.text))
+      return readAssembly(source, syntax, triple, mode, (statements) => rewrite(statements, false));
     const dump = readDump(source);
     const { sections, symbols, machineDirectives } = assemble(
       rewrite(statementsOfDump(dump, this.architecture.dump, mode), true),
@@ -133,7 +134,7 @@ class Loader {
       this.machine(latest.request.hardware) === this.machine(hardware);
     const files = isSame ? latest.linked.files : this.files(request);
     const isUndefined = ({ name }: { name: string }): boolean =>
-      !files.some((file) => file.symbols.get(name)?.definition);
+      !files.some((file) => file.symbols.get((file.prefix ?? "") + name)?.definition);
     const externals = request.externals.filter(isUndefined);
     const key = externals.length === 0 ? "" : JSON.stringify(externals);
     if (isSame && latest.linked.externals === key) return latest.linked;

@@ -2,12 +2,13 @@
 import { Plan } from "../../semantics/program/image.js";
 import { firstSymbol } from "../../syntax/assembly/expression.js";
 import type { AssemblySymbol, ObjectFile } from "../../syntax/assembly/object-file.js";
+import { unquoted } from "../../syntax/assembly/statements.js";
 import type { Link } from "./link.js";
 
 const takesAddress = /^(?:adr|lea|l?la\s)/i;
 
 function lastWord(text: string): string {
-  if (text.endsWith('"')) return text.slice(text.lastIndexOf('"', text.length - 2) + 1, -1);
+  if (text.endsWith('"')) return unquoted(/"(?:[^"\\]|\\.)*"$/.exec(text)?.[0] ?? "");
   let start = text.length;
   while (start > 0 && text[start - 1] > " " && text[start - 1] !== ",") start--;
   return text.slice(start);

@@ -6,7 +6,7 @@ import { findRoutine } from "../../semantics/runtime/routines.js";
 import { add } from "../../semantics/values/integer.js";
 import { constant } from "../../semantics/values/value.js";
 import { firstSymbol } from "../../syntax/assembly/expression.js";
-import type { CodeLine, ObjectFile, Section } from "../../syntax/assembly/object-file.js";
+import { type CodeLine, type ObjectFile, outerName, type Section } from "../../syntax/assembly/object-file.js";
 import { quoted } from "../../syntax/assembly/statements.js";
 import { InputError, notModelled } from "../../syntax/diagnostic.js";
 import type { Architecture } from "./architecture.js";
@@ -112,7 +112,8 @@ export function programOf(link: Link, outside: OutsideFunctions, machine: Machin
     return true;
   };
   const scopeOf = (file: ObjectFile, section: Section): Scope => {
-    const destination = (name: string): number => Number(link.destination(file, name) ?? outside.addressOf(name));
+    const destination = (name: string): number =>
+      Number(link.destination(file, name) ?? outside.addressOf(outerName(file, name)));
     return {
       evaluate: (thread, expression) =>
         link.evaluate(file, expression, codeAddress(thread.pc), thread.executable.image),
