@@ -67,7 +67,7 @@ function licencesOf(names) {
 }
 
 // The command once more, as the one script that src/cli/launcher.ts runs.
-const inScript = ["commander", "fastest-levenshtein", "shell-quote"];
+const inScript = ["@exodus/bytes", "commander", "fastest-levenshtein", "shell-quote"];
 const { outputFiles } = await build({
   ...forNode,
   entryPoints: ["src/cli/main.ts"],

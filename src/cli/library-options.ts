@@ -4,7 +4,7 @@ import { basename } from "node:path";
 import { readProgramFile } from "../explorer/check/node/input.js";
 import { isBuiltInLowering } from "../explorer/check/node/resolve.js";
 import type { CodeGeneratorOptions, LoweringOptions, MachineOptions, ProgramText } from "../explorer/check/options.js";
-import { readSource } from "../explorer/node/files.js";
+import { type FileBytes, readBytes } from "../explorer/node/files.js";
 import { wordsOf } from "../explorer/toolchain/words.js";
 import { irModelNamed } from "../semantics/ir/models.js";
 import { InputError } from "../syntax/diagnostic.js";
@@ -13,7 +13,7 @@ import { limitsOf, type Options } from "./options.js";
 
 const wordsIn = (text: string | undefined): string[] | undefined => (text === undefined ? undefined : wordsOf(text));
 
-export function programAt(file: string, options: Options): ProgramText {
+export function programAt(file: string | FileBytes, options: Options): ProgramText {
   const threads = options.threads?.split(",").map((name) => name.trim());
   return readProgramFile(file, limitsOf(options), threads);
 }
@@ -76,7 +76,7 @@ export async function loweringOptionsOf(options: Options): Promise<LoweringOptio
     mix: mix ? await mixOf(mix, level) : undefined,
     opt,
     passes,
-    asm: asm?.map((file) => readSource(file, limitsOf(options))),
+    asm: asm?.map((file) => readBytes(file, limitsOf(options))),
     against: against ? programAt(against, options) : undefined,
   };
 }

@@ -116,7 +116,10 @@ export const loweringOptions = (): Option[] =>
 
 export const checkOptions = (): Option[] =>
   group("Lowering", [
-    option("--asm <file>", "assembly or an objdump listing that is already lowered; repeat it to link several")
+    option(
+      "--asm <file>",
+      "lowered code: assembly, an object file, a listing or hexadecimal bytes; repeat it to link several",
+    )
       .argParser((file, earlier: string[] = []) => [...earlier, file])
       .conflicts(["llc", "cc", "opt", "mix"]),
     option("--against <file>", "IR that claims to mean the same, such as an optimiser's output").conflicts([
@@ -129,7 +132,10 @@ export const checkOptions = (): Option[] =>
     ]),
     option("--each-function", "check each one-operation function of a file with no threads"),
     option("--op <operation>", 'check one sequence given by --asm, such as "atomicrmw xchg acquire i32"'),
-    option("--regs <roles>", "the registers of --op, such as address=x17,value=w2,result=w0,scratch=w16"),
+    option(
+      "--regs <roles>",
+      "the registers of --op, such as address=x17,value=w2,result=w0,scratch=w16; an address may be rcx+rbx",
+    ),
   ]);
 
 export const searchOptions = (): Option[] =>

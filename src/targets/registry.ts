@@ -28,14 +28,28 @@ export const targets: readonly Target[] = [
   amdgcn,
 ];
 
+const byName = (name: string): Target | undefined =>
+  targets.find((target) => target.name === name) ??
+  targets.find(({ aliases, march }) => march === name || aliases?.includes(name));
+
 export function findTarget(name: string): Target {
-  const target = targets.find((candidate) => candidate.name === name);
+  const lower = name.toLowerCase();
+  const target = byName(lower) ?? targets.find(({ triples }) => triples.test(lower));
   if (target) return target;
   throw unknownName(
     "target",
     name,
     targets.map((known) => known.name),
   );
+}
+
+/** A target's own name, and the triple too where another name says more than that: `aarch64_be`, or a whole triple. */
+export function machineNamed(name: string | undefined): { target?: string; triple?: string } {
+  if (name === undefined) return {};
+  const lower = name.toLowerCase();
+  const { name: target, triple } = findTarget(name);
+  if (byName(lower)) return { target };
+  return { target, triple: lower.includes("-") ? lower : triple.replace(/^[^-]*/, lower) };
 }
 
 export function targetOfTriple(triple: string): Target {

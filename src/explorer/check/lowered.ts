@@ -17,7 +17,7 @@ import { sizeOf, workgroupSpace } from "../../syntax/layout.js";
 import { type Program, placementOf } from "../../syntax/program.js";
 import { lowerProgram } from "../../targets/codegen/lower.js";
 import type { Lowering } from "../../targets/contract/lowering.js";
-import type { Hardware } from "../../targets/contract/target.js";
+import type { Hardware, Variable } from "../../targets/contract/target.js";
 import {
   type Behaviour,
   layoutOf,
@@ -67,14 +67,17 @@ export function loadAssembly(
 ): Executable {
   const { module } = pinned(program, hardware);
   const { layout } = hardware;
+  const variables = (isDefined: boolean): Variable[] =>
+    module.globals
+      .filter(({ initial, space }) => Boolean(initial) === isDefined && space !== workgroupSpace)
+      .map(({ name, type }) => ({ name: prefix + name, size: sizeOf(type, layout) }));
   const loaded = hardware.target.load({
     sources,
     hardware,
     threads: program.threads.map((name) => prefix + name),
     placement: placementOf(program),
-    externals: module.globals
-      .filter(({ initial, space }) => !initial && space !== workgroupSpace)
-      .map(({ name, type }) => ({ name: prefix + name, size: sizeOf(type, layout) })),
+    externals: variables(false),
+    variables: () => variables(true),
   });
   const { image } = loaded;
   for (const { name, type } of module.globals) {

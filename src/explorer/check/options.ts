@@ -1,9 +1,11 @@
 /** What a caller may ask for. The library takes these as they are, and the command makes them from its flags. */
+
 import { type IrModel, irModelNamed } from "../../semantics/ir/models.js";
 import { InputError, type SourceText } from "../../syntax/diagnostic.js";
 import { defaultLimits, type Limits } from "../../syntax/limits.js";
 import type { Lowering } from "../../targets/contract/lowering.js";
 import { joinFeatures, type MachineChoice, overriding } from "../../targets/hardware.js";
+import { machineNamed } from "../../targets/registry.js";
 import { machineOfCFlags, readLlcFlags } from "../toolchain/flags.js";
 
 /** A concurrent program. Its threads are the functions `P0`, `P1` and so on, or `main`. */
@@ -62,9 +64,12 @@ export interface CompilerOptions extends MachineOptions, CodeGeneratorOptions {
   readonly passes?: string;
 }
 
+/** A file as text, or as it lies on a disk. */
+export type CodeFile = SourceText | { readonly file: string; readonly bytes: Uint8Array };
+
 export interface LoweringOptions extends CompilerOptions {
-  /** Assembly that is already lowered: its text, or several files to link. */
-  readonly asm?: string | readonly SourceText[];
+  /** Code that is already lowered: assembly or a listing, the bytes of an object file, or several files to link. */
+  readonly asm?: string | Uint8Array | readonly CodeFile[];
   /** IR that claims to mean the same, such as an optimiser's output. */
   readonly against?: ProgramText;
 }
@@ -95,7 +100,8 @@ export const namesTarget = ({ target, triple }: MachineChoice): boolean => targe
 export function machineOfOptions(options: CompilerOptions): MachineChoice {
   const { cflags = [], cc = [], llcFlags = [], llc = [] } = options;
   const inFlags = overriding(machineOfCFlags([...cflags, ...cc]), readLlcFlags([...llcFlags, ...llc]).machine);
-  const { target, triple = inFlags.triple, mcpu: cpu = inFlags.cpu } = options;
+  const { target, triple: implied } = machineNamed(options.target);
+  const { triple = inFlags.triple ?? implied, mcpu: cpu = inFlags.cpu } = options;
   return {
     target,
     triple,
@@ -104,11 +110,4 @@ export function machineOfOptions(options: CompilerOptions): MachineChoice {
     isExact: options.exactMachine,
     floatBits: inFlags.floatBits,
   };
-}
-
-/** The files of `asm`, and what a verdict calls them. */
-export function givenAssembly(asm: string | readonly SourceText[]): { sources: readonly SourceText[]; by: string } {
-  if (typeof asm === "string") return { sources: [{ file: "lowered.s", text: asm }], by: "the given assembly" };
-  if (asm.length === 0) throw new InputError(undefined, "asm has no file");
-  return { sources: asm, by: asm.map(({ file }) => file).join(" and ") };
 }

@@ -1,7 +1,8 @@
 /** Checks the functions of a file one by one, each among threads that a table lowers. */
-import { isDump } from "../../syntax/assembly/dump.js";
+
 import { InputError, type SourceText } from "../../syntax/diagnostic.js";
 import type { IrFunction, Module } from "../../syntax/ir.js";
+import { isListing } from "../../syntax/listing/read.js";
 import type { Program } from "../../syntax/program.js";
 import { pinned } from "../check/lowered.js";
 import { requireCallable } from "./abi.js";
@@ -34,7 +35,7 @@ function attempt<Result>(action: () => Result): Result | InputError {
 /** The harness is a file of its own, so it can reach only what the assembly exports. */
 function exporting([first, ...rest]: readonly SourceText[], { globals, functions }: Module): SourceText[] {
   const hidden = [...globals, ...functions].filter(({ name, internal }) => internal && /^\w+$/.test(name));
-  const directives = isDump(first.text) ? [] : hidden.map(({ name }) => `\n.globl ${name}`);
+  const directives = isListing(first.text) ? [] : hidden.map(({ name }) => `\n.globl ${name}`);
   return [{ ...first, text: first.text + directives.join("") }, ...rest];
 }
 

@@ -68,7 +68,21 @@ export function readOperation(text: string): Operation {
   };
 }
 
-/** The names of each role's registers. */
+/** `rcx+rbx*4+8`: the base keeps the role of the address, and each other term gets one of its own. */
+function termsOf(address: string): [role: string, text: string][] {
+  const sum = /^\[?([^+*[\]-]+)(?:\+([^+*[\]\d-][^+*[\]-]*)(?:\*([1248]|16))?)?([+-](?:\d{1,9}|0x[\da-f]{1,7}))?\]?$/;
+  const [, ...terms] = sum.exec(address) ?? [];
+  if (terms.length === 0) {
+    throw new InputError(undefined, `--regs cannot read the address ${address}`, {
+      help: "give a base, then any index, then any displacement: rcx, rcx+rbx, rcx+rbx*4+8 or x0+16",
+    });
+  }
+  return ["address", "index", "scale", "displacement"].flatMap((role, i) => (terms[i] ? [[role, terms[i]]] : []));
+}
+
+const numberRoles = ["scale", "displacement"];
+
+/** The names of each role's registers, and the numbers of an address. */
 export type Roles = ReadonlyMap<string, readonly string[]>;
 
 export function readRoles(text: string, { kind }: Operation): Roles {
@@ -82,7 +96,9 @@ export function readRoles(text: string, { kind }: Operation): Roles {
     role = equals < 0 ? "scratch" : item.slice(0, equals);
     if (!known.includes(role)) throw unknownName(`role of ${kind}`, role, known);
     if (roles.has(role) && role !== "scratch") throw new InputError(undefined, `--regs gives ${role} twice`);
-    roles.set(role, [...(roles.get(role) ?? []), ...item.slice(equals + 1).split(":")]);
+    const value = item.slice(equals + 1);
+    if (role === "address") for (const [part, name] of termsOf(value)) roles.set(part, [name]);
+    else roles.set(role, [...(roles.get(role) ?? []), ...value.split(":")]);
   }
   const missing = (kind === "load" ? [...inputs, ...outputs] : inputs).find((name) => !roles.has(name));
   if (missing) throw new InputError(undefined, `--regs does not say which register holds the ${missing}`);
@@ -100,7 +116,11 @@ export function targetOfRoles(roles: Roles): string {
       const hardware = hardwareOf({ target });
       const find = finderOf(hardware);
       const isAddress = (name: string): boolean => find?.(name)?.bits === 8 * hardware.layout.pointerBytes;
-      return find && [...roles.values()].flat().every(find) && (roles.get("address") ?? []).every(isAddress);
+      return (
+        find &&
+        [...roles].every(([role, names]) => numberRoles.includes(role) || names.every(find)) &&
+        (roles.get("address") ?? []).every(isAddress)
+      );
     });
   if (fitting.length === 1) return fitting[0];
   throw new InputError(undefined, "no target is given, and the registers do not tell which is meant", {
@@ -147,7 +167,7 @@ export function sequencesOf(operation: Operation, roles: Roles, hardware: Hardwa
       return found;
     });
     if (role === "scratch" || names.length === 0) return registers;
-    const needed = role === "address" ? wordBits : role === "success" ? 8 : bits;
+    const needed = role === "address" ? wordBits : role === "index" ? 32 : role === "success" ? 8 : bits;
     if (
       names.length !== Math.ceil(needed / wordBits) ||
       names.length > 2 ||
@@ -161,7 +181,12 @@ export function sequencesOf(operation: Operation, roles: Roles, hardware: Hardwa
   };
   const { inputs, outputs } = rolesOf[operation.kind];
   const holders = inputs.map(holderOf);
-  if (new Set(holders.flat().map(({ number }) => number)).size < holders.flat().length)
+  const [index] = holderOf("index");
+  const [scale = "1", displacement = "+0"] = numberRoles.map((role) => roles.get(role)?.[0]);
+  const distance = Number(displacement.slice(1)) * (displacement[0] === "-" ? -1 : 1);
+  const addends = index || distance ? { index, scale: Number(scale), displacement: distance } : undefined;
+  const operands = [...holders.flat(), ...holderOf("index")];
+  if (new Set(operands.map(({ number }) => number)).size < operands.length)
     throw new InputError(undefined, "--regs puts two operands in one register");
   const changed = [...outputs, "scratch"].flatMap(holderOf);
   const extension = operation.extension ?? (bits === 32 && target.signExtendsUnsigned ? "signext" : "");
@@ -185,7 +210,7 @@ export function sequencesOf(operation: Operation, roles: Roles, hardware: Hardwa
     const head = `define ${output === "result" ? (operation.extension ?? "") : ""} ${returns} @${sequenceName}(${parameters.join(", ")})`;
     return {
       program: readIr({ file: "--op", text: `${head} {\n  ${lines.join("\n  ")}\n}\n` }),
-      registers: { arguments: holders, result: output && holderOf(output), changed },
+      registers: { arguments: holders, addends, result: output && holderOf(output), changed },
     };
   });
 }

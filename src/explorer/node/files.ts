@@ -1,4 +1,5 @@
 /** Reading the user's files, and writing ours so that an interruption never leaves half of one. */
+
 import {
   existsSync,
   mkdirSync,
@@ -11,6 +12,7 @@ import {
 } from "node:fs";
 import { basename, dirname, isAbsolute, join } from "node:path";
 import { getSystemErrorMap } from "node:util";
+import { legacyHookDecode } from "@exodus/bytes/encoding-lite.js";
 import { InputError, type SourceText } from "../../syntax/diagnostic.js";
 import { defaultLimits, type Limits } from "../../syntax/limits.js";
 
@@ -25,18 +27,39 @@ export function onFile<Result>(path: string, verb: string, operation: () => Resu
   }
 }
 
-const decoder = new TextDecoder();
+export interface FileBytes {
+  readonly file: string;
+  readonly bytes: Uint8Array;
+}
 
-export function readSource(file: string, limits: Limits = defaultLimits): SourceText {
+/** What messages call the standard input, whose path is `-`. */
+export const standardInput = "<stdin>";
+
+export function readBytes(path: string, limits: Limits = defaultLimits): FileBytes {
+  const file = path === "-" ? standardInput : path;
+  const requireSmall = (size: number): void => {
+    if (size <= limits.fileSize) return;
+    throw new InputError(undefined, `${file} is larger than the limit of ${limits.fileSize} bytes`, {
+      help: "raise it with --max-file-size",
+    });
+  };
   return onFile(file, "read", () => {
-    if (statSync(file).size > limits.fileSize) {
-      throw new InputError(undefined, `${file} is larger than the limit of ${limits.fileSize} bytes`, {
-        help: "raise it with --max-file-size",
-      });
-    }
-    // Where a carriage return alone ends each line, the first comment would swallow the file.
-    return { file, text: decoder.decode(readFileSync(file)).replace(/\r(?!\n)/g, "\n") };
+    if (path !== "-") requireSmall(statSync(path).size);
+    const bytes = readFileSync(path === "-" ? 0 : path);
+    requireSmall(bytes.length);
+    return { file, bytes };
   });
+}
+
+/** Where a carriage return alone ends each line, the first comment would swallow the file. */
+export const decoded = (file: string, bytes: Uint8Array): SourceText => ({
+  file,
+  text: legacyHookDecode(bytes).replace(/\r(?!\n)/g, "\n"),
+});
+
+export function readSource(path: string, limits?: Limits): SourceText {
+  const { file, bytes } = readBytes(path, limits);
+  return decoded(file, bytes);
 }
 
 export function writeAtomically(file: string, contents: string | Uint8Array, mode?: number): void {

@@ -37,7 +37,7 @@ const sectionKinds: readonly (readonly [RegExp, Section["kind"]])[] = [
   [/^\.(?:[sl]?rodata|data\.rel\.ro|rdata|toc|got|opd)|^__TEXT,|,__const/, "constant"],
 ];
 
-function kindOfSection(name: string, flags: string): Section["kind"] {
+export function kindOfSection(name: string, flags: string): Section["kind"] {
   const known = sectionKinds.find(([pattern]) => pattern.test(name));
   if (known) return known[1];
   if (flags.includes("x")) return "code";
@@ -153,7 +153,15 @@ class Assembler implements ObjectFile {
     const last = section.code.at(-1);
     const isPrefixed = last && this.undecided.length === 0 && this.syntax.prefixes?.test(last.text);
     const written = isPrefixed ? `${section.code.pop()?.written} ${span.text}` : span.text;
-    section.code.push({ kind: "instruction", text: this.renumbered(written), written, span, mode, debug });
+    section.code.push({
+      kind: "instruction",
+      text: this.renumbered(written),
+      written,
+      span,
+      mode,
+      debug,
+      refusal: span.refusal,
+    });
     if (this.undecided.length > 0) this.undecided = [];
   }
 

@@ -1,5 +1,5 @@
 /** One file of assembly as an assembler sees it: sections and symbols, with no addresses and nothing decoded. */
-import type { Span } from "../diagnostic.js";
+import type { InputError, Span } from "../diagnostic.js";
 import type { Data } from "./data-directives.js";
 import type { Expression } from "./expression.js";
 
@@ -16,6 +16,7 @@ export interface CodeLine {
   readonly debug?: { readonly file: string; readonly line: number };
   /** Of a `data` line: its first item among the section's data. */
   readonly firstDatum?: number;
+  readonly refusal?: InputError;
 }
 
 interface Datum extends Data {
@@ -61,6 +62,8 @@ export interface ObjectFile {
   readonly machineDirectives: readonly string[];
   /** Of a dump: the variables whose initial values it does not show. */
   readonly valueless?: readonly string[];
+  /** Of an excerpt: whether a variable of the source program that it does not define has merely been left out. */
+  readonly leavesOut?: (name: string) => boolean;
   /** What it puts before each name of the source. */
   readonly prefix?: string;
 }

@@ -3,7 +3,8 @@ import type { SourceText } from "../diagnostic.js";
 import { type AssemblySyntax, assemble, type ObjectFormat } from "./assembler.js";
 import { withDataSections, withPlainNames } from "./filtered.js";
 import type { ObjectFile } from "./object-file.js";
-import { readStatements, type Statement } from "./statements.js";
+import { withoutSurroundings } from "./pasted.js";
+import { hasDirectives, readStatements, type Statement } from "./statements.js";
 
 const machOSigns = /\.(?:section\s+__[A-Z]+,|subsections_via_symbols|build_version|zerofill\s)|@(?:GOT)?PAGE/;
 
@@ -27,7 +28,8 @@ export function readAssembly(
   mode?: string,
   rewrite: (statements: readonly Statement[]) => readonly Statement[] = (statements) => statements,
 ): ObjectFile {
-  const source = withPlainNames(given);
+  const isExcerpt = !hasDirectives(given.text);
+  const source = withPlainNames(isExcerpt ? withoutSurroundings(given) : given);
   const format = formatOf(source.text, triple);
   const comment = syntax.comment ?? (format === "mach-o" ? ";" : undefined);
   const statements = withDataSections(rewrite(readStatements(source, { comment })), syntax.wordBytes);
@@ -37,5 +39,8 @@ export function readAssembly(
   // Where the directives are hidden, any name may be one that the file exports.
   if (!statements.some(({ kind, text }) => kind === "directive" && /^\.(?:globa?l|weak)\b/i.test(text)))
     for (const [name, symbol] of symbols) if (symbol.definition && !name.startsWith(".L")) symbol.binding ??= "global";
-  return { sections, symbols, machineDirectives, prefix };
+  // Data with no name may be a variable that the code reaches from an anchor.
+  const leavesOut = (name: string): boolean =>
+    sections.every(({ size }) => size === 0) || source.text.split(/[^\w.$]+/).includes(prefix + name);
+  return { sections, symbols, machineDirectives, prefix, leavesOut: isExcerpt ? leavesOut : undefined };
 }

@@ -10,6 +10,8 @@ export interface Statement extends Span {
   readonly kind: "label" | "directive" | "instruction";
   /** With no comment and no outer blanks. A label has no colon and no quotes; `x = 1` is `.set x, 1`. */
   readonly text: string;
+  /** Of a line of a listing that cannot be run: what reaching it gives. */
+  readonly refusal?: InputError;
 }
 
 const label = /^(?:([\w.$\u0080-\uffff][\w.$@\u0080-\uffff]*)|("(?:[^"\\]|\\.)+"))[ \t]*:(?!:)\s*/;
@@ -125,3 +127,6 @@ export const unquoted = (name: string): string =>
 
 /** Quotes a user's text in a message, at a readable length. */
 export const quoted = (text: string): string => JSON.stringify(text.length > 60 ? `${text.slice(0, 60)}...` : text);
+
+/** Whether a text is a whole file for an assembler, as a compiler writes it, and no excerpt. */
+export const hasDirectives = (text: string): boolean => /^[ \t]*\.(?:text|globa?l|section|file)\b/m.test(text);

@@ -24,6 +24,7 @@ function litmusRegister(text: string): LitmusRegister | undefined {
 
 export const aarch64: Target = {
   name: "aarch64",
+  aliases: ["arm64"],
   triple: "aarch64-linux-gnu",
   triples: /^(?:aarch64(?:_be)?|arm64e?)(?:-(?!.*ilp32$)|$)/,
   widestAtomicBits: 128,

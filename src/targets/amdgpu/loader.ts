@@ -60,8 +60,6 @@ const architecture: Architecture = {
     harmless: /^\.(?:amdgcn_target|amd_amdgpu_isa|amdgpu_hsa_kernel|amdhsa_\w+|end_amdhsa_kernel|amdgpu_lds)\b/,
   },
   relocations: { got: (value, { entry }) => entry(value) },
-  // A reference to a symbol in a dump is refused by the name of its relocation.
-  dump: { comment: /\/\//, needsRelocation: /^s_getpc/, relocate: () => undefined },
   calls: /^s_swappc/i,
   decode,
   registerBits: () => 32,

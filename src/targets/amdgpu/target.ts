@@ -31,6 +31,7 @@ function vetForLlc({ globals }: Module, version: number, flags: readonly string[
 
 export const amdgcn: Target = {
   name: "amdgcn",
+  aliases: ["amdgpu", "gcn"],
   triple: "amdgcn-amd-amdhsa",
   cpu: "gfx900",
   triples: /^amdgcn(?:-|$)/,

@@ -30,6 +30,7 @@ function readCFlag(flag: string): FlagMeaning | undefined {
 
 export const armv7: Target = {
   name: "armv7",
+  aliases: ["arm", "armhf", "armv7a", "armv7-a", "armv7l", "armv7hl"],
   triple: "armv7-linux-gnueabihf",
   triples: /^(?:arm|thumb)(?:v[78][\w.]*)?(?:-|$)/,
   widestAtomicBits: 64,

@@ -15,9 +15,17 @@ export interface RegisterFile {
 /** One register, or two with the high half first. */
 export type Holder = readonly NamedRegister[];
 
+export interface Addends {
+  readonly index?: NamedRegister;
+  readonly scale: number;
+  readonly displacement: number;
+}
+
 export interface SequenceRegisters {
   /** For each parameter of the function. */
   readonly arguments: readonly Holder[];
+  /** Where the address is a sum: what is added to the register that holds the first argument. */
+  readonly addends?: Addends;
   readonly result?: Holder;
   /** All that the sequence may change. */
   readonly changed: Holder;

@@ -1,4 +1,5 @@
 /** What an architecture supplies. Adding one takes its own folder and one line of `registry.ts`. */
+
 import type { Executable } from "../../semantics/program/executable.js";
 import type { Dialect } from "../../syntax/c/platform.js";
 import type { SourceText } from "../../syntax/diagnostic.js";
@@ -9,6 +10,7 @@ import type { Configurations } from "./configurations.js";
 import type { HerdSyntax } from "./herd-syntax.js";
 import type { LitmusDialect } from "./litmus-dialect.js";
 import type { Lowering, LoweringChoice } from "./lowering.js";
+import type { MachineCode } from "./machine-code.js";
 import type { KeptRegister, RegisterFile, SequenceRegisters } from "./registers.js";
 
 /** The machine that a verdict is about. */
@@ -27,15 +29,28 @@ export interface Hardware {
   readonly key: string;
 }
 
+export interface Variable {
+  readonly name: string;
+  readonly size: number;
+}
+
+/** Assembly, or a listing of machine code. */
+export interface AssemblyText extends SourceText {
+  /** Of a bare sequence: assembly that follows its last instruction. */
+  readonly ending?: string;
+}
+
 export interface LoadRequest {
   /** Files of assembly, linked together. Each keeps its local labels to itself. */
-  readonly sources: readonly SourceText[];
+  readonly sources: readonly AssemblyText[];
   readonly hardware: Hardware;
   /** The functions that are the threads. */
   readonly threads: readonly string[];
   readonly placement: readonly Placement[];
   /** Variables that the assembly may use without defining them. They get zeroed memory. */
-  readonly externals: readonly { readonly name: string; readonly size: number }[];
+  readonly externals: readonly Variable[];
+  /** The source program's own variables, for an excerpt that shows only code. */
+  readonly variables?: () => readonly Variable[];
 }
 
 /** Loaded assembly. Whoever knows the source program says which memory is observed. */
@@ -126,6 +141,12 @@ export interface Target {
   readonly vetForLlc?: (module: Module, version: number, flags: readonly string[]) => void;
   readonly load: (request: LoadRequest) => Loaded;
   readonly sequences?: Sequences;
+  /** Absent where only assembly is read. */
+  readonly machineCode?: (hardware: Hardware) => MachineCode;
+  /** Whether a line is one of its instructions, which tells whose assembly a text is. */
+  readonly hasInstruction?: (text: string, hardware: Hardware) => boolean;
+  /** The names that LLVM, GCC and Debian give it, beside those that start its triples. */
+  readonly aliases?: readonly string[];
   readonly gpu?: Gpu;
   readonly c: (triple: string) => Dialect;
   /** Reads those flags of a C compiler that are not of the usual form, `-mcpu=NAME+FEATURE`. */

@@ -7,7 +7,7 @@ import type { Statement } from "../../syntax/assembly/statements.js";
 import type { RegisterFile } from "../contract/registers.js";
 import type { CallingConvention } from "./convention.js";
 import type { Processor, Run } from "./decoder.js";
-import type { DumpSyntax } from "./disassembly.js";
+import type { DumpSyntax } from "./dump-syntax.js";
 import type { Relocations } from "./link.js";
 
 export interface Architecture {
@@ -17,7 +17,8 @@ export interface Architecture {
   /** What its assembler does to a file's statements before the common one reads them. */
   readonly rewrite?: (statements: readonly Statement[], isDump: boolean) => readonly Statement[];
   readonly relocations: Relocations;
-  readonly dump: DumpSyntax;
+  /** Absent where only assembly is read. */
+  readonly dump?: DumpSyntax;
   /** Matches the instructions that call, and so start no loop. */
   readonly calls: RegExp;
   readonly decode: (text: string, processor: Processor) => Run;

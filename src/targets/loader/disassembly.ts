@@ -1,237 +1,210 @@
-/** Turns a dump back into the assembly that it came from: addresses become labels, and relocations become operands. */
-import type { Dump, DumpedInstruction, DumpedRelocation, DumpedSymbol } from "../../syntax/assembly/dump.js";
+/** Turns a listing back into assembly: addresses become labels, and relocations become operands. */
 import { quoted, type Statement } from "../../syntax/assembly/statements.js";
 import { InputError, notModelled, type Span } from "../../syntax/diagnostic.js";
+import { addressOf, type Dump, type DumpedInstruction, lengthOf } from "../../syntax/listing/dump.js";
+import type { Variable } from "../contract/target.js";
+import type { DumpSyntax, Surroundings } from "./dump-syntax.js";
+import { DumpedAddresses, labelOf } from "./dumped-addresses.js";
+import { asSymbol, isMappingSymbol, Reassembled } from "./dumped-names.js";
 
-/** A relocation, and what its instruction needs to be written with it. */
-export interface Relocated extends DumpedRelocation {
-  readonly instruction: DumpedInstruction;
-  /** The mode in which the instruction is read, such as `intel`. */
+export interface DumpSetting {
+  readonly syntax: DumpSyntax;
   readonly mode: string;
-  /** Whether the symbol table has the symbol, and only once. */
-  readonly isListed: boolean;
-  /** The address of the next instruction. */
-  readonly end: number;
-  /** The symbol with the addend and `more`, as an expression. */
-  readonly target: (more?: number) => string;
-  /** The label of an address in the instruction's own section. */
-  readonly label: (address: number) => string;
-}
-
-export interface Surroundings {
-  /** The label of an address in the instruction's own section. */
-  readonly label: (address: number) => string;
-  readonly at: (address: number) => DumpedInstruction | undefined;
-  /** The nearest instructions before or after it, nearest first. */
-  readonly neighbours: (direction: "before" | "after") => DumpedInstruction[];
-}
-
-export interface DumpSyntax {
-  /** Matches what starts objdump's comment on an instruction. */
-  readonly comment: RegExp;
-  /** Matches an instruction that refers to a symbol, and so means nothing without its relocation. */
-  readonly needsRelocation: RegExp;
-  /** The instruction with the relocation as an operand, or nothing if that is not modelled. */
-  readonly relocate: (text: string, relocation: Relocated) => string | undefined;
-  /** Changes to an instruction, given with its comment, and directives that must come before it. */
-  readonly prepare?: (instruction: DumpedInstruction, surroundings: Surroundings) => readonly string[];
+  readonly bigEndian: boolean;
+  /** The source program's. */
+  readonly variables: readonly Variable[];
 }
 
 const reach = 64;
-const command = "objdump -drt --special-syms FILE.o";
-const unusable = (span: Span, cause: string): InputError =>
-  new InputError(span, cause, { help: `dump the object file before it is linked, with ${command}` });
+const lastAddress = /(?<=[ ,])(?:0x([\da-f]+)(?: <(.*)>)?|([\da-f]+) <(.*)>)$/i;
+const undecoded = /^(?:<unknown>|\(bad\)|$)/;
+const giveObject = "give the object file, or dump it with objdump -drt --special-syms FILE.o";
 
-const labelOf = (section: string, address: number): string =>
-  `.L${section.replace(/\W/g, "_")}_${address.toString(16)}`;
-const asSymbol = (name: string): string => (/^[a-z_.][\w.$]*$/i.test(name) ? name : `"${name}"`);
-const holdsVariables = (section: string): boolean => /^(?:\.(?:[st]?bss|s?data(?!\.rel\.ro))|\*COM\*)/.test(section);
-
-/** Puts an operand in place of the last one, which for a branch is its destination. */
-export function withLastOperand(text: string, operand: string): string {
-  return text.slice(0, Math.max(text.lastIndexOf(","), text.lastIndexOf(" ")) + 1) + operand;
-}
+/** An instruction's statements, or why it cannot be run. */
+type Translated = readonly string[] | InputError;
 
 class Reassembly {
-  readonly statements: Statement[] = [];
-  private readonly symbols: ReadonlyMap<string, DumpedSymbol>;
-  private readonly counts = new Map<string, number>();
-  private readonly byLabel: ReadonlyMap<string, DumpedInstruction>;
-  private readonly codeSections: ReadonlySet<string>;
+  readonly out = new Reassembled();
+  readonly addresses: DumpedAddresses;
 
   constructor(
     private readonly dump: Dump,
-    private readonly syntax: DumpSyntax,
-    private readonly mode: string,
+    private readonly setting: DumpSetting,
   ) {
-    this.symbols = new Map(dump.symbols.map((symbol) => [symbol.name, symbol]));
-    for (const { name } of dump.symbols) this.counts.set(name, (this.counts.get(name) ?? 0) + 1);
-    this.byLabel = new Map(dump.instructions.map((line) => [labelOf(line.section, line.address), line]));
-    this.codeSections = new Set(dump.instructions.map(({ section }) => section));
+    this.addresses = new DumpedAddresses(dump, setting.variables);
   }
 
-  private add(span: Span, ...texts: string[]): void {
-    for (const text of texts)
-      this.statements.push({ ...span, kind: text[0] === "." ? "directive" : "instruction", text });
-  }
-
-  private define(span: Span, name: string): void {
-    this.statements.push({ ...span, kind: "label", text: name });
-  }
-
-  private declare({ name, flags, span }: DumpedSymbol): void {
-    if (flags.includes("w")) this.add(span, `.weak ${asSymbol(name)}`);
-    else if (flags.includes("g")) this.add(span, `.globl ${asSymbol(name)}`);
-  }
-
-  /** The variables lie as they do in the object. A dump does not show what they hold. */
-  data(): void {
-    const sections = new Map<string, { size: number; readonly span: Span }>();
-    for (const symbol of this.symbols.values()) {
-      const { name, section, value, size, span } = symbol;
-      if (!holdsVariables(section) || name[0] === "$") continue;
-      if (section === "*COM*") {
-        this.add(span, `.comm ${asSymbol(name)}, ${Math.max(value, size)}`);
-        continue;
-      }
-      sections.set(section, { size: Math.max(sections.get(section)?.size ?? 0, value + size), span });
-      if (name === section) continue;
-      this.add(span, `.set ${asSymbol(name)}, ${asSymbol(section)} + ${value}`);
-      if (size > 0) this.add(span, `.size ${asSymbol(name)}, ${size}`);
-      this.declare(symbol);
-    }
-    for (const [name, { size, span }] of sections) {
-      this.add(span, `.section ${name}`, ".balign 64");
-      this.define(span, name);
-      this.add(span, `.size ${asSymbol(name)}, 0`, `.zero ${size}`);
-    }
-  }
-
-  private target({ symbol: name, addend }: DumpedRelocation, more: number, span: Span): string {
-    const symbol = this.symbols.get(name);
-    const section = symbol?.section ?? name;
-    const offset = addend + more;
-    if ((this.counts.get(name) ?? 0) > 1 && name.startsWith(".L")) {
-      throw new InputError(
-        span,
-        `the dump has several symbols named ${quoted(name)}, and does not say which one this is`,
-        {
-          help: "compile with -mno-relax, or give the compiler's assembly instead",
-        },
-      );
-    }
-    if (this.codeSections.has(section) && (offset !== 0 || name[0] === "."))
-      return labelOf(section, (symbol?.value ?? 0) + offset);
-    if (!symbol && name[0] === "." && name !== ".TOC." && !/^\.(?:l?rodata|toc|data\.rel)/.test(name)) {
-      throw unusable(span, `the dump's symbol table lacks ${quoted(name)}`);
-    }
-    if (section[0] === "." && name !== ".TOC." && !holdsVariables(section) && !this.codeSections.has(section)) {
-      throw new InputError(span, `a dump does not show the contents of ${section}, which this instruction needs`, {
-        help: "give the compiler's assembly instead, which -S writes",
-      });
-    }
-    return asSymbol(name) + (offset === 0 ? "" : offset > 0 ? `+${offset}` : offset);
-  }
-
-  private instruction(instruction: DumpedInstruction, index: number, isRelocated: boolean): void {
-    const { syntax } = this;
-    const { instructions } = this.dump;
-    const next = instructions.at(index + 1);
-    const { section, span, address, bytes } = instruction;
-    const end = bytes ? address + bytes.replaceAll(" ", "").length / 2 : (next?.address ?? address);
-    const label = (at: number): string => labelOf(section, at);
-    const prepared = syntax.prepare?.(instruction, {
-      label,
-      at: (place) => this.byLabel.get(label(place)),
+  private surroundings(index: number): Surroundings {
+    const { dump, addresses } = this;
+    const { instructions } = dump;
+    const { section } = instructions[index];
+    return {
+      dump,
+      mode: this.setting.mode,
+      label: (address) => addresses.label(section, address),
+      place: (address) => addresses.place(section, address),
+      page: (address) => addresses.page(address),
+      mayBeAddress: (value) => addresses.mayBeAddress(value),
+      at: (address) => addresses.instructionAt(section, address),
       neighbours: (direction) =>
         direction === "after"
           ? instructions.slice(index + 1, index + reach)
           : instructions.slice(Math.max(0, index - reach), index).reverse(),
-    }) ?? [instruction.text];
-    const bare = (written: string): string => written.split(syntax.comment, 1)[0].replace(/\s+/g, " ").trim();
-    let text = bare(prepared.at(-1) ?? "");
-    if (!isRelocated && syntax.needsRelocation.test(bare(instruction.text)))
-      throw unusable(span, "this refers to a symbol, but the dump has no relocations");
-    text = text.replace(/(?<=[ ,])(?:0x)?([\da-f]+) <.*>$/i, (_, digits: string) => label(Number.parseInt(digits, 16)));
-    for (const relocation of instruction.relocations) {
-      const target = (more = 0): string => this.target(relocation, more, span);
+    };
+  }
+
+  private bare(text: string): string {
+    return text.split(this.setting.syntax.comment, 1)[0].split(";", 1)[0].replace(/\s+/g, " ").trim();
+  }
+
+  private vet({ text, bytes, isForeign, refusal }: DumpedInstruction): void {
+    const { needsRelocation, needsObject, upperPart } = this.setting.syntax;
+    const { kind } = this.dump;
+    const bare = this.bare(text);
+    if (refusal) throw refusal;
+    if (isForeign) {
+      throw new InputError(undefined, "this line is read only from its encoding, by LLVM's disassembler", {
+        help: bytes ? "give the listing to the fenceline command, which runs it" : "give only the instructions",
+      });
+    }
+    if (undecoded.test(bare)) {
+      throw new InputError(
+        undefined,
+        `the disassembler knows no instruction ${bytes && `with the encoding ${bytes}`}`,
+        {
+          help: "see that --target is right and that no byte is missing; a new extension needs a newer llvm-objdump",
+        },
+      );
+    }
+    if (kind === "unrelocated" && needsRelocation.test(bare))
+      throw new InputError(undefined, "this refers to a symbol, but the dump has no relocations", { help: giveObject });
+    const upper = upperPart?.[0].exec(bare)?.[1];
+    const isUpperAddress = upperPart && upper && this.addresses.mayBeAddress(Number(upper) * 2 ** upperPart[1]);
+    if (kind === "placed" && (needsObject?.test(bare) || isUpperAddress))
+      throw notModelled("this way of reaching the data of a linked program", undefined, giveObject);
+  }
+
+  /** In a linked program a call goes by name to what lies in a library or has a model. */
+  private destination({ section, address, relocations }: DumpedInstruction, to: number, written?: string): string {
+    const isPlaced = this.dump.kind === "placed";
+    if (to === address && relocations.length === 0 && this.dump.kind !== "relocated") {
+      throw new InputError(undefined, "this goes to its own address, as a branch does before it is linked", {
+        help: giveObject,
+      });
+    }
+    const [, name, stub] = /^([\w.$]+)(@plt)?$/.exec(written ?? "") ?? [];
+    const isOutside = stub || this.setting.syntax.modelled?.test(name) || !this.addresses.instructionAt(section, to);
+    return isPlaced && name && isOutside ? asSymbol(name) : this.addresses.label(section, to);
+  }
+
+  private statementsOf(instruction: DumpedInstruction, index: number): readonly string[] {
+    const { syntax } = this.setting;
+    const { addresses } = this;
+    const { section, address, bytes, relocations } = instruction;
+    this.vet(instruction);
+    const surroundings = this.surroundings(index);
+    const prepared = syntax.prepare?.(instruction, surroundings) ?? [instruction.text];
+    let text = this.bare(prepared.at(-1) ?? "");
+    const isBranch = syntax.branches.test(text);
+    if (isBranch || syntax.addresses?.test(text)) {
+      text = text.replace(lastAddress, (_, digits, name, bareDigits, bareName) => {
+        const to = addressOf(digits ?? bareDigits);
+        if (relocations.length > 0) return addresses.label(section, to);
+        return isBranch ? this.destination(instruction, to, name ?? bareName) : addresses.place(section, to);
+      });
+    }
+    text = text.replace(/ ?<.*>$/, "");
+    const end = bytes ? address + lengthOf(instruction) : (this.dump.instructions[index + 1]?.address ?? address);
+    for (const relocation of relocations) {
       const relocated = syntax.relocate(text, {
         ...relocation,
-        mode: this.mode,
-        isListed: this.counts.get(relocation.symbol) === 1,
+        ...surroundings,
+        ...addresses.standingOf(relocation.symbol),
         instruction,
         end,
-        target,
-        label,
+        target: (more = 0) => addresses.target(relocation, more),
       });
-      if (relocated === undefined) throw notModelled(`the relocation ${relocation.type} of ${quoted(text)}`, span);
+      if (relocated === undefined) throw notModelled(`the relocation ${relocation.type} of ${quoted(text)}`);
       text = relocated;
     }
-    this.add(span, ...prepared.slice(0, -1), text || "(no instruction)");
+    return [...prepared.slice(0, -1), text];
   }
 
-  code(): void {
-    const { instructions, symbols } = this.dump;
-    const isRelocated = instructions.some(({ relocations }) => relocations.length > 0);
-    const starting = new Map<string, DumpedSymbol[]>();
-    const localEntries = new Map<string, string>();
-    for (const symbol of symbols) {
-      const { name, section, value, localEntry } = symbol;
-      starting.set(labelOf(section, value), [...(starting.get(labelOf(section, value)) ?? []).slice(0, 64), symbol]);
-      if (localEntry > 0) localEntries.set(labelOf(section, value + localEntry), name);
+  /** A listing holds much that never runs, so what cannot be read is refused only when it is reached. */
+  private translated(instruction: DumpedInstruction, index: number): Translated {
+    try {
+      return this.statementsOf(instruction, index);
+    } catch (error) {
+      if (error instanceof InputError) return error;
+      throw error;
     }
-    const firstOwn = this.statements.length;
+  }
+
+  private refuse(span: Span, refusal: InputError): void {
+    this.out.statements.push({ ...span, kind: "instruction", text: "refused", refusal });
+  }
+
+  private names(instruction: DumpedInstruction): void {
+    const { out, addresses } = this;
+    const { section, address, span } = instruction;
+    const here = labelOf(section, address);
+    const symbols = addresses.symbolsAt(section, address).filter(({ name }) => /^[^.$]/.test(name));
+    const isFunction = symbols.some(({ flags }) => flags.includes("F"));
+    if (isFunction) out.add(span, `.size ${here}, .-${here}`);
+    for (const name of new Set([...instruction.names, ...symbols.map((symbol) => symbol.name)])) {
+      const isModelled = this.dump.kind === "placed" && this.setting.syntax.modelled?.test(name);
+      if (name[0] === "." || isMappingSymbol(name) || isModelled || !out.define(span, name)) continue;
+      const symbol = symbols.find((found) => found.name === name);
+      if (symbol) out.declare(symbol);
+      else if (this.dump.symbols.length === 0) out.add(span, `.weak ${asSymbol(name)}`);
+      if (isFunction) out.add(span, `.type ${asSymbol(name)}, @function`);
+    }
+    const owner = addresses.localEntryAt(section, address);
+    if (owner) out.add(span, `.localentry ${asSymbol(owner)}, 1`);
+  }
+
+  /** All code goes in one section, whose end a bare sequence may reach. */
+  reassemble(): void {
+    const { out, addresses, dump } = this;
+    const { instructions } = dump;
+    const translated = instructions.map((instruction, i) => this.translated(instruction, i));
+    addresses.addData(out, this.setting.bigEndian);
+    const last = instructions.at(-1);
+    if (!last) return;
+    const end = labelOf(last.section, last.address + lengthOf(last));
+    const past = last.bytes ? end : undefined;
+    out.add(last.span, ...(this.setting.syntax.directives?.(dump) ?? []), ".section .text.unshown");
+    for (const [label, address] of addresses.unshown()) {
+      if (label === past) continue;
+      const user = instructions[translated.findIndex((texts) => Array.isArray(texts) && texts.at(-1)?.endsWith(label))];
+      out.define(last.span, label);
+      this.refuse((user ?? last).span, unshown(`goes to 0x${address.toString(16)}`));
+    }
+    out.add(last.span, ".text");
     for (const [i, instruction] of instructions.entries()) {
-      const { section, address, span } = instruction;
-      const here = labelOf(section, address);
-      if (section !== instructions[i - 1]?.section) this.add(span, `.section ${section}, "ax"`);
-      const names = new Set(
-        [...instruction.names, ...(starting.get(here) ?? []).map(({ name }) => name)].filter((name) =>
-          /^[^.$]/.test(name),
-        ),
-      );
-      if ([...names].some((name) => this.symbols.get(name)?.flags.includes("F")))
-        this.add(span, `.size ${here}, .-${here}`);
-      for (const name of names) {
-        const symbol = this.symbols.get(name);
-        if (symbol) this.declare(symbol);
-        if (symbol?.flags.includes("F")) this.add(span, `.type ${asSymbol(name)}, @function`);
-        this.define(span, name);
-      }
-      if (localEntries.has(here)) this.add(span, `.localentry ${asSymbol(localEntries.get(here) ?? "")}, 1`);
-      this.define(span, here);
-      try {
-        this.instruction(instruction, i, isRelocated);
-      } catch (error) {
-        throw error instanceof InputError ? error.at(span) : error;
-      }
+      const { section, address, span, followsGap } = instruction;
+      const previous = instructions[i - 1];
+      if (previous && (followsGap || section !== previous.section))
+        this.refuse(previous.span, unshown("is followed by something"));
+      this.names(instruction);
+      // A label between a prefix and its instruction would part them, and LLVM prints `lock` on a line of its own.
+      if (addresses.isLabelled(section, address)) out.define(span, labelOf(section, address));
+      const texts = translated[i];
+      if (texts instanceof InputError) this.refuse(span, texts);
+      else out.add(span, ...texts);
     }
-    this.dropUnusedLabels(firstOwn);
-  }
-
-  /** A label between a prefix and its instruction would part them, and LLVM prints `lock` on a line of its own. */
-  private dropUnusedLabels(first: number): void {
-    const code = this.statements.splice(first);
-    const used = new Set(code.flatMap(({ kind, text }) => (kind === "label" ? [] : (text.match(/\.L\w+/g) ?? []))));
-    for (const statement of code) {
-      if (statement.kind !== "label" || !statement.text.startsWith(".L") || used.has(statement.text))
-        this.statements.push(statement);
-    }
+    if (past) out.define(last.span, past);
   }
 }
 
-export function statementsOfDump(dump: Dump, syntax: DumpSyntax, mode = ""): Statement[] {
-  const reassembly = new Reassembly(dump, syntax, mode);
-  reassembly.data();
-  reassembly.code();
-  return reassembly.statements;
-}
+const unshown = (what: string): InputError =>
+  new InputError(undefined, `this ${what}, which the listing does not show`, {
+    help: "give all the instructions that can run, and no others",
+  });
 
-/** The variables whose initial values the dump does not show. */
-export const variablesWithoutValues = ({ symbols }: Dump): string[] =>
-  symbols
-    .filter(
-      ({ section, size, flags }) =>
-        /^\.s?data/.test(section) && holdsVariables(section) && size > 0 && !flags.includes("d"),
-    )
-    .map(({ name }) => name);
+/** `valueless` are the variables whose initial values the listing does not show. */
+export function statementsOfDump(dump: Dump, setting: DumpSetting): { statements: Statement[]; valueless: string[] } {
+  const reassembly = new Reassembly(dump, setting);
+  reassembly.reassemble();
+  return { statements: reassembly.out.statements, valueless: reassembly.addresses.valueless };
+}

@@ -3,18 +3,15 @@
 import type { Platform } from "../../semantics/program/executable.js";
 import { codeAddress, Image, instructionAt } from "../../semantics/program/image.js";
 import { garbage, type Value } from "../../semantics/values/value.js";
-import { assemble } from "../../syntax/assembly/assembler.js";
-import { isDump, readDump } from "../../syntax/assembly/dump.js";
 import type { ObjectFile } from "../../syntax/assembly/object-file.js";
-import { readAssembly } from "../../syntax/assembly/read.js";
-import type { SourceText } from "../../syntax/diagnostic.js";
+import { InputError, type SourceText } from "../../syntax/diagnostic.js";
 import type { Hardware, Loaded, LoadRequest, Target } from "../contract/target.js";
 import { isWorthKeeping } from "../reloading.js";
 import { threadStarts } from "../thread-starts.js";
 import type { Architecture } from "./architecture.js";
 import { enterFunction } from "./convention.js";
 import { cachedDecoder, processorOf, type Run } from "./decoder.js";
-import { statementsOfDump, variablesWithoutValues } from "./disassembly.js";
+import { readFile } from "./files.js";
 import { Link } from "./link.js";
 import { type Machine, OutsideFunctions, type Program, programOf } from "./program.js";
 import { keptRegisters, withSequence } from "./sequence.js";
@@ -28,6 +25,7 @@ interface Linked extends Program {
   /** The external variables that were given memory. */
   readonly externals: string;
   readonly link: Link;
+  readonly valueless: readonly string[];
 }
 
 function memoised<K, V>(make: (key: K) => V): (key: K) => V {
@@ -49,7 +47,7 @@ class Loader {
 
   load(request: LoadRequest): Loaded & Pick<ObjectFile, "valueless"> {
     const { architecture } = this;
-    const { code, labels, entryAt, link, machine } = this.linked(request);
+    const { code, labels, entryAt, link, machine, valueless } = this.linked(request);
     const { processor } = machine;
     const convention = architecture.convention(processor, "");
     const enter: Platform["enter"] = (thread, entry, values) => {
@@ -72,7 +70,7 @@ class Loader {
       memorySystem: architecture.memorySystem(processor.features),
       initialRegister: (register): Value => this.garbage(architecture.registerBits(register, processor)),
       placement: request.placement,
-      valueless: link.files.flatMap((file) => file.valueless ?? []),
+      valueless,
     };
   }
 
@@ -96,24 +94,12 @@ class Loader {
     return machine;
   }
 
-  private read(source: SourceText, triple: string): ObjectFile {
-    const { syntax, initialMode, rewrite = (statements) => statements } = this.architecture;
-    const mode = initialMode?.(source.text, triple);
-    if (!isDump(source.text))
-      return readAssembly(source, syntax, triple, mode, (statements) => rewrite(statements, false));
-    const dump = readDump(source);
-    const { sections, symbols, machineDirectives } = assemble(
-      rewrite(statementsOfDump(dump, this.architecture.dump, mode), true),
-      syntax,
-      mode,
-    );
-    return { sections, symbols, machineDirectives, valueless: variablesWithoutValues(dump) };
-  }
-
-  private files({ sources, hardware }: LoadRequest): ObjectFile[] {
+  private files(request: LoadRequest): ObjectFile[] {
+    const { sources, hardware } = request;
+    const read = (source: SourceText): ObjectFile => readFile(source, request, this.architecture);
     const files = sources.map((source) => {
       const known = this.assembled.get(source);
-      const file = known?.triple === hardware.triple ? known.file : this.read(source, hardware.triple);
+      const file = known?.triple === hardware.triple ? known.file : read(source);
       if (isWorthKeeping([source])) this.assembled.set(source, { triple: hardware.triple, file });
       return file;
     });
@@ -121,7 +107,7 @@ class Loader {
       sources.map((source) => source.text).join("\n"),
       this.machine(hardware).processor,
     );
-    return text ? [...files, this.read({ file: "<run-time library>", text }, hardware.triple)] : files;
+    return text ? [...files, read({ file: "<run-time library>", text })] : files;
   }
 
   private linked(request: LoadRequest): Linked {
@@ -135,7 +121,12 @@ class Loader {
     const files = isSame ? latest.linked.files : this.files(request);
     const isUndefined = ({ name }: { name: string }): boolean =>
       !files.some((file) => file.symbols.get((file.prefix ?? "") + name)?.definition);
-    const externals = request.externals.filter(isUndefined);
+    const unshown = files.some(({ leavesOut }) => leavesOut)
+      ? (request.variables?.() ?? []).filter(
+          (found) => isUndefined(found) && files.some(({ leavesOut }) => leavesOut?.(found.name)),
+        )
+      : [];
+    const externals = [...request.externals.filter(isUndefined), ...unshown];
     const key = externals.length === 0 ? "" : JSON.stringify(externals);
     if (isSame && latest.linked.externals === key) return latest.linked;
 
@@ -152,18 +143,33 @@ class Loader {
       hasOffsetTable: sources.some(({ text }) => /got|tls|toc|_offset_table_|_gp|\.cpload/i.test(text)),
       undefinedSymbol: (name) => outside.symbol(name),
     });
-    const linked = { files, machine, externals: key, link, ...programOf(link, outside, machine) };
+    const valueless = [...files.flatMap((file) => file.valueless ?? []), ...unshown.map(({ name }) => name)];
+    const linked = { files, machine, externals: key, link, valueless, ...programOf(link, outside, machine) };
     if (isWorthKeeping(sources)) this.latest.set(sources[0], { request, linked });
     return linked;
   }
 }
 
+function hasInstruction({ decode, initialMode }: Architecture, text: string, hardware: Hardware): boolean {
+  try {
+    decode(text, { ...processorOf(hardware), mode: initialMode?.(text, hardware.triple) ?? "" });
+    return true;
+  } catch (error) {
+    if (error instanceof InputError) return false;
+    throw error;
+  }
+}
+
 /** What a CPU target gets from its architecture. */
-export function cpuTarget(architecture: Architecture): Pick<Target, "implies" | "load" | "sequences"> {
+export function cpuTarget(
+  architecture: Architecture,
+): Pick<Target, "implies" | "load" | "sequences" | "machineCode" | "hasInstruction"> {
   const { implies, registers } = architecture;
   return {
     implies,
     load: loaderFor(architecture),
+    machineCode: architecture.dump?.machineCode,
+    hasInstruction: (text, hardware) => hasInstruction(architecture, text, hardware),
     sequences: registers && {
       registers: (hardware) => registers(processorOf(hardware)),
       kept: (hardware) =>

@@ -1,4 +1,5 @@
 /** Makes linked files into code that runs: instructions that decode themselves, and calls that leave the files. */
+
 import { codeAddress, instructionAt, threadPointer } from "../../semantics/program/image.js";
 import type { Thread } from "../../semantics/program/thread.js";
 import type { Routine } from "../../semantics/runtime/routine.js";
@@ -9,6 +10,7 @@ import { firstSymbol } from "../../syntax/assembly/expression.js";
 import { type CodeLine, type ObjectFile, outerName, type Section } from "../../syntax/assembly/object-file.js";
 import { quoted } from "../../syntax/assembly/statements.js";
 import { InputError, notModelled } from "../../syntax/diagnostic.js";
+import { formOfStatement, knownForms } from "../../syntax/listing/other-forms.js";
 import type { Architecture } from "./architecture.js";
 import { callRoutine } from "./convention.js";
 import type { Processor, Run } from "./decoder.js";
@@ -80,6 +82,7 @@ function instructionOf(line: CodeLine, scope: Scope, loopHead: boolean, machine:
   let decoded: Run | undefined;
   const run = (thread: Thread): void => {
     if (!decoded) {
+      if (line.refusal) throw line.refusal.at(span);
       if (kind === "end") thread.trap("control runs off the end of a function");
       if (kind === "data") {
         throw new InputError(span, "control goes on from here into something that is no instruction", {
@@ -89,7 +92,11 @@ function instructionOf(line: CodeLine, scope: Scope, loopHead: boolean, machine:
       try {
         decoded = machine.decoder(line.mode)(line.text);
       } catch (error) {
-        throw error instanceof InputError ? error.at(span) : error;
+        if (!(error instanceof InputError)) throw error;
+        const form = formOfStatement(line.written);
+        throw form
+          ? new InputError(span, `this looks like ${form}, not an instruction`, { help: knownForms })
+          : error.at(span);
       }
     }
     decoded(thread);

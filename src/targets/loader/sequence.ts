@@ -7,8 +7,15 @@ import type { Scalar } from "../../semantics/runtime/routine.js";
 import { concat, eq, extract, insert, trunc, xor } from "../../semantics/values/integer.js";
 import { constant, type Value } from "../../semantics/values/value.js";
 import type { SourceText } from "../../syntax/diagnostic.js";
-import type { Holder, KeptRegister, NamedRegister, RegisterFile, SequenceRegisters } from "../contract/registers.js";
-import type { Hardware } from "../contract/target.js";
+import type {
+  Addends,
+  Holder,
+  KeptRegister,
+  NamedRegister,
+  RegisterFile,
+  SequenceRegisters,
+} from "../contract/registers.js";
+import type { AssemblyText, Hardware } from "../contract/target.js";
 import { plus, store } from "./access.js";
 import type { Architecture } from "./architecture.js";
 import { argumentsOf, type CallingConvention, callRoutine, range } from "./convention.js";
@@ -34,10 +41,10 @@ export function keptRegisters({ names, find }: RegisterFile, convention: Calling
 
 const endLabel = "fenceline_end";
 
-/** The text keeps its line numbers. The two instructions after it are replaced once it is loaded. */
-export const asFunction = ({ file, text }: SourceText, name: string): SourceText => ({
-  file,
-  text: `${text}\n.globl ${endLabel}\n${endLabel}: nop\n.globl ${name}\n${name}: nop\n`,
+/** The two instructions after the sequence are replaced once it is loaded. */
+export const asFunction = (sequence: SourceText, name: string): AssemblyText => ({
+  ...sequence,
+  ending: `.globl ${endLabel}\n${endLabel}: nop\n.globl ${name}\n${name}: nop\n`,
 });
 
 /** Registers of no architecture: the depth of calls at the start, the caller's registers, and the sequence's first ones. */
@@ -54,11 +61,20 @@ function callSequence(thread: Thread, { link, stackPointer, wordBits }: CallingC
   thread.call(0);
 }
 
+/** Far enough that a sequence which forgets it misses the location, and so aligned that the base is as the sum is. */
+const indexValue = 0x1_2340;
+
+/** Leaves in the base what makes the address with its addends. The index's bits above its name stay garbage. */
+function splitAddress(thread: Thread, base: NamedRegister, { index, scale, displacement }: Addends): void {
+  if (index) thread.set(index.number, insert(thread.get(index.number), constant(index.bits, indexValue), 0));
+  thread.set(base.number, plus(thread.get(base.number), -displacement - (index ? scale * indexValue : 0)));
+}
+
 /** Makes the function `name` of `asFunction` run the sequence, which is the first code of the executable. */
 export function withSequence(
   executable: Executable,
   name: string,
-  { arguments: holders, result, changed }: SequenceRegisters,
+  { arguments: holders, addends, result, changed }: SequenceRegisters,
   hardware: Hardware,
   architecture: Architecture,
 ): Executable {
@@ -88,6 +104,7 @@ export function withSequence(
       for (const [half, { number }] of holder.toReversed().entries())
         thread.set(number, insert(thread.get(number), extract(values[i], half * wordBits, wordBits), 0));
     }
+    if (addends) splitAddress(thread, holders[0][0], addends);
     for (const { number } of watched) thread.set(atStart + number, thread.get(number));
   };
 

@@ -3,7 +3,7 @@ import { trunc } from "../../semantics/values/integer.js";
 import type { Architecture } from "../loader/architecture.js";
 import { type CallingConvention, range } from "../loader/convention.js";
 import { decodeWith, entryOf } from "../loader/decoder.js";
-import { type DumpSyntax, withLastOperand } from "../loader/disassembly.js";
+import { type DumpSyntax, withLastOperand } from "../loader/dump-syntax.js";
 import { accessWithBarriers } from "../loader/library-access.js";
 import { entryAddress, type Relocations, unchanged } from "../loader/link.js";
 import { floatingPoint } from "./floating-point.js";
@@ -50,8 +50,13 @@ const relocations: Relocations = {
 
 /** A relocation's operator is its name in lower case, but for these. */
 const dump: DumpSyntax = {
+  machineCode: () => ({ triple: "loongarch64", flags: [], byteOrder: "little" }),
+  formats: /loongarch/,
   comment: /#/,
+  branches: /^b(?!reak|str|yte|itrev)/,
   needsRelocation: /^(?:pcalau12i|pcaddu18i) /,
+  needsObject: /^pca/,
+  upperPart: [/^lu12i\.w \S+ (\w+)/, 12],
   relocate(text, { type, target }) {
     if (/^(?:RELAX|ALIGN|TLS_LE_ADD_R)$/.test(type)) return text;
     if (/^B\d\d$/.test(type)) return withLastOperand(text, target());
@@ -61,10 +66,11 @@ const dump: DumpSyntax = {
       : undefined;
   },
   // Both disassemblers give a branch's distance as its operand.
-  prepare: ({ text, address }, { label }) => [
+  prepare: ({ text, address }) => [
     text.replace(
-      /^(b(?!reak|str|yte|itrev)\w*\s+(?:\$\w+,\s*)*)(-?\d+)\b.*/,
-      (_, head: string, distance: string) => head + label(address + Number(distance)),
+      /^(b(?!reak|str|yte|itrev)\w*\s+(?:\$\w+,\s*)*)(-?\d+)\b[^<]*(<.*>)?.*/,
+      (_, head: string, distance: string, name = "") =>
+        `${head}0x${BigInt.asUintN(48, BigInt(address + Number(distance))).toString(16)} ${name}`,
     ),
   ],
 };

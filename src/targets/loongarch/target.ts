@@ -14,6 +14,7 @@ function readCFlag(flag: string): FlagMeaning | undefined {
 
 export const loongarch64: Target = {
   name: "loongarch64",
+  aliases: ["loong64", "loongarch"],
   triple: "loongarch64-linux-gnu",
   // The other floating-point conventions end the triple with `sf` or `f32`.
   triples: /^loongarch64(?:-(?!.*(?:sf|f32)$)|$)/,

@@ -3,11 +3,11 @@ import { constant } from "../../semantics/values/value.js";
 import type { Architecture } from "../loader/architecture.js";
 import { type CallingConvention, type FloatPassing, range } from "../loader/convention.js";
 import { decodeWith, type Processor } from "../loader/decoder.js";
-import { type DumpSyntax, withLastOperand } from "../loader/disassembly.js";
 import { accessWithBarriers } from "../loader/library-access.js";
 import { entryOffset, fromTable, type Relocations } from "../loader/link.js";
 import { early, withCommonDirectives, withDelaySlots } from "./assembler.js";
 import { branches, firstHalf } from "./branches.js";
+import { dump } from "./dump.js";
 import { floatingPoint } from "./floating-point.js";
 import { integerInstructions } from "./integer.js";
 import { memoryInstructions } from "./memory.js";
@@ -53,18 +53,6 @@ const relocations: Relocations = {
   tprel_lo: low,
   dtprel_hi: high,
   dtprel_lo: low,
-};
-
-/** o32 keeps a relocation's addend in the instructions, so only code that names no data can be read from a dump. */
-const dump: DumpSyntax = {
-  comment: /#/,
-  needsRelocation: /^jal /,
-  relocate: (text, { type, target, symbol }) =>
-    /^(?:JALR|NONE)$/.test(type)
-      ? text
-      : type === "26" && symbol[0] !== "."
-        ? withLastOperand(text, target())
-        : undefined,
 };
 
 /** All of a modelled routine's floats come first. A `half` is passed as an integer. */

@@ -17,6 +17,7 @@ function mipsTarget(bits: 32 | 64, bigEndian: boolean): Target {
   return {
     ...common,
     name,
+    aliases: bigEndian ? [] : [`mips${width}le`],
     triple: `${name}-linux-gnu${width && "abi64"}`,
     cpu: `mips${bits}r2`,
     // n32 has pointers of 32 bits in registers of 64.

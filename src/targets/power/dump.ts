@@ -1,5 +1,5 @@
 /** POWER's relocations in a disassembly. */
-import { type DumpSyntax, type Relocated, withLastOperand } from "../loader/disassembly.js";
+import { type DumpSyntax, type Relocated, withDisplacement, withLastOperand } from "../loader/dump-syntax.js";
 
 function relocate(text: string, { type, target, offset, instruction }: Relocated): string | undefined {
   if (/^REL(?:14|24)(?:_NOTOC)?$/.test(type)) return withLastOperand(text, target());
@@ -12,7 +12,16 @@ function relocate(text: string, { type, target, offset, instruction }: Relocated
         ? target()
         : `(${target()})@${base}`;
   const operand = value + (half === "HA" ? "@ha" : half ? "@l" : "");
-  return withLastOperand(text, text.endsWith(")") ? operand + text.slice(text.lastIndexOf("(")) : operand);
+  return withDisplacement(text, operand);
 }
 
-export const dump: DumpSyntax = { comment: /#/, needsRelocation: /^(?:addis r?\d+, ?r?1?2,|bl )/, relocate };
+export const dump: DumpSyntax = {
+  machineCode: ({ triple, layout }) => ({ triple, flags: [], byteOrder: layout.bigEndian ? "big" : "little" }),
+  formats: /powerpc/,
+  comment: /#/,
+  branches: /^b(?!perm|cd|r[dhw]|\w*(?:lr|ctr))/,
+  needsRelocation: /^(?:addis r?\d+, ?r?1?2,|bl )/,
+  needsObject: /^(?:addis r?\d+, ?r?1?2,|lis r?2,|bcl |p[al]\w* .*, ?1$)/,
+  upperPart: [/^lis \w+, ?(\w+)/, 16],
+  relocate,
+};

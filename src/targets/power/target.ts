@@ -26,6 +26,7 @@ const common = {
 export const ppc64le: Target = {
   ...common,
   name: "ppc64le",
+  aliases: ["powerpc64le", "ppc64el"],
   triple: "powerpc64le-linux-gnu",
   cpu: "pwr8",
   triples: /^(?:powerpc|ppc)64le(?:-|$)/,
@@ -41,6 +42,7 @@ export const ppc64le: Target = {
 export const ppc64: Target = {
   ...common,
   name: "ppc64",
+  aliases: ["powerpc64"],
   triple: "powerpc64-linux-gnu",
   cpu: "pwr7",
   triples: /^(?:powerpc|ppc)64(?:-|$)/,

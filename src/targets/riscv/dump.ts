@@ -1,9 +1,16 @@
 /** RISC-V's relocations in a disassembly. */
-import type { DumpedInstruction } from "../../syntax/assembly/dump.js";
+
 import { parseInteger } from "../../syntax/assembly/expression.js";
 import { notModelled } from "../../syntax/diagnostic.js";
+import type { Dump, DumpedInstruction } from "../../syntax/listing/dump.js";
 import { entryOf } from "../loader/decoder.js";
-import { type DumpSyntax, type Relocated, type Surroundings, withLastOperand } from "../loader/disassembly.js";
+import {
+  type DumpSyntax,
+  type Relocated,
+  type Surroundings,
+  withDisplacement,
+  withLastOperand,
+} from "../loader/dump-syntax.js";
 
 const operators: Readonly<Record<string, string>> = {
   HI20: "hi",
@@ -32,11 +39,11 @@ function relocate(text: string, { type, symbol, isListed, offset, label, target 
   if (operator === undefined) return undefined;
   const operand = `%${operator}(${target()})`;
   if (text.startsWith("mv ")) return `addi${text.slice(2)}, ${operand}`;
-  return withLastOperand(text, text.endsWith(")") ? operand + text.slice(text.lastIndexOf("(")) : operand);
+  return withDisplacement(text, operand);
 }
 
-/** An `auipc` with no relocation reaches code in its own section, together with the next use of its register. */
-function prepare({ text, address, relocations }: DumpedInstruction, { label, neighbours }: Surroundings): string[] {
+/** An `auipc` with no relocation reaches code or, in a linked program, data, together with the next use of its register. */
+function prepare({ text, address, relocations }: DumpedInstruction, { place, neighbours }: Surroundings): string[] {
   const [, register, upper] = /^auipc\s+(\w+), ?(\w+)/.exec(text) ?? [];
   if (register === undefined || relocations.length > 0)
     return [/^j(?:al)?r\s/.test(text) ? text.split("<", 1)[0] : text];
@@ -46,11 +53,30 @@ function prepare({ text, address, relocations }: DumpedInstruction, { label, nei
   if (!operands) throw notModelled("an auipc with no relocation");
   const written = operands.find((operand) => /^-?\d/.test(operand)) ?? "0";
   const lower = Number(parseInteger(written));
-  return [`lla ${register}, ${label(address + (Number(upper) << 12) + lower)}-(${lower})`];
+  return [`lla ${register}, ${place(address + (Number(upper) << 12) + lower)}-(${lower})`];
 }
 
+/** The section of attributes has the name of the instruction set as a string. */
+function directives({ sections }: Dump): string[] {
+  const bytes = sections?.find(({ name }) => name === ".riscv.attributes")?.bytes ?? [];
+  const name = /rv(?:32|64)\w+/.exec(String.fromCharCode(...bytes.slice(0, 4096)))?.[0];
+  return name ? [`.attribute arch, "${name}"`] : [];
+}
+
+const extensions = "m a f d c zba zbb zbs zfh zfa zicond zacas zabha zalasr experimental-zalasr zawrs zihintpause";
+
 export const dump: DumpSyntax = {
+  machineCode: ({ layout }) => ({
+    triple: `riscv${8 * layout.pointerBytes}`,
+    flags: [`--mattr=+${extensions.replaceAll(" ", ",+")}`],
+    byteOrder: "little",
+  }),
+  formats: /riscv/,
   comment: /#/,
+  branches: /^(?:b(?:eq|ne|lt|ge|gt|le)\w*|j|jal) /,
+  needsObject: /, ?(?:-?\w+\()?gp\b/,
+  upperPart: [/^lui \w+, ?(\w+)/, 12],
+  directives,
   needsRelocation: /^auipc |^lui \w+, ?0x0$/,
   relocate,
   prepare,

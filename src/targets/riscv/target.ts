@@ -38,6 +38,7 @@ const common = {
 export const riscv64: Target = {
   ...common,
   name: "riscv64",
+  aliases: ["riscv64gc", "rv64"],
   triple: "riscv64-linux-gnu",
   triples: /^riscv64(?:gc)?(?:-|$)/,
   widestAtomicBits: 64,
@@ -61,6 +62,7 @@ export const riscv64: Target = {
 export const riscv32: Target = {
   ...common,
   name: "riscv32",
+  aliases: ["rv32"],
   triple: "riscv32-linux-gnu",
   triples: /^riscv32\w*(?:-|$)/,
   widestAtomicBits: 32,

@@ -3,7 +3,7 @@ import { Annotation } from "../../semantics/program/event.js";
 import type { Architecture } from "../loader/architecture.js";
 import { type CallingConvention, range } from "../loader/convention.js";
 import { decodeWith } from "../loader/decoder.js";
-import { type DumpSyntax, withLastOperand } from "../loader/disassembly.js";
+import { type DumpSyntax, withLastOperand } from "../loader/dump-syntax.js";
 import { entryAddress, type Relocations, unchanged } from "../loader/link.js";
 import { arithmetic } from "./arithmetic.js";
 import { atomics } from "./atomics.js";
@@ -38,8 +38,12 @@ const relocations: Relocations = {
 };
 
 const dump: DumpSyntax = {
+  machineCode: () => ({ triple: "s390x", flags: ["--mcpu=arch14"], byteOrder: "big" }),
+  formats: /s390/,
   comment: /#/,
-  needsRelocation: /^(?:larl|brasl) /,
+  branches: /^(?:j|br[acx]|c\w*j)/,
+  addresses: /^(?:l|st|c|ex|pfd)\w*rl /,
+  needsRelocation: /^(?:(?:l|st|c)\w*rl|brasl) /,
   relocate(text, { type, target, offset, instruction }) {
     const symbol = (): string => target(instruction.address - offset);
     if (/^(?:PC|PLT)(?:16|32)DBL$/.test(type)) return withLastOperand(text, symbol());

@@ -9,6 +9,7 @@ import { s390xLowerings } from "./lowering/lowerings.js";
 
 export const s390x: Target = {
   name: "s390x",
+  aliases: ["systemz"],
   triple: "s390x-linux-gnu",
   // z/OS has another syntax and another convention.
   triples: /^(?:s390x|systemz)(?:-(?!.*zos)|$)/,

@@ -8,6 +8,7 @@ import { wasm32Lowerings } from "./lowering/lowerings.js";
 
 export const wasm32: Target = {
   name: "wasm32",
+  aliases: ["wasm", "webassembly"],
   triple: "wasm32-unknown-unknown",
   features: "+atomics,+bulk-memory",
   triples: /^wasm32(?:-|$)/,

@@ -1,6 +1,8 @@
 /** x86's relocations in a disassembly. */
+import { InputError, notModelled } from "../../syntax/diagnostic.js";
+import { addressOf, type DumpedInstruction } from "../../syntax/listing/dump.js";
 import { entryOf } from "../loader/decoder.js";
-import { type DumpSyntax, type Relocated, withLastOperand } from "../loader/disassembly.js";
+import { type DumpSyntax, type Relocated, type Surroundings, withLastOperand } from "../loader/dump-syntax.js";
 
 const operators: Readonly<Record<string, string>> = {
   PC32: "",
@@ -63,8 +65,8 @@ function relocate(written: string, relocation: Relocated): string | undefined {
   }
   if (written.includes("rip")) {
     const address = target(relative) + operator;
-    if (written.includes("(%rip)")) return written.replace(/(?:0x0)?\(%rip\)/, () => `${address}(%rip)`);
-    return written.replace(/\[rip(?: ?\+ ?0x0)?\]/, () => `[rip+${address}]`);
+    if (written.includes("(%rip)")) return written.replace(/(?:-?\w+)?\(%rip\)/, () => `${address}(%rip)`);
+    return written.replace(/\[rip[^\]]*\]/, () => `[rip+${address}]`);
   }
   return fill(written, relocation, (inField) => {
     if (type === "GOTPC") return `_GLOBAL_OFFSET_TABLE_+(.-${label(offset - inField)})`;
@@ -72,15 +74,43 @@ function relocate(written: string, relocation: Relocated): string | undefined {
   });
 }
 
+/** An address relative to rip with no relocation is in the comment. A program linked at a fixed address has others. */
+function prepare(instruction: DumpedInstruction, { dump, place, mayBeAddress, mode }: Surroundings): string[] {
+  const { text, bytes, relocations } = instruction;
+  const [code, comment = ""] = text.split(/[#;]/, 2).map((part) => part.trim());
+  if (relocations.length > 0) return [text];
+  if (/^e[89] ?(?:00 ?){4}$/i.test(bytes) && dump.kind === "placed")
+    throw new InputError(undefined, "the destination of this branch has not been filled in");
+  if (/get_pc_thunk/.test(code) && dump.kind === "placed")
+    throw notModelled("a linked 32-bit program that is independent of its position", undefined, "give the object file");
+  if (/\brip\b/.test(code)) {
+    const digits = /#\s*(?:0x)?([\da-f]+)\b/.exec(text.slice(code.length))?.[1];
+    if (digits === undefined)
+      throw notModelled(`an address relative to rip${comment && ` (${comment})`} in a listing without encodings`);
+    const operand = place(addressOf(digits));
+    return [code.replace(/(?:-?\w+)?\(%rip\)/, `${operand}(%rip)`).replace(/\[rip[^\]]*\]/, `[rip+${operand}]`)];
+  }
+  if (branches.test(code) && !/[*[]/.test(code)) return [text];
+  return [
+    code.replace(/(, ?)?\b(?:0x[\da-f]+|\d{5,})\b/gi, (whole, comma = "") => {
+      const value = Number(whole.slice(comma.length));
+      return mayBeAddress(value) ? `${comma}${comma && mode === "intel" ? "offset " : ""}${place(value)}` : whole;
+    }),
+  ];
+}
+
+const branches = /^(?:\w+ )?(?:j|call|loop)/;
+
 export const dump: DumpSyntax = {
+  machineCode: ({ layout }) => ({
+    triple: layout.pointerBytes === 8 ? "x86_64" : "i686",
+    flags: [],
+    byteOrder: "stream",
+  }),
+  formats: /x86-64|i386/,
   comment: /#/,
+  branches,
   needsRelocation: /\brip\b|^call|ds:0x0\b|[ ,]0x0(?:, ?%|\(,)|[%$]\w+, ?0x0$/i,
   relocate,
-  // An address relative to rip with no relocation is that of code in the same section, which the comment gives.
-  prepare: ({ text, relocations }, { label }) => {
-    const digits = relocations.length === 0 ? /# (?:0x)?([\da-f]+) </.exec(text)?.[1] : undefined;
-    if (digits === undefined) return [text];
-    const place = label(Number.parseInt(digits, 16));
-    return [text.replace(/(?:-?0x[\da-f]+)?\(%rip\)/, `${place}(%rip)`).replace(/\[rip[^\]]*\]/, `[rip+${place}]`)];
-  },
+  prepare,
 };

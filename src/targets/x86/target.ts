@@ -26,6 +26,7 @@ const models = { tso, x86tso: tso };
 
 export const x86_64: Target = {
   name: "x86_64",
+  aliases: ["amd64", "x64"],
   triple: "x86_64-linux-gnu",
   features: "+cx16",
   // x32 has pointers of 32 bits.
@@ -54,6 +55,7 @@ export const x86_64: Target = {
 
 export const i686: Target = {
   name: "i686",
+  aliases: ["i386", "i486", "i586", "ia32", "386"],
   triple: "i686-linux-gnu",
   cpu: "pentium4",
   triples: /^i[3-6]86(?:-|$)/,

@@ -65,7 +65,7 @@ describe("check --op", () => {
     ["load release i32", "address=x0,result=w0", "cannot be release"],
     ["store release i32", "address=x0", "holds the value"],
     ["store release i64", "address=x0,value=w1", "cannot hold the value"],
-    ["store release i32", "address=a0,value=a1", "riscv64 or riscv32"],
+    ["store release i32", "address=a0,value=a1", "add --target riscv64, riscv32"],
   ])("refuses %s with %s", (op, regs, message) => {
     const { status, stderr, stdout } = check(op, "nop", regs);
     expect([status, stderr + stdout]).toEqual([2, expect.stringContaining(message)]);

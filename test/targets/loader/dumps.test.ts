@@ -38,7 +38,7 @@ describe("a dump", () => {
   it("is refused without its relocations, with the command that prints them", () => {
     const unrelocated = dump.replace(/.*R_X86.*\n/g, "");
     expect(refusal("x86_64", unrelocated, { threads })).toMatch(/^a.s:13:4: .*has no relocations/);
-    expect(() => load("x86_64", unrelocated, { threads })).toThrow(
+    expect(() => run("x86_64", unrelocated, [], { threads })).toThrow(
       expect.objectContaining({ help: expect.stringContaining("objdump -drt") }),
     );
   });

@@ -1,18 +1,30 @@
 /** Runs files of any kind for `fenceline run`, on this thread. */
 
-import type { Options } from "../../options.js";
+import { decoded, type FileBytes, readBytes, standardInput } from "../../../explorer/node/files.js";
+import { architectures } from "../../../syntax/litmus/test.js";
+import { limitsOf, type Options } from "../../options.js";
 import { type FileResult, failureOf } from "./file-result.js";
 import { prepareLitmusFiles } from "./litmus.js";
 
 const testsInGroup = 16;
-const isProgram = (file: string): boolean => /\.(ll|c)$/i.test(file);
+const isLitmus = (file: string): boolean => !/\.(ll|bc|c)$|^-$/i.test(file);
 
-async function runProgram(file: string, options: Options): Promise<FileResult> {
+async function runProgram(file: string, options: Options, given?: FileBytes): Promise<FileResult> {
   try {
-    return await (await import("./program.js")).runProgramFile(file, options);
+    return await (await import("./program.js")).runProgramFile(given ?? file, options);
   } catch (error) {
     return failureOf(file, error, options);
   }
+}
+
+/** The standard input has no name to tell by, but a litmus test starts with its architecture. */
+async function runStandardInput(options: Options): Promise<FileResult> {
+  const given = readBytes("-", limitsOf(options));
+  const source = decoded(standardInput, given.bytes);
+  if (!new RegExp(`^\\s*(?:\\(\\*|(?:${architectures.join("|")})\\s)`, "i").test(source.text))
+    return runProgram(standardInput, options, given);
+  const [explore] = await prepareLitmusFiles([standardInput], options, () => source);
+  return explore();
 }
 
 /** `show` gets the results in order. It may ask for a pause. */
@@ -23,13 +35,12 @@ export async function runFiles(
 ): Promise<void> {
   for (let start = 0; start < files.length; start += testsInGroup) {
     const group = files.slice(start, start + testsInGroup);
-    const tests = await prepareLitmusFiles(
-      group.filter((file) => !isProgram(file)),
-      options,
-    );
+    const tests = await prepareLitmusFiles(group.filter(isLitmus), options);
     for (const file of group) {
-      const explore = isProgram(file) ? undefined : tests.shift();
-      const pause = show(explore ? explore() : await runProgram(file, options));
+      const explore = isLitmus(file) ? tests.shift() : undefined;
+      const pause = show(
+        explore ? explore() : await (file === "-" ? runStandardInput(options) : runProgram(file, options)),
+      );
       if (pause) await pause;
     }
   }

@@ -45,7 +45,11 @@ function shown(
 }
 
 /** For each file, a function that explores it. So a slow test does not hold back the results before it. */
-export async function prepareLitmusFiles(files: readonly string[], options: Options): Promise<(() => FileResult)[]> {
+export async function prepareLitmusFiles(
+  files: readonly string[],
+  options: Options,
+  read: typeof readSource = readSource,
+): Promise<(() => FileResult)[]> {
   const limits = limitsOf(options);
   const { model, unroll, graph, why: question = "" } = options;
   const asking = options.why === undefined ? undefined : await import("../../print/why.js");
@@ -68,7 +72,7 @@ export async function prepareLitmusFiles(files: readonly string[], options: Opti
     work: (input: Input) => Output,
   ): (Output | undefined)[] => inputs.map((input, i) => attempt(i, input, work));
 
-  const sources = stage(files, (file) => readSource(file, limits));
+  const sources = stage(files, (file) => read(file, limits));
   const tests = stage(sources, (source) => {
     const test = readLitmus(source, limits);
     return asking?.observing(test, question, limits) ?? test;

@@ -1,8 +1,10 @@
 /** `fenceline run` on a `.ll` or `.c` file: its outcomes, its problems and its claims. */
+
 import { type Behaviour, outcomeOf, outcomesOf, satisfiesClaim } from "../../../explorer/check/behaviour.js";
 import { interleavingOf } from "../../../explorer/check/interleaving.js";
 import { runProgram } from "../../../explorer/check/node/request.js";
 import { indented, interleavingText, outcomeText, problemsOf, problemText } from "../../../explorer/check/report.js";
+import type { FileBytes } from "../../../explorer/node/files.js";
 import { InputError } from "../../../syntax/diagnostic.js";
 import type { Claim } from "../../../syntax/program.js";
 import { Exit } from "../../exit.js";
@@ -31,9 +33,10 @@ function judge({ kind, text, proposition, span }: Claim, behaviour: Behaviour): 
   }
 }
 
-export async function runProgramFile(file: string, options: Options): Promise<FileResult> {
+export async function runProgramFile(given: string | FileBytes, options: Options): Promise<FileResult> {
+  const file = typeof given === "string" ? given : given.file;
   const asked = machineOptionsOf(options);
-  const { behaviour, hardware, limits } = runProgram(programAt(file, options), asked);
+  const { behaviour, hardware, limits } = runProgram(programAt(given, options), asked);
   const { program } = behaviour;
   const { graph, why: question = "" } = options;
   const asking = options.why === undefined ? undefined : await import("../../print/why.js");

@@ -11,9 +11,12 @@ import { readIr, readModule } from "../../../syntax/llvm/read.js";
 import type { Defaults, Program } from "../../../syntax/program.js";
 import type { Hardware } from "../../../targets/contract/target.js";
 import { cPlatformOf, hardwareOf, joinFeatures, type MachineChoice, overriding } from "../../../targets/hardware.js";
+import { machineNamed } from "../../../targets/registry.js";
 import { clangIr, tripleOfCompiler } from "../../node/compilers.js";
-import { readSource } from "../../node/files.js";
+import { decoded, type FileBytes, readBytes, standardInput } from "../../node/files.js";
+import { llvmTool } from "../../node/llvm-tools.js";
 import { probe, type Tool } from "../../node/tools.js";
+import { binaryKindOf } from "../../toolchain/binaries.js";
 import { machineOfCFlags, readLlcFlags } from "../../toolchain/flags.js";
 import { wordsOf } from "../../toolchain/words.js";
 import { type CompilerOptions, machineOfOptions, namesTarget, type ProgramText, settingsOf } from "../options.js";
@@ -41,13 +44,26 @@ export interface Input extends Reading {
   readonly warnings: readonly string[];
 }
 
-/** A file is C if its name says so, and otherwise IR. */
-export function readProgramFile(file: string, limits?: Limits, threads?: readonly string[]): ProgramText {
-  const source = readSource(file, limits);
+/** Only IR has lines that start so. */
+const likeIr = /^(?:define |declare |@\S+ = |target (?:triple|datalayout) =)/m;
+
+/** A file is C if its name says so, and otherwise IR or its bitcode. The standard input has only its text to tell by. */
+export function readProgramFile(given: string | FileBytes, limits?: Limits, threads?: readonly string[]): ProgramText {
+  const { file, bytes } = typeof given === "string" ? readBytes(given, limits) : given;
+  const kind = binaryKindOf(bytes);
+  if (kind === "bitcode")
+    return { language: "ir", file, text: llvmTool("llvm-dis", file)(["-o", "-"], bytes), threads };
+  if (kind) {
+    throw new InputError(undefined, `${file} is machine code, and no program in IR or C`, {
+      help: "give its source as the program, and this file as --asm",
+    });
+  }
+  const source = decoded(file, bytes);
   const ending = extname(file).toLowerCase();
   if (ending === ".litmus")
     throw new InputError(spanAt(source, 0), "a litmus test has no lowering to check", { help: "use fenceline run" });
-  return { language: ending === ".c" ? "c" : "ir", ...source, threads, isOnDisk: true };
+  const isC = file === standardInput ? !likeIr.test(source.text) : ending === ".c";
+  return { language: isC ? "c" : "ir", ...source, threads, isOnDisk: file !== standardInput };
 }
 
 /** Where nothing else names a target, a C compiler's own is meant. */
@@ -59,10 +75,11 @@ function settle(defaults: Defaults, isC: boolean, options: CompilerOptions): Pic
   const flags = wordsOf(defaults.flags);
   const inFlags = isC ? machineOfCFlags(flags) : readLlcFlags(flags).machine;
   const asked = machineOfOptions(options);
+  const named = machineNamed(defaults.target);
   const inFile = {
     ...inFlags,
-    target: defaults.target,
-    triple: defaults.triple ?? inFlags.triple,
+    target: named.target,
+    triple: defaults.triple ?? inFlags.triple ?? named.triple,
     features: options.mattr ? undefined : inFlags.features,
   };
   const combined = overriding(inFile, asked);

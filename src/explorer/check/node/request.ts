@@ -1,4 +1,5 @@
 /** The door to the pipeline: a program and a caller's options become one request. */
+
 import { InputError } from "../../../syntax/diagnostic.js";
 import type { Instruction } from "../../../syntax/ir.js";
 import type { Program } from "../../../syntax/program.js";
@@ -9,7 +10,6 @@ import { type Behaviour, sourceBehaviour } from "../behaviour.js";
 import { type CheckConfig, type LoweringRequest, type LoweringSource, nameOfLowering } from "../config.js";
 import type { Lowered } from "../lowered.js";
 import {
-  givenAssembly,
   type LoweringOptions,
   type MachineOptions,
   type ProgramText,
@@ -17,6 +17,7 @@ import {
   sourcesNamedIn,
 } from "../options.js";
 import { type Checked, type CheckRequest, check } from "../pipeline.js";
+import { givenCode } from "./given-code.js";
 import { type Input, readByClang, readByFrontEnd, readInput } from "./input.js";
 import { configOf } from "./resolve.js";
 
@@ -66,8 +67,8 @@ function loweringOf(input: Input, options: LoweringOptions): Pick<CheckRequest, 
   requireOneSource(options);
   if (against) return { by: against.file, lower: () => [{ kind: "ir", program: readInput(against, options).program }] };
   if (asm !== undefined) {
-    const { sources, by } = givenAssembly(asm);
     const hardware = hardwareOf(input.machine ?? {});
+    const { sources, by } = givenCode(asm, hardware);
     return { by, lower: () => [{ kind: "assembly", hardware, sources, isOptimised: input.program.language === "c" }] };
   }
   const config = configOf(options, input);

@@ -1,13 +1,14 @@
 /** Checks each function of a file: on which machines, by which compiler, and beside which table. */
+
 import { InputError } from "../../../syntax/diagnostic.js";
 import { readDefaults } from "../../../syntax/header.js";
 import type { IrFunction } from "../../../syntax/ir.js";
 import { hardwareOf, machineOfLowering, nameOfHardware } from "../../../targets/hardware.js";
 import { nameOfLowering } from "../../check/config.js";
+import { givenCode } from "../../check/node/given-code.js";
 import { type Input, readInput } from "../../check/node/input.js";
 import { configOf, loweringNamed } from "../../check/node/resolve.js";
 import {
-  givenAssembly,
   type LoweringOptions,
   machineOfOptions,
   namesTarget,
@@ -64,7 +65,7 @@ function* checkOnMachine(
     subjects.map(({ name }) => name),
   ]);
   if (done.has(key)) return;
-  const files = asm === undefined ? undefined : givenAssembly(asm);
+  const files = asm === undefined ? undefined : givenCode(asm, hardware);
   const translator = translatorOf(config);
   const isC = input.program.language === "c";
   const followsC = loweringSource.kind === "cc" || (isC && files !== undefined);

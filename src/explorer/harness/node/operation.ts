@@ -1,10 +1,11 @@
 /** Checks one sequence of instructions against the one operation that it stands for. */
+
 import { InputError } from "../../../syntax/diagnostic.js";
 import { hardwareOf, machineOfLowering, nameOfHardware } from "../../../targets/hardware.js";
 import { asFunction } from "../../../targets/loader/sequence.js";
+import { givenCode } from "../../check/node/given-code.js";
 import { loweringNamed } from "../../check/node/resolve.js";
 import {
-  givenAssembly,
   type LoweringOptions,
   type MachineOptions,
   machineOfOptions,
@@ -29,7 +30,6 @@ export async function checkSequence(
   options: OperationOptions,
 ): Promise<FunctionGroup & { result: Examined }> {
   if (options.asm === undefined) throw new InputError(undefined, "--op needs --asm, the file with the sequence");
-  const [sequence, ...libraries] = givenAssembly(options.asm).sources;
   const operation = readOperation(text);
   const roles = readRoles(options.regs ?? "", operation);
   const asked = machineOfOptions(options);
@@ -39,6 +39,7 @@ export async function checkSequence(
     named ? machineOfLowering(named, asked) : isNamed ? asked : { ...asked, target: targetOfRoles(roles) },
   );
   const { model, limits } = settingsOf(options);
+  const [sequence, ...libraries] = givenCode(options.asm, hardware).sources;
   const sources = [asFunction(sequence, sequenceName), ...libraries];
   const solver = await loadSolver();
   const results = sequencesOf(operation, roles, hardware).flatMap(({ program, registers }) =>
