@@ -2,7 +2,7 @@
 import type { FloatFormat } from "./ir.js";
 import { floatBits } from "./layout.js";
 
-const fractionBits: Readonly<Record<FloatFormat, number>> = { half: 10, bfloat: 7, float: 23, double: 52 };
+const fractionBits: Readonly<Record<FloatFormat, number>> = { half: 10, bfloat: 7, float: 23, double: 52, fp128: 112 };
 
 export const doubleBits = (value: number): bigint => new BigUint64Array(Float64Array.of(value).buffer)[0];
 export const doubleValue = (bits: bigint): number => new Float64Array(BigUint64Array.of(bits).buffer)[0];

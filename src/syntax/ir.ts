@@ -1,7 +1,8 @@
 /** LLVM IR as data. Every front end produces this, and every lowering and the IR machine consume it. */
 import type { Span } from "./diagnostic.js";
 
-export type FloatFormat = "half" | "bfloat" | "float" | "double";
+/** An `fp128` is only moved, or updated by `atomicrmw`. So is a vector. */
+export type FloatFormat = "half" | "bfloat" | "float" | "double" | "fp128";
 
 /** Named structs are resolved, and a typed pointer keeps only its address space. */
 export type Type =
@@ -9,12 +10,15 @@ export type Type =
   | { readonly kind: "int"; readonly bits: number }
   | { readonly kind: "float"; readonly format: FloatFormat }
   | { readonly kind: "pointer"; readonly space: number }
-  | { readonly kind: "array"; readonly count: number; readonly element: Type }
+  | { readonly kind: "array"; readonly count: number; readonly element: Type; readonly isVector?: boolean }
   | { readonly kind: "struct"; readonly fields: readonly Type[]; readonly packed: boolean };
 
 export const voidType: Type = { kind: "void" };
 export const pointerType: Type = { kind: "pointer", space: 0 };
 const usualInts = Array.from({ length: 129 }, (_, bits): Type => ({ kind: "int", bits }));
+export const isVector = (type: Type): type is Type & { kind: "array" } =>
+  type.kind === "array" && type.isVector === true;
+export const isQuad = (type: Type): boolean => type.kind === "float" && type.format === "fp128";
 export const intType = (bits: number): Type => usualInts[bits] ?? { kind: "int", bits };
 
 /** Names carry no sigil and no quotes. */
@@ -222,6 +226,8 @@ export interface Parameter {
   readonly extension?: Extension;
   /** The pointee is passed by value, so the callee works on a copy. */
   readonly byval?: Type;
+  /** Whether it is `inreg`, which on a GPU puts it in scalar registers. */
+  readonly isInRegister?: boolean;
   /** What the caller promises of a pointer. */
   readonly align?: number;
 }

@@ -16,7 +16,13 @@ export const defaultLayout: DataLayout = { bigEndian: false, pointerBytes: 8, do
 /** The address space of which each workgroup of a GPU has its own: AMDGPU's LDS, and NVPTX's shared memory. */
 export const workgroupSpace = 3;
 
-export const floatBits: Readonly<Record<FloatFormat, number>> = { half: 16, bfloat: 16, float: 32, double: 64 };
+export const floatBits: Readonly<Record<FloatFormat, number>> = {
+  half: 16,
+  bfloat: 16,
+  float: 32,
+  double: 64,
+  fp128: 128,
+};
 
 export const alignUp = (offset: number, alignment: number): number => Math.ceil(offset / alignment) * alignment;
 
@@ -41,7 +47,7 @@ export function sizeOf(type: Type, layout: DataLayout): number {
 
 export function alignOf(type: Type, layout: DataLayout): number {
   if (type.kind === "void") return 1;
-  if (type.kind === "array") return alignOf(type.element, layout);
+  if (type.kind === "array" && !type.isVector) return alignOf(type.element, layout);
   if (type.kind === "struct") {
     return type.packed ? 1 : type.fields.reduce((most, field) => Math.max(most, alignOf(field, layout)), 1);
   }

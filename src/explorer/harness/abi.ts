@@ -2,14 +2,20 @@
 import { lineOf, notModelled } from "../../syntax/diagnostic.js";
 import {
   type CastOperator,
+  type FloatFormat,
   type Instruction,
   type IrFunction,
   intType,
+  isQuad,
+  isVector,
   type Operand,
   type Parameter,
   pointerType,
   type Type,
 } from "../../syntax/ir.js";
+import { bitsOf } from "../../syntax/layout.js";
+import { printType } from "../../syntax/llvm/print.js";
+import { sameType } from "../../syntax/typing.js";
 import { standardLowering } from "../../targets/codegen/lowering.js";
 import type { Lowering } from "../../targets/contract/lowering.js";
 import type { Hardware } from "../../targets/contract/target.js";
@@ -49,10 +55,41 @@ export function signatureInC(subject: IrFunction, { target }: Hardware, wasPrint
 const passingAttributes =
   /\b(sret|inreg|byval|byref|inalloca|preallocated|nest|swift(?:self|error|async))\b(?!\s*[,)])/;
 
-export function requireCallable(subject: IrFunction, { target }: Hardware): void {
-  const { convention = "ccc", variadic, returns, span } = subject;
+export const needsThunk = ({ convention = "" }: IrFunction, { target }: Hardware): boolean =>
+  target.gpu?.thunks?.conventions.test(convention) ?? false;
+
+const isPacked = (type: Type): boolean => isVector(type) || isQuad(type);
+const floatOfWidth: Readonly<Record<number, FloatFormat>> = { 16: "half", 32: "float", 64: "double", 128: "fp128" };
+
+const withTypes = (subject: IrFunction, change: (type: Type) => Type): IrFunction => ({
+  ...subject,
+  returns: change(subject.returns),
+  parameters: subject.parameters.map((parameter) => ({ ...parameter, type: change(parameter.type) })),
+});
+
+/** A harness holds a vector or an `fp128` as its bits. */
+export const signatureInBits = (subject: IrFunction, { layout }: Hardware): IrFunction =>
+  withTypes(subject, (type) => (isPacked(type) ? intType(bitsOf(type, layout)) : type));
+
+/** With the scalars in whose place its vectors and `fp128`s are passed. */
+export function signatureInCarriers(subject: IrFunction, hardware: Hardware): IrFunction {
+  const { target, layout } = hardware;
+  if (isKernel({ subject, gpu: target.gpu })) return signatureInBits(subject, hardware);
+  return withTypes(subject, (type): Type => {
+    if (!isPacked(type)) return type;
+    const bits = bitsOf(type, layout);
+    const carrier = floatOfWidth[bits] && !(isVector(type) && layout.bigEndian) && target.carrierOf?.(type, hardware);
+    if (!carrier) throw notModelled(`passing ${printType(type)} on this machine`, subject.span);
+    return carrier === "integer" ? intType(bits) : { kind: "float", format: floatOfWidth[bits] };
+  });
+}
+
+export function requireCallable(subject: IrFunction, hardware: Hardware): void {
+  const { target } = hardware;
+  const { convention = "ccc", variadic, returns, span } = signatureInCarriers(subject, hardware);
   if (target.returnsAggregatesInMemory && (returns.kind === "struct" || returns.kind === "array"))
     throw notModelled(`a call with an aggregate result on ${target.name}`, span);
+  if (needsThunk(subject, hardware)) return;
   if (convention !== "ccc" && !isKernel({ subject, gpu: target.gpu }))
     throw notModelled(`a call by the convention ${convention}`, span);
   const attribute = span && passingAttributes.exec(lineOf(span).replace(/[%@][\w.]+|;.*/g, "%"))?.[1];
@@ -88,10 +125,14 @@ function withGarbage(
   return emit({ op: "binary", operator: "or", left, right: cast(emit, "zext", extended, word) }, word);
 }
 
-/** A call in the IR's terms, or else in the ABI's: with garbage above the arguments, and a result that is extended. */
+/**
+ * A call in the IR's terms, or else in the ABI's: with garbage above the arguments, and a result that is extended.
+ * `subject` has the signature in bits, and `definition` the one that is written.
+ */
 export function emitCall(
   emit: Emit,
   subject: IrFunction,
+  definition: IrFunction,
   call: CallAction,
   hardware: Hardware,
   isLowered: boolean,
@@ -99,18 +140,22 @@ export function emitCall(
   const { name, parameters, returns, returnExtension } = subject;
   const fetched = (operand: Operand, type: Type): Operand =>
     call.isIndirect ? emit({ op: "load", address: operand, type }, type) : operand;
+  const callee = isLowered ? signatureInCarriers(definition, hardware) : definition;
+  const retyped = (value: Operand, to: Type): Operand =>
+    sameType(value.type, to) ? value : cast(emit, "bitcast", value, to);
   const operands = parameters.map((parameter, i) => {
-    const value = fetched(call.arguments[i], parameter.type);
+    const value = retyped(fetched(call.arguments[i], parameter.type), callee.parameters[i].type);
     const garbage = isLowered ? call.garbage?.[i] : undefined;
     return garbage ? withGarbage(emit, value, parameter, () => fetched(garbage, intType(64)), hardware) : value;
   });
   const { extendsResultsTo = 0 } = hardware.target;
   const extended =
     returnExtension && returns.kind === "int" && returns.bits < extendsResultsTo && intType(extendsResultsTo);
-  const type = extended && isLowered ? extended : returns;
+  const type = extended && isLowered ? extended : callee.returns;
   const value = emit(
     { op: "call", type, callee: { kind: "global", name, type: pointerType }, arguments: operands },
     type,
   );
-  return extended && !isLowered ? cast(emit, returnExtension === "signext" ? "sext" : "zext", value, extended) : value;
+  if (!extended) return retyped(value, returns);
+  return isLowered ? value : cast(emit, returnExtension === "signext" ? "sext" : "zext", value, extended);
 }

@@ -1,15 +1,14 @@
 /** Checks the functions of a file one by one, each among threads that a table lowers. */
-
-import { InputError, type SourceText } from "../../syntax/diagnostic.js";
+import { InputError, notModelled, type SourceText } from "../../syntax/diagnostic.js";
 import type { IrFunction, Module } from "../../syntax/ir.js";
 import { isListing } from "../../syntax/listing/read.js";
 import type { Program } from "../../syntax/program.js";
 import { pinned } from "../check/lowered.js";
-import { requireCallable } from "./abi.js";
+import { needsThunk, requireCallable, signatureInBits } from "./abi.js";
 import { Examination, type ExaminationOptions, type Examined } from "./examination.js";
 import { Linkage } from "./linkage.js";
 import { surroundingsOf } from "./surroundings.js";
-import { partsOf } from "./uses.js";
+import { namesUsedIn, partsOf } from "./uses.js";
 
 export interface FunctionsRequest extends ExaminationOptions {
   readonly program: Program;
@@ -45,7 +44,7 @@ const batchSize = 64;
 function* checkAssembly(
   request: FunctionsRequest,
   subjects: readonly IrFunction[],
-  compiled: readonly SourceText[],
+  sources: readonly SourceText[],
 ): Generator<FunctionResult, InputError | undefined> {
   const { hardware, signatureOf } = request;
   const { module } = pinned(request.program, hardware);
@@ -55,21 +54,32 @@ function* checkAssembly(
     taken.has(wish) || /^[a-z]{1,3}\d*$/.test(wish) ? nameFor(`${wish}_`) : wish;
   const surroundings = surroundingsOf(module, hardware, nameFor);
   const partOf = partsOf(surroundings.module);
+  const compiled = [...sources];
+  const refusals = subjects.map((definition) =>
+    attempt(() => {
+      requireCallable(definition, hardware);
+      const thunks = needsThunk(definition, hardware) && hardware.target.gpu?.thunks;
+      if (thunks && module.functions.some(({ blocks }) => namesUsedIn(blocks, "global").has(definition.name)))
+        throw notModelled(`a call within the file by the convention ${definition.convention}`, definition.span);
+      if (thunks) compiled[0] = thunks.add(compiled[0], definition, namesUsedIn(definition.blocks, "local"), hardware);
+    }),
+  );
   const unreadable = attempt(() => new Linkage(request, compiled, surroundings, nameFor).vet());
   if (unreadable) return unreadable;
   for (let start = 0; start < subjects.length; start += batchSize) {
     const batch = new Linkage(request, compiled, surroundings, nameFor);
-    const examinations = subjects.slice(start, start + batchSize).map((definition) =>
-      attempt(() => {
-        requireCallable(definition, hardware);
-        return new Examination(
-          signatureOf?.(definition) ?? definition,
-          partOf([definition.name]),
-          request,
-          batch,
-          nameFor,
-        );
-      }),
+    const examinations = subjects.slice(start, start + batchSize).map(
+      (definition, i) =>
+        refusals[start + i] ??
+        attempt(() => {
+          return new Examination(
+            signatureInBits(signatureOf?.(definition) ?? definition, hardware),
+            partOf([definition.name]),
+            request,
+            batch,
+            nameFor,
+          );
+        }),
     );
     for (const [i, ready] of examinations.entries()) {
       const result = ready instanceof InputError ? ready : attempt(() => ready.run());

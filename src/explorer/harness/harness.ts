@@ -44,6 +44,7 @@ function placementOf({ threads, scope = "" }: Shape, usesWorkgroupMemory: boolea
 
 export function harnessOf(shape: Shape, setting: Setting, module: Module, hardware: Hardware): Harness {
   const { subject, gpu, nameFor } = setting;
+  const definition = module.functions.find(({ name }) => name === subject.name) ?? subject;
   const results = new Map<string, GlobalVariable>();
 
   const threadOf = (actions: readonly Action[], thread: number, isLowered = false): IrFunction => {
@@ -64,7 +65,7 @@ export function harnessOf(shape: Shape, setting: Setting, module: Module, hardwa
       else if (type.kind !== "void") seen.push(value);
     };
     for (const action of actions) {
-      if (action.op === "call") observe(emitCall(emit, subject, action, hardware, isLowered));
+      if (action.op === "call") observe(emitCall(emit, subject, definition, action, hardware, isLowered));
       else
         observe(
           emit(action, action.op === "load" ? action.type : action.op === "atomicrmw" ? action.value.type : voidType),

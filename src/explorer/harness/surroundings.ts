@@ -6,6 +6,7 @@ import {
   type Instruction,
   type IrFunction,
   intType,
+  isQuad,
   type Module,
   type Operand,
 } from "../../syntax/ir.js";
@@ -30,7 +31,9 @@ const isStubbed = ({ name, blocks, variadic, parameters, returns, convention }: 
   !variadic &&
   !convention &&
   /^\w+$/.test(name) &&
-  [returns, ...parameters.map(({ type }) => type)].every(({ kind }) => kind !== "struct" && kind !== "array") &&
+  [returns, ...parameters.map(({ type }) => type)].every(
+    (type) => type.kind !== "struct" && type.kind !== "array" && !isQuad(type),
+  ) &&
   !findIntrinsic(name) &&
   !findRoutine(name);
 

@@ -2,6 +2,7 @@
 import { updated } from "../../semantics/ir/computations.js";
 import { constant, maskOf } from "../../semantics/values/value.js";
 import type { FloatFormat, Type } from "../../syntax/ir.js";
+import { floatBits } from "../../syntax/layout.js";
 import type { Access } from "./probe.js";
 
 /** What the location holds before a call, and the call's arguments by their role. */
@@ -25,7 +26,28 @@ const floats: Readonly<Record<FloatFormat, readonly bigint[]>> = {
   bfloat: [0x40c0n, 0x4040n, 0xc020n, 0x3dcdn, 0x7f80n, 0x7fc0n],
   float: [0x40c0_0000n, 0x4040_0000n, 0xc020_0000n, 0x3dcc_cccdn, 0x7f80_0000n, 0x7fc0_0000n],
   double: [0x4018n << 48n, 0x4008n << 48n, 0xc004n << 48n, 0x3fb9_9999_9999_999an, 0x7ff0n << 48n, 0x7ff8n << 48n],
+  fp128: [
+    0x4001_8n << 108n,
+    0x4000_8n << 108n,
+    0xc000_4n << 108n,
+    0x3ffb_9999_9999_9999_9999_9999_9999_999an,
+    0x7fff_0n << 108n,
+    0x7fff_8n << 108n,
+  ],
 };
+
+/** Those numbers, if the type holds floats. Each lane of a vector has the next of the first four. */
+function floatsOf(type: Type): readonly bigint[] | undefined {
+  if (type.kind === "float") return floats[type.format];
+  if (type.kind !== "array" || type.element.kind !== "float") return undefined;
+  const { format } = type.element;
+  return floats[format].map((first, i) =>
+    Array.from({ length: type.count - 1 }, (_, lane) => floats[format][(i + lane + 1) % 4]).reduce(
+      (whole, bits, lane) => whole | (bits << BigInt((lane + 1) * floatBits[format])),
+      first,
+    ),
+  );
+}
 
 const typeOf = ({ operation }: Access): Type => (operation.op === "load" ? operation.type : operation.value.type);
 
@@ -40,10 +62,11 @@ function ownConstant({ operation }: Access): bigint | undefined {
 
 /** Pairs on both sides of each boundary: the sign, a carry out, and a carry or a comparison between the halves. */
 function boundaryPairs(access: Access): [old: bigint, value: bigint][] {
-  const type = typeOf(access);
+  const numbers = floatsOf(typeOf(access));
   const bits = 8 * access.size;
-  if (type.kind === "float") {
-    const [six, three, negative, tenth, infinity, nan] = floats[type.format];
+  if (numbers) {
+    const [six, three, negative, tenth, infinity, nan] = numbers;
+    const negativeZero = 1n << BigInt(bits - 1);
     return [
       [six, three],
       [negative, tenth],
@@ -51,6 +74,8 @@ function boundaryPairs(access: Access): [old: bigint, value: bigint][] {
       [three, infinity],
       [three, nan],
       [nan, negative],
+      [0n, negativeZero],
+      [negativeZero, 0n],
     ];
   }
   const [high, low] = [pattern(bits), otherPattern(bits)];
@@ -77,7 +102,7 @@ function boundaryPairs(access: Access): [old: bigint, value: bigint][] {
 export function valueTrials(access: Access): Trial[] {
   const bits = 8 * access.size;
   const trials = boundaryPairs(access).map(([old, value]) => trial(old, value));
-  const own = typeOf(access).kind === "float" || access.operation.op === "store" ? undefined : ownConstant(access);
+  const own = floatsOf(typeOf(access)) || access.operation.op === "store" ? undefined : ownConstant(access);
   const [high, low] = [pattern(bits), otherPattern(bits)];
   if (access.operation.op === "cmpxchg") {
     const expected = own ?? high;
@@ -98,10 +123,10 @@ export interface Way {
 }
 
 function contentsFor(access: Access): bigint[] {
-  const type = typeOf(access);
+  const numbers = floatsOf(typeOf(access));
   const bits = 8 * access.size;
   const sign = 1n << BigInt(bits - 1);
-  if (type.kind === "float") return [...floats[type.format].slice(0, 4), sign, 0n];
+  if (numbers) return [...numbers.slice(0, 4), sign, 0n];
   return [2n, 1n, 3n, 5n, 6n, pattern(bits), otherPattern(bits), maskOf(bits), sign, sign - 1n, 0n];
 }
 
@@ -148,9 +173,7 @@ export function waysOf(access: Access): Way[] {
 
 /** A call whose operand, and the value that a rival writes, fill the location, so that a torn access shows. */
 export function fillingTrial(access: Access): Trial {
-  const type = typeOf(access);
+  const numbers = floatsOf(typeOf(access));
   const bits = 8 * access.size;
-  return type.kind === "float"
-    ? trial(floats[type.format][3], floats[type.format][2] | 1n, 0n)
-    : trial(pattern(bits), otherPattern(bits), 0n);
+  return numbers ? trial(numbers[3], numbers[2] | 1n, 0n) : trial(pattern(bits), otherPattern(bits), 0n);
 }

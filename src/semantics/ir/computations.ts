@@ -1,5 +1,6 @@
 /** What the IR's operations without effects compute. An aggregate is one wide value, its first member lowest. */
 
+import { notModelled } from "../../syntax/diagnostic.js";
 import type {
   BinaryOperator,
   Computation,
@@ -127,7 +128,18 @@ export function floatResult(operator: FloatOperator, format: FloatFormat, a: Val
   return poisonIf(result, int.or(isNan(format, result), areOppositeZeros));
 }
 
+/** The lanes of a vector are held first lowest, which is how a little-endian machine reads them as one number. */
+export function requireLaneOrder(type: Type, { bigEndian }: DataLayout): void {
+  if (bigEndian && type.kind === "array") throw notModelled("a vector as one number on a big-endian machine");
+}
+
 export function updated(operator: UpdateOperator, type: Type, old: Value, operand: Value): Value {
+  if (type.kind === "array") {
+    const bits = old.width / type.count;
+    return Array.from({ length: type.count }, (_, i) =>
+      updated(operator, type.element, int.extract(old, i * bits, bits), int.extract(operand, i * bits, bits)),
+    ).reduce((low, high) => int.concat(high, low));
+  }
   return operator.startsWith("f")
     ? floatResult(operator as FloatOperator, formatOf(type), old, operand)
     : applyUpdate(operator, old, operand);
@@ -199,6 +211,8 @@ function cast(
       return int.add(int.resize(a, width), constant(width, change * environment.workgroupBase()));
     }
     default: {
+      requireLaneOrder(from, environment.layout);
+      requireLaneOrder(to, environment.layout);
       let result = int.resize(a, width);
       for (const flag of flags ?? []) {
         if (flag === "nneg") result = poisonIf(result, int.signBit(a));

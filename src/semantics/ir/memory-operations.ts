@@ -8,7 +8,7 @@ import type { Thread } from "../program/thread.js";
 import { atomicCompareExchange, atomicLoad, atomicStore, atomicUpdate } from "../runtime/atomics.js";
 import { add, extract, insert, trunc, zext } from "../values/integer.js";
 import { constant, type Value } from "../values/value.js";
-import { type Environment, operandValue, spaceOf, updated } from "./computations.js";
+import { type Environment, operandValue, requireLaneOrder, spaceOf, updated } from "./computations.js";
 import { type Scope, scopeNamed } from "./scopes.js";
 
 const fence: Barrier = { name: "fence", orders: Pair.none };
@@ -87,7 +87,9 @@ export function perform(thread: Thread, operation: MemoryOperation, environment:
   const address =
     space === workgroupSpace ? add(pointer, constant(pointer.width, environment.workgroupBase())) : pointer;
   if (operation.order) {
-    const size = storeSizeOf(operation.op === "load" ? operation.type : operation.value.type, layout);
+    const accessed = operation.op === "load" ? operation.type : operation.value.type;
+    requireLaneOrder(accessed, layout);
+    const size = storeSizeOf(accessed, layout);
     if (Number(thread.resolve(address)) % Math.min(operation.align ?? size, size) !== 0)
       thread.fault("an atomic access lacks the alignment that it claims");
   }

@@ -2,9 +2,10 @@
 import type { FloatFormat, FloatPredicate } from "../../syntax/ir.js";
 import { floatBits } from "../../syntax/layout.js";
 import { and, xor } from "./integer.js";
+import { quadArithmetic, quadValue } from "./quad.js";
 import { apply, constant, maskOf, type Operator, type Value } from "./value.js";
 
-const fractionBits: Readonly<Record<FloatFormat, number>> = { half: 10, bfloat: 7, float: 23, double: 52 };
+const fractionBits: Readonly<Record<FloatFormat, number>> = { half: 10, bfloat: 7, float: 23, double: 52, fp128: 112 };
 const double = new DataView(new ArrayBuffer(8));
 
 export function numberOfBits(bits: bigint, format: FloatFormat): number {
@@ -65,7 +66,9 @@ export type FloatOperator = keyof typeof arithmetic;
 
 export function floatBinary(name: FloatOperator, format: FloatFormat, left: Value, right: Value): Value {
   const operator = named(`${name}.${format}`, (a, b) =>
-    bitsOfNumber(arithmetic[name](numberOfBits(a, format), numberOfBits(b, format)), format),
+    format === "fp128"
+      ? quadArithmetic[name](a, b)
+      : bitsOfNumber(arithmetic[name](numberOfBits(a, format), numberOfBits(b, format)), format),
   );
   return apply(operator, floatBits[format], left, right);
 }
@@ -75,8 +78,8 @@ const predicates: readonly string[] = "false oeq ogt oge olt ole one ord uno ueq
 
 export function floatCompare(predicate: FloatPredicate, format: FloatFormat, left: Value, right: Value): Value {
   const operator = named(`fcmp.${predicate}.${format}`, (leftBits, rightBits) => {
-    const a = numberOfBits(leftBits, format);
-    const b = numberOfBits(rightBits, format);
+    const a = format === "fp128" ? quadValue(leftBits) : numberOfBits(leftBits, format);
+    const b = format === "fp128" ? quadValue(rightBits) : numberOfBits(rightBits, format);
     return predicates.indexOf(predicate) & (a === b ? 1 : a > b ? 2 : a < b ? 4 : 8) ? 1n : 0n;
   });
   return apply(operator, 1, left, right);

@@ -1,6 +1,15 @@
 /** Operations with no effect, as instructions and as constant expressions. */
 import { listWithOr } from "../diagnostic.js";
-import type { BinaryOperator, CastOperator, Computation, FloatPredicate, IntPredicate, Operand, Type } from "../ir.js";
+import {
+  type BinaryOperator,
+  type CastOperator,
+  type Computation,
+  type FloatPredicate,
+  type IntPredicate,
+  isVector,
+  type Operand,
+  type Type,
+} from "../ir.js";
 import { bitsOf, defaultLayout, memberOf } from "../layout.js";
 import { booleanType } from "../typing.js";
 import { type Context, checkKind, checkType } from "./context.js";
@@ -18,7 +27,7 @@ const flagWords = new Set(
 );
 
 const width = (type: Type): number => bitsOf(type, defaultLayout);
-const isNumber = (type: Type): boolean => type.kind === "int" || type.kind === "float";
+const isNumber = (type: Type): boolean => type.kind === "int" || type.kind === "float" || isVector(type);
 const between =
   (source: Type["kind"], target: Type["kind"], growth?: number) =>
   (from: Type, to: Type): boolean =>
@@ -85,7 +94,7 @@ function readIndices(context: Context, aggregate: Type): { indices: number[]; me
 
 function readElementPointer(context: Context, opcode: Token): Computation {
   const { tokens } = context;
-  const element = context.types.read();
+  const element = context.types.readMoved();
   tokens.expect(",");
   const base = readTypedOperand(context);
   checkKind(context, opcode, "getelementptr", base, ["pointer"]);
@@ -115,9 +124,10 @@ const readBinary: Reader = (context, opcode, isConstant) => {
 
 const readCast: Reader = (context, opcode) => {
   const operator = opcode.text as CastOperator;
-  const value = readTypedOperand(context);
+  const readType = (): Type => (operator === "bitcast" ? context.types.readMoved() : context.types.read());
+  const value = readOperand(context, readType());
   context.tokens.expect("to");
-  const to = context.types.read();
+  const to = readType();
   if (!legalCasts[operator](value.type, to)) {
     throw context.tokens.error(opcode, `${operator} cannot turn ${printType(value.type)} into ${printType(to)}`);
   }

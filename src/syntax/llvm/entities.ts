@@ -38,7 +38,7 @@ export function readVariableHeader(context: Context): VariableHeader | { aliasee
   if (!constant) tokens.expect("global");
   const variable: GlobalVariable = {
     name: name.text,
-    type: context.types.read(),
+    type: context.types.readMoved(),
     space,
     constant,
     threadLocal: words.has("thread_local") || undefined,
@@ -82,7 +82,7 @@ function readParameters(context: Context): { parameters: Parameter[]; variadic?:
       variadic = true;
       return;
     }
-    const type = context.types.read();
+    const type = context.types.readMoved();
     const attributes = readAttributes(context, () => false);
     const name = tokens.has("local") ? tokens.next().text : String(nextNumber);
     if (/^\d+$/.test(name)) nextNumber = Number(name) + 1;
@@ -91,6 +91,7 @@ function readParameters(context: Context): { parameters: Parameter[]; variadic?:
       type,
       extension: extensionOf(attributes),
       byval: attributes.byval,
+      isInRegister: attributes.words.has("inreg") || undefined,
       align: attributes.align,
     });
   });
@@ -105,7 +106,7 @@ export function readFunctionHeader(context: Context, end: number): IrFunction {
   tokens.next();
   while (tokens.has("metadata")) metadata.readAttachment();
   const leading = readAttributes(context, startsType);
-  const returns = context.types.readResult();
+  const returns = context.types.acceptMoved() ?? context.types.readResult();
   const name = tokens.take("global", "the function's name");
   const { parameters, variadic } = readParameters(context);
   const { strings } = readAttributes(context, ({ start, text }) => start >= end || constantClauses.has(text));

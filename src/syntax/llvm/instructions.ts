@@ -4,7 +4,8 @@ import { readAttributes } from "./attributes.js";
 import { acceptComma, isComputation, readComputation, readFlags } from "./computations.js";
 import { type Context, checkKind } from "./context.js";
 import { memoryReaders } from "./memory-operations.js";
-import { isValueWord, readOperand, readOperandLike, readTypedOperand } from "./operands.js";
+import { isValueWord, readMovedOperand, readOperand, readOperandLike, readTypedOperand } from "./operands.js";
+import { printType } from "./print.js";
 import { type Token, Unmodelled, unescaped } from "./tokens.js";
 import { startsType } from "./types.js";
 
@@ -60,7 +61,7 @@ function readSwitch(context: Context, opcode: Token): Operation {
 function readPhi(context: Context): Operation {
   const { tokens } = context;
   readFlags(tokens);
-  const type = context.types.read();
+  const type = context.types.readMoved();
   const incoming: { value: Operand; block: string }[] = [];
   do {
     tokens.expect("[");
@@ -72,11 +73,12 @@ function readPhi(context: Context): Operation {
   return { op: "phi", type, incoming };
 }
 
-function readArguments(context: Context): Operand[] {
+/** An intrinsic and inline assembly compute with their operands. Any other callee may only move them. */
+function readArguments(context: Context, isMoved = false): Operand[] {
   const { tokens } = context;
   tokens.expect("(");
   const values = tokens.list(")", () => {
-    const type = context.types.read();
+    const type = isMoved ? context.types.readMoved() : context.types.read();
     readAttributes(context, isValueWord);
     return readOperand(context, type);
   });
@@ -113,7 +115,11 @@ export const isAnnotation = (name: string): boolean => /^llvm\.(?:dbg\.|experime
 function readCall(context: Context): Operation | undefined {
   const { tokens, symbols } = context;
   readAttributes(context, startsType);
-  const type = context.types.readResult();
+  const first = tokens.current;
+  const moved = context.types.acceptMoved();
+  const type = moved ?? context.types.readResult();
+  const isOrdinary = !tokens.sees("asm") && !(tokens.has("global") && tokens.current.text.startsWith("llvm."));
+  if (moved && !isOrdinary) throw new Unmodelled(`computing with ${printType(moved)}`, tokens.since(first));
   if (tokens.accept("asm")) return readInlineAssembly(context, type);
   const at = tokens.current;
   if (at.kind === "global" && isAnnotation(at.text)) {
@@ -123,7 +129,7 @@ function readCall(context: Context): Operation | undefined {
   if (at.kind === "global" && at.text.startsWith("llvm.") && !symbols.has(at.text))
     return readUndeclaredIntrinsic(context, type);
   const callee = readOperand(context, pointerType);
-  const values = readArguments(context);
+  const values = readArguments(context, isOrdinary);
   const symbol = callee.kind === "global" ? symbols.get(callee.name) : undefined;
   if (symbol?.kind === "function") {
     const { returns, parameters, variadic } = symbol.header;
@@ -159,7 +165,7 @@ const readers = new Map<string, (context: Context, opcode: Token) => Operation |
     notail: readTailCall,
     unreachable: (): Operation => ({ op: "unreachable" }),
     ret: (context: Context): Operation =>
-      context.tokens.accept("void") ? { op: "ret" } : { op: "ret", value: readTypedOperand(context) },
+      context.tokens.accept("void") ? { op: "ret" } : { op: "ret", value: readMovedOperand(context) },
   }),
 );
 

@@ -2,6 +2,7 @@ import { listWithOr } from "../diagnostic.js";
 import {
   floatUpdates,
   integerUpdates,
+  isVector,
   type MemoryOperation,
   type Operand,
   type Operation,
@@ -9,11 +10,13 @@ import {
   orderings,
   type Type,
 } from "../ir.js";
+import { defaultLayout, sizeOf } from "../layout.js";
 import { legalOrderings } from "../orderings.js";
 import { unknownName } from "../unknown-name.js";
 import { acceptComma } from "./computations.js";
 import { type Context, checkKind, type ScalarKind } from "./context.js";
-import { readOperand, readOperandLike, readTypedOperand } from "./operands.js";
+import { readMovedOperand, readOperand, readOperandLike, readTypedOperand } from "./operands.js";
+import { printType } from "./print.js";
 import { type Token, type Tokens, Unmodelled, unescaped } from "./tokens.js";
 import { readAddressSpace } from "./types.js";
 
@@ -67,7 +70,9 @@ function readAddress(context: Context, opcode: Token): Operand {
 }
 
 function checkAtomicType(context: Context, at: Token, user: string, type: Type, kinds: readonly ScalarKind[]): void {
-  checkKind(context, at, user, { type }, kinds);
+  if (isVector(type) && (sizeOf(type, defaultLayout) > 16 || !kinds.includes("float")))
+    throw new Unmodelled(`${user} of ${printType(type)}`, context.tokens.spanOf(at));
+  checkKind(context, at, user, { type: isVector(type) ? type.element : type }, kinds);
   if (type.kind === "int" && (type.bits < 8 || !isPowerOfTwo(type.bits))) {
     throw context.tokens.error(
       at,
@@ -84,7 +89,7 @@ function readLoadOrStore(context: Context, opcode: Token): MemoryOperation {
   const isAtomic = tokens.accept("atomic");
   const volatile = tokens.accept("volatile") || undefined;
   const at = tokens.current;
-  const type = isAtomic ? context.types.read() : context.types.readMoved();
+  const type = context.types.readMoved(!isAtomic);
   const value = op === "store" ? readOperand(context, type) : undefined;
   tokens.expect(",");
   const address = readAddress(context, opcode);
@@ -110,7 +115,7 @@ function readUpdate(context: Context, opcode: Token): MemoryOperation {
   const address = readAddress(context, opcode);
   tokens.expect(",");
   const at = tokens.current;
-  const value = readTypedOperand(context);
+  const value = readMovedOperand(context);
   const kinds = operator === "xchg" ? anyScalar : ([operator[0] === "f" ? "float" : "int"] as const);
   checkAtomicType(context, at, `atomicrmw ${operator}`, value.type, kinds);
   const scope = readScope(tokens);
@@ -139,7 +144,7 @@ function readCompareExchange(context: Context, opcode: Token): MemoryOperation {
 function readAlloca(context: Context, opcode: Token): Operation {
   const { tokens } = context;
   tokens.accept("inalloca");
-  const type = context.types.read();
+  const type = context.types.readMoved();
   let count: Operand | undefined;
   let align: number | undefined;
   let space: number | undefined;

@@ -1,5 +1,5 @@
 import { doubleBits, narrowFromDouble } from "../float-literal.js";
-import { type FloatFormat, intType, type Operand, pointerType, type Type } from "../ir.js";
+import { type FloatFormat, intType, isVector, type Operand, pointerType, type Type } from "../ir.js";
 import { floatBits } from "../layout.js";
 import { resultTypeOf, sameType, zeroOf } from "../typing.js";
 import { isComputation, readComputation } from "./computations.js";
@@ -16,6 +16,8 @@ export const isValueWord = ({ kind, text }: Token): boolean =>
   kind === "word" && (constantWords.has(text) || unmodelledWords.has(text) || isComputation(text));
 
 export const readTypedOperand = (context: Context): Operand => readOperand(context, context.types.read());
+
+export const readMovedOperand = (context: Context): Operand => readOperand(context, context.types.readMoved());
 
 /** A typed operand whose type is already settled. */
 export function readOperandLike(context: Context, type: Type): Operand {
@@ -35,7 +37,7 @@ export function readOperand(context: Context, type: Type): Operand {
   if (first.kind === "number") return { kind: "constant", type, bits: readNumber(context, type) };
   const operand = readConstant(context, type);
   checkType(context, first, operand.type, type);
-  return operand;
+  return isVector(type) ? { ...operand, type } : operand;
 }
 
 export function readGlobalReference(context: Context): Operand {
@@ -121,10 +123,16 @@ const rawFloatPrefixes: Readonly<Record<FloatFormat, RegExp>> = {
   bfloat: /^(?:0xR|f0x)/,
   float: /^f0x/,
   double: /^f0x/,
+  fp128: /^f0x/,
 };
 
 function floatOf(text: string, format: FloatFormat): bigint | undefined {
   const raw = text.replace(rawFloatPrefixes[format], "0x");
+  if (format === "fp128") {
+    // The older form has the low half first.
+    const digits = raw.replace(/^0xL(.{16})(.{16})$/, "0x$2$1");
+    return digits !== text && /^0x[\da-fA-F]{1,32}$/.test(digits) ? BigInt(digits) : undefined;
+  }
   if (!/^0x[\da-fA-F]{1,16}$/.test(raw)) {
     return /^[-+]?\d+\.\d*(?:[eE][-+]?\d+)?$/.test(text)
       ? narrowFromDouble(doubleBits(Number(text)), format)

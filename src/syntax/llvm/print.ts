@@ -40,6 +40,9 @@ const word = (present: unknown, text: string): string => (present ? ` ${text}` :
 const braces = (packed: boolean, items: readonly string[]): string =>
   packed ? `<{ ${items.join(", ")} }>` : `{ ${items.join(", ")} }`;
 
+const brackets = (type: Type, text: string): string =>
+  type.kind === "array" && type.isVector ? `<${text}>` : `[${text}]`;
+
 export function printType(type: Type): string {
   switch (type.kind) {
     case "void":
@@ -51,7 +54,7 @@ export function printType(type: Type): string {
     case "pointer":
       return type.space === 0 ? "ptr" : `ptr addrspace(${type.space})`;
     case "array":
-      return `[${type.count} x ${printType(type.element)}]`;
+      return brackets(type, `${type.count} x ${printType(type.element)}`);
     case "struct":
       return braces(type.packed, type.fields.map(printType));
   }
@@ -59,6 +62,7 @@ export function printType(type: Type): string {
 
 function printFloat(bits: bigint, format: FloatFormat): string {
   if (format === "half" || format === "bfloat") return `0x${format === "half" ? "H" : "R"}${hex(bits, 4)}`;
+  if (format === "fp128") return `0xL${hex(BigInt.asUintN(64, bits), 16)}${hex(bits >> 64n, 16)}`;
   return `0x${hex(widenToDouble(bits, format), 16)}`;
 }
 
@@ -84,7 +88,7 @@ function untyped(operand: Operand, setting: Setting): string {
     case "aggregate": {
       const elements = operand.elements.map((element) => typed(element, setting));
       if (operand.type.kind === "struct") return braces(operand.type.packed, elements);
-      return elements.length === 0 ? "zeroinitializer" : `[${elements.join(", ")}]`;
+      return elements.length === 0 ? "zeroinitializer" : brackets(operand.type, elements.join(", "));
     }
   }
 }
@@ -154,7 +158,7 @@ function printMemoryOperation(operation: MemoryOperation, setting: Setting): str
 function parameterType(type: Type, parameter: Parameter | undefined): string {
   const byval = parameter?.byval ? ` byval(${printType(parameter.byval)})` : "";
   const align = parameter?.align ? ` align ${parameter.align}` : "";
-  return `${printType(type)}${word(parameter?.extension, `${parameter?.extension}`)}${byval}${align}`;
+  return `${printType(type)}${word(parameter?.extension, `${parameter?.extension}`)}${word(parameter?.isInRegister, "inreg")}${byval}${align}`;
 }
 
 const leadingAttributes = (callee: IrFunction | undefined): string =>

@@ -50,21 +50,33 @@ export class TypeReader {
     return type;
   }
 
-  /** Optimisers merge neighbouring plain accesses into one of a vector, which in memory is an array. */
-  readMoved(): Type {
+  /**
+   * The type of a value that is only moved, which may be a vector or an `fp128`. In memory a vector is an array. With
+   * `isAnyLength` it may also have a length that is no power of two, as a plain access that an optimiser has merged may.
+   */
+  readMoved(isAnyLength = false): Type {
+    return this.acceptMoved(isAnyLength) ?? this.read();
+  }
+
+  acceptMoved(isAnyLength = false): Type | undefined {
     const { tokens } = this;
     const first = tokens.current;
-    if (!tokens.sees("<") || tokens.following().kind !== "number") return this.read();
-    tokens.next();
-    const count = tokens.takeCount("the length of the vector");
-    tokens.expect("x");
-    const element = this.read();
-    tokens.expect(">");
-    const isBytes = element.kind !== "int" || [8, 16, 32, 64].includes(element.bits);
-    if (isBytes && count <= longestVector && !tokens.sees("*") && !tokens.sees("addrspace"))
-      return { kind: "array", count, element };
+    let type: Type | undefined;
+    if (tokens.accept("fp128")) type = { kind: "float", format: "fp128" };
+    else if (tokens.sees("<") && tokens.following().kind === "number") {
+      tokens.next();
+      const count = tokens.takeCount("the length of the vector");
+      tokens.expect("x");
+      const element = this.read();
+      tokens.expect(">");
+      const isBytes = element.kind !== "int" || [8, 16, 32, 64].includes(element.bits);
+      const isVector = Number.isInteger(Math.log2(count));
+      if (isBytes && count <= longestVector && (isVector || isAnyLength))
+        type = { kind: "array", count, element, isVector };
+    }
+    if (type && !["*", "addrspace", "("].some((mark) => tokens.sees(mark))) return type;
     tokens.current = first;
-    return this.read();
+    return undefined;
   }
 
   /** A type that may be void. Of a function type, as a call may have, it gives the result. */

@@ -66,6 +66,7 @@ const convention: CallingConvention = {
   results: [0, 1],
   alignsPairs: true,
   floats: floatsIn(range(firstVector, firstVector + 7), 128),
+  quads: "float",
   stackPointer,
   link: linkRegister,
   threadPointer,

@@ -1,4 +1,5 @@
-import { defaultLayout } from "../../syntax/layout.js";
+import { isVector } from "../../syntax/ir.js";
+import { bitsOf, defaultLayout } from "../../syntax/layout.js";
 import { TableCodegen } from "../codegen/lower.js";
 import { registerMachine } from "../codegen/register-machine.js";
 import type { LitmusRegister } from "../contract/litmus-dialect.js";
@@ -29,6 +30,11 @@ export const aarch64: Target = {
   triples: /^(?:aarch64(?:_be)?|arm64e?)(?:-(?!.*ilp32$)|$)/,
   widestAtomicBits: 128,
   extendsResultsTo: 32,
+  // A shorter vector of floats gains lanes, but one of integers gets wider ones.
+  carrierOf: (type, { floatBits, layout }) =>
+    floatBits > 0 && !(isVector(type) && type.element.kind === "int" && bitsOf(type, layout) < 64)
+      ? "float"
+      : undefined,
   layout: (triple) => ({ ...defaultLayout, bigEndian: triple.startsWith("aarch64_be") }),
   ...cpuTarget(architecture),
   c: () => ({ macros: ["__aarch64__"], hasUnsignedChar: true }),

@@ -79,9 +79,14 @@ const unreadable =
 /** Before LLVM 17 a section's flags are words. Its name says the same. */
 const sunFlags = /(?:,#(?:alloc|write|execinstr))+/g;
 
+/** Without HSA, such counts go into the words of a section of their own. */
+const resourceWords = /^[ \t]*\.long[ \t].*\.(?:num_[vsa]gpr|numbered_sgpr|private_seg_size|uses_\w+|has_\w+).*/gm;
+
+const blank = (block: string): string => block.replace(/.+/g, "");
+
 const withoutMetadata = (source: SourceText): SourceText => ({
   ...source,
-  text: source.text.replace(unreadable, (block) => block.replace(/.+/g, "")).replace(sunFlags, ""),
+  text: source.text.replace(unreadable, blank).replace(resourceWords, "").replace(sunFlags, ""),
 });
 
 /** The user SGPRs before the address of the arguments, and their sizes. */

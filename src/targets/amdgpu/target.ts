@@ -1,6 +1,6 @@
 import { InputError } from "../../syntax/diagnostic.js";
-import type { Module } from "../../syntax/ir.js";
-import { defaultLayout, workgroupSpace } from "../../syntax/layout.js";
+import { isVector, type Module } from "../../syntax/ir.js";
+import { bitsOf, defaultLayout, workgroupSpace } from "../../syntax/layout.js";
 import { TableCodegen } from "../codegen/lower.js";
 import type { Target } from "../contract/target.js";
 import { configurations } from "./configurations.js";
@@ -8,6 +8,7 @@ import { amdgpuLoader } from "./loader.js";
 import { amdgpuGenerator } from "./lowering/generator.js";
 import { amdgcnLowerings } from "./lowering/lowerings.js";
 import { chipOf, implies } from "./processors.js";
+import { graphicsConventions, withThunk } from "./shaders.js";
 
 const workgroupMemorySince = 17;
 
@@ -39,11 +40,17 @@ export const amdgcn: Target = {
   extendsResultsTo: 32,
   layout: () => ({ ...defaultLayout, spacePointerBytes: { 2: 4, 3: 4, 5: 4, 6: 4 }, quadWordAlign: 8 }),
   implies,
+  // Narrower lanes get a register each.
+  carrierOf: (type, { features, layout }) =>
+    isVector(type) && bitsOf(type.element, layout) >= (chipOf(features).generation >= 8 ? 16 : 32)
+      ? "integer"
+      : undefined,
   gpu: {
     globalSpace: 1,
     kernelConvention: "amdgpu_kernel",
     threadIndex: /^llvm\.amdgcn\.workitem\.id\.[xyz]$/,
     workgroupMemorySince,
+    thunks: { conventions: graphicsConventions, add: withThunk },
   },
   llcFlags,
   vetForLlc,

@@ -66,6 +66,7 @@ export function lowerAtomic(values: Values, templates: Templates, operation: Mem
     return [];
   }
   const type = operation.op === "load" ? operation.type : operation.value.type;
+  if (type.kind === "array") throw notModelled("an atomic access of a vector in a built-in lowering");
   const bits = widthOf(b, type);
   if (8 * (operation.align ?? bits) < bits) throw notModelled("an atomic access with less than its natural alignment");
   const place = { address: values.scalar(operation.address), space: spaceOf(operation.address.type) };

@@ -6,12 +6,19 @@ import { asInteger, binary, callRoutine, compare, helperBits, invert, modeOf, re
 import type { Builder } from "./builder.js";
 import type { Scalar } from "./steps.js";
 
-const modes: Readonly<Record<FloatFormat, string>> = { half: "hf", bfloat: "bf", float: "sf", double: "df" };
+const modes: Readonly<Record<FloatFormat, string>> = {
+  half: "hf",
+  bfloat: "bf",
+  float: "sf",
+  double: "df",
+  fp128: "tf",
+};
 const typeOf = (format: FloatFormat): Type => ({ kind: "float", format });
 const workingFormat = (format: FloatFormat): FloatFormat => (format === "double" ? format : "float");
 
 export function formatOf(type: Type): FloatFormat {
   if (type.kind !== "float") throw notModelled(`a floating-point operation on a value of kind ${type.kind}`);
+  if (type.format === "fp128") throw notModelled("computing with an fp128 in a built-in lowering");
   return type.format;
 }
 

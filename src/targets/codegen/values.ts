@@ -158,6 +158,8 @@ export class Values {
   }
 
   private cast({ operator, value: operand, to }: Computation & { op: "cast" }): Scalar {
+    if (operand.type.kind === "array" || to.kind === "array")
+      throw notModelled("a bitcast of a vector in a built-in lowering");
     const b = this.builder;
     const value = this.scalar(operand);
     const bits = widthOf(b, to);

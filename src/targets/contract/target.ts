@@ -3,7 +3,7 @@
 import type { Executable } from "../../semantics/program/executable.js";
 import type { Dialect } from "../../syntax/c/platform.js";
 import type { SourceText } from "../../syntax/diagnostic.js";
-import type { Instruction, Module } from "../../syntax/ir.js";
+import type { Instruction, IrFunction, Module, Type } from "../../syntax/ir.js";
 import type { DataLayout } from "../../syntax/layout.js";
 import type { Placement, Program } from "../../syntax/program.js";
 import type { Configurations } from "./configurations.js";
@@ -94,6 +94,17 @@ export interface Gpu {
   readonly globalSpace: number;
   /** The calling convention of a kernel. */
   readonly kernelConvention: string;
+  /** The other conventions that a harness can call, and how it makes such a function's assembly follow C's. */
+  readonly thunks?: {
+    readonly conventions: RegExp;
+    /** `used` names the locals that the function uses. */
+    readonly add: (
+      source: SourceText,
+      subject: IrFunction,
+      used: ReadonlySet<string>,
+      hardware: Hardware,
+    ) => SourceText;
+  };
   /** Matches the intrinsics that give a thread's index in its workgroup. */
   readonly threadIndex: RegExp;
   /** The first release of LLVM that gives a variable in workgroup memory one address in all threads. */
@@ -124,6 +135,8 @@ export interface Target {
   readonly extendsResultsTo?: number;
   /** Whether compilers return a struct or an array through a hidden pointer, as the built-in lowering does not. */
   readonly returnsAggregatesInMemory?: boolean;
+  /** The integer or float of the same width in whose place a vector or an `fp128` is passed, if there is one. */
+  readonly carrierOf?: (type: Type, hardware: Hardware) => "integer" | "float" | undefined;
   /** Whether C passes an `unsigned` sign-extended. */
   readonly signExtendsUnsigned?: boolean;
   /** `Hardware.floatBits`, where no flag says and not all floats are passed in floating-point registers. */

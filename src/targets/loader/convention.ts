@@ -34,6 +34,8 @@ export interface CallingConvention {
   /** Whether a 32-bit result is sign-extended to a word. */
   readonly signExtends?: boolean;
   readonly floats?: FloatPassing;
+  /** Where the library takes an `fp128`, if that is modelled: as `floats` says, or as an integer. */
+  readonly quads?: "float" | "integer";
   readonly stackPointer: number;
   /** From the caller's stack pointer to the first argument on the stack. */
   readonly stackArguments?: number;
@@ -80,6 +82,11 @@ export function enterFunction(thread: Thread, convention: CallingConvention, val
 const isByReference = ({ passesPairsByReference, wordBits }: CallingConvention, scalar: Scalar | undefined): boolean =>
   passesPairsByReference === true && scalar !== undefined && bitsOfScalar(scalar, wordBits) > wordBits;
 
+function isFloat({ quads }: CallingConvention, scalar: Scalar): boolean {
+  if (scalar === "f128" && !quads) throw notModelled("a call with an fp128 under this calling convention");
+  return scalar === "f128" ? quads === "float" : scalar[0] === "f";
+}
+
 export function argumentsOf(
   thread: Thread,
   convention: CallingConvention,
@@ -97,7 +104,7 @@ export function argumentsOf(
   };
   return parameters.map((scalar) => {
     const bits = bitsOfScalar(scalar, wordBits);
-    const float = scalar[0] === "f" ? floats?.argument(thread, floatCount++, bits) : undefined;
+    const float = isFloat(convention, scalar) ? floats?.argument(thread, floatCount++, bits) : undefined;
     if (float) {
       if (floats?.skipsInteger) words++;
       return float;
@@ -113,7 +120,7 @@ export function argumentsOf(
 
 function setResult(thread: Thread, convention: CallingConvention, scalar: Scalar, value: Value): void {
   const { wordBits, results } = convention;
-  if (scalar[0] === "f" && convention.floats?.result(thread, value)) return;
+  if (isFloat(convention, scalar) && convention.floats?.result(thread, value)) return;
   if (value.width > wordBits) {
     for (const [i, register] of results.entries())
       thread.set(register, partAt(thread, value, (i * wordBits) / 8, wordBits / 8));

@@ -87,6 +87,7 @@ const convention: CallingConvention = {
       return true;
     },
   },
+  quads: "integer",
   stackPointer: sp,
   link: ra,
   threadPointer: tp,

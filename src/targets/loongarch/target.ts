@@ -1,3 +1,4 @@
+import { isQuad } from "../../syntax/ir.js";
 import { defaultLayout } from "../../syntax/layout.js";
 import { TableCodegen } from "../codegen/lower.js";
 import { registerMachine } from "../codegen/register-machine.js";
@@ -21,6 +22,7 @@ export const loongarch64: Target = {
   widestAtomicBits: 64,
   extendsResultsTo: 64,
   signExtendsUnsigned: true,
+  carrierOf: (type) => (isQuad(type) ? "integer" : undefined),
   layout: () => defaultLayout,
   ...cpuTarget(architecture),
   c: () => ({ macros: ["__loongarch__", "__loongarch64", "__loongarch_lp64"] }),

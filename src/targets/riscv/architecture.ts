@@ -60,6 +60,7 @@ function convention({ bits, features }: Processor): CallingConvention {
     results: [a0, a1],
     signExtends: true,
     floats: floatPassing(features),
+    quads: bits === 64 ? "integer" : undefined,
     stackPointer: sp,
     link: ra,
     threadPointer: tp,

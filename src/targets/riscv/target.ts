@@ -1,3 +1,4 @@
+import { isQuad } from "../../syntax/ir.js";
 import { defaultLayout } from "../../syntax/layout.js";
 import { TableCodegen } from "../codegen/lower.js";
 import { registerMachine } from "../codegen/register-machine.js";
@@ -44,6 +45,7 @@ export const riscv64: Target = {
   widestAtomicBits: 64,
   extendsResultsTo: 64,
   signExtendsUnsigned: true,
+  carrierOf: (type) => (isQuad(type) ? "integer" : undefined),
   layout: () => defaultLayout,
   configurations: configurationsOf(64),
   lowerings: riscv64Lowerings,

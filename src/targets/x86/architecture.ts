@@ -55,6 +55,7 @@ const systemV64: CallingConvention = {
   arguments: [di, si, dx, cx, 8, 9],
   results: [ax, dx],
   floats: floatsIn(range(firstXmm, firstXmm + 7), 128),
+  quads: "float",
   stackPointer: sp,
   threadPointer,
   callerSaved: [...clobbered, si, di, ...range(8, 11), ...range(firstExtended, firstMask + 7)],

@@ -1,4 +1,5 @@
 import { isWindows } from "../../syntax/c/platform.js";
+import { isVector } from "../../syntax/ir.js";
 import { defaultLayout } from "../../syntax/layout.js";
 import { TableCodegen } from "../codegen/lower.js";
 import { registerMachine } from "../codegen/register-machine.js";
@@ -33,6 +34,11 @@ export const x86_64: Target = {
   triples: /^(?:x86_64|amd64)(?:-(?!.*x32$)|$)/,
   march: "x86-64",
   widestAtomicBits: 128,
+  // A vector of one lane is passed as that lane.
+  carrierOf(type, hardware) {
+    if (isWindows(hardware) || hardware.floatBits === 0) return undefined;
+    return isVector(type) && type.count === 1 && type.element.kind !== "float" ? "integer" : "float";
+  },
   layout: () => defaultLayout,
   ...cpuTarget(architecture64),
   c: () => ({ macros: ["__x86_64__"] }),

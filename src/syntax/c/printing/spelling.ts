@@ -61,7 +61,7 @@ export class Spelling {
         return `unsigned ${name}`;
       }
       case "float":
-        if (type.format === "half" || type.format === "bfloat") throw notInC(`the type ${type.format}`);
+        if (type.format !== "float" && type.format !== "double") throw notInC(`the type ${type.format}`);
         return type.format;
       case "pointer":
         if (type.space !== 0) throw notInC(`the address space ${type.space}`);

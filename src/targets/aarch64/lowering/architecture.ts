@@ -17,7 +17,7 @@ function constant(register: string, value: bigint, bits: number): string[] {
 const convention: Convention = {
   arguments: numbered("x", 0, 7),
   results: numbered("x", 0, 7),
-  foreign: floatRegisters((index, bits) => `${bits === 64 ? "d" : "s"}${index}`, 0, 7),
+  foreign: floatRegisters((index, bits) => `${bits > 64 ? "v" : bits === 64 ? "d" : "s"}${index}`, 0, 7),
   alignsPairs: true,
   extendsTo: 32,
 };
@@ -62,8 +62,14 @@ export const aarch64Architecture: Architecture = {
       "add {result}, {result}, :tprel_hi12:{symbol}",
       "add {result}, {result}, :tprel_lo12_nc:{symbol}",
     ),
-    toForeign: always("fmov {register}, {value}"),
-    fromForeign: always("fmov {result}, {register}"),
+    toForeign: {
+      any: ["fmov {register}, {value}"],
+      i128: ["mov {register}.d[0], {value.lo}", "mov {register}.d[1], {value.hi}"],
+    },
+    fromForeign: {
+      any: ["fmov {result}, {register}"],
+      i128: ["mov {result.lo}, {register}.d[0]", "mov {result.hi}, {register}.d[1]"],
+    },
     jump: always("b {target}"),
     call: always("bl {symbol}"),
     callIndirect: always("blr {address}"),

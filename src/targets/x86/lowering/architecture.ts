@@ -106,8 +106,16 @@ export const x86_64Architecture: Architecture = {
     symbolAddress: always("leaq {symbol}(%rip), {result}"),
     frameAddress: always("leaq {offset}(%rsp), {result}"),
     threadLocal: always("movq %fs:0, {result}", "leaq {symbol}@tpoff({result}), {result}"),
-    toForeign: { any: ["movd {value:32}, {register}"], i64: ["movq {value}, {register}"] },
-    fromForeign: { any: ["movd {register}, {result:32}"], i64: ["movq {register}, {result}"] },
+    toForeign: {
+      any: ["movd {value:32}, {register}"],
+      i64: ["movq {value}, {register}"],
+      i128: ["movq {value.lo}, {register}", "movq {value.hi}, %xmm15", "punpcklqdq %xmm15, {register}"],
+    },
+    fromForeign: {
+      any: ["movd {register}, {result:32}"],
+      i64: ["movq {register}, {result}"],
+      i128: ["movq {register}, {result.lo}", "pshufd $238, {register}, %xmm15", "movq %xmm15, {result.hi}"],
+    },
   },
 };
 
