@@ -13,8 +13,8 @@ import {
 import { type Origins, originsOf } from "../src/explorer/explain/origins.js";
 import { explainViolation } from "../src/explorer/explain/violation.js";
 import { type Answer, readQuestion, why } from "../src/explorer/explain/why.js";
-
-import type { Values, Witness } from "../src/semantics/search/run.js";
+import type { Values } from "../src/semantics/search/outcome.js";
+import type { Witness } from "../src/semantics/search/run.js";
 import type { Proposition } from "../src/syntax/condition.js";
 import type { SourceText } from "../src/syntax/diagnostic.js";
 import { printProposition } from "../src/syntax/litmus/proposition.js";

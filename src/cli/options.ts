@@ -47,6 +47,10 @@ export interface Options {
   readonly maxEvents?: number;
   readonly maxStates?: number;
   readonly unroll?: number;
+  /** False after `--no-reductions`. */
+  readonly reductions?: boolean;
+  readonly without?: string[];
+  readonly allProblems?: boolean;
 }
 
 const option = (flags: string, description: string): Option => new Option(flags, description);
@@ -195,6 +199,17 @@ export const formatOption = (): Option =>
   option("--format <format>", "asm (default), or litmus for a test that herd7 accepts").choices(["asm", "litmus"]);
 export const portOption = (): Option => whole("--port <n>", "the loopback port (default: any free one)", 0, 65535);
 
+export const allProblemsOption = (): Option =>
+  option("--all-problems", "go on to the end, however early a problem is found").helpGroup("Search:");
+
+export const reductionOptions = (): Option[] =>
+  group("Search", [
+    option("--no-reductions", "use the reference explorer, which takes no shortcut and is slow"),
+    option("--without <reductions>", "turn off single shortcuts, such as spins,retries")
+      .argParser((names, earlier: string[] = []) => [...earlier, ...names.split(",").map((name) => name.trim())])
+      .conflicts("reductions"),
+  ]);
+
 export const limitOptions = (): Option[] =>
   group("Limits", [
     whole("--max-file-size <bytes>", `bytes in an input (default: ${defaultLimits.fileSize})`, 1),
@@ -217,5 +232,7 @@ export function limitsOf(options: Options): Limits {
     events: options.maxEvents ?? defaultLimits.events,
     unroll: options.unroll ?? defaultLimits.unroll,
     states: options.maxStates ?? defaultLimits.states,
+    ...(options.reductions === false && { noReductions: true }),
+    ...(options.without && { without: options.without }),
   };
 }

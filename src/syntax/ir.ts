@@ -29,7 +29,7 @@ export type Operand = { readonly type: Type } & (
   /** An integer, a float's bits or null, unsigned at the type's width. With an aggregate type, `zeroinitializer`. */
   | { readonly kind: "constant"; readonly bits: bigint }
   /** `undef` or `poison`. */
-  | { readonly kind: "undef" }
+  | { readonly kind: "undef"; readonly isPoison?: boolean }
   | { readonly kind: "aggregate"; readonly elements: readonly Operand[] }
   | { readonly kind: "expression"; readonly operation: Computation }
 );

@@ -7,10 +7,14 @@ export interface Limits {
   readonly threads: number;
   /** Accesses to shared memory and fences on one path of one thread. */
   readonly events: number;
-  /** Turns of a loop that is steered by shared memory and is neither a spin nor a retry. */
+  /** Iterations of a loop that is steered by shared memory and is neither a spin nor a retry. */
   readonly unroll: number;
   /** Machine states visited for one program. */
   readonly states: number;
+  /** Use the reference explorer, which takes no shortcut. */
+  readonly noReductions?: boolean;
+  /** The names of single shortcuts that the search may not take. */
+  readonly without?: readonly string[];
 }
 
 export const defaultLimits: Limits = {

@@ -9,7 +9,7 @@ describe("a program past a limit is inconclusive, under a 1 GiB heap", () => {
   it.each([
     ["runs for ever", "int n; void P0(void) { for (unsigned long i = 0;; i++) n = 0; }", /instructions/],
     ["recurses for ever", "void P0(void) { P0(); }", /calls nest/],
-    ["stores for ever", "_Atomic int x; void P0(void) { for (;;) x = 1; }", /--max-events/],
+    ["stores for ever", "_Atomic int x; void P0(void) { for (;;) x = 1, x = 2; } void P1(void) {}", /--max-events/],
     [
       "builds a very deep value",
       "_Atomic int x; void P0(void) { unsigned v = x; for (int i = 0; i < 12000; i++) v = 3 * v + 1; x = v; }",

@@ -3,19 +3,23 @@
 import { irExecutable } from "../../semantics/ir/executable.js";
 import { type AddressOf, type Cell, cellsOf } from "../../semantics/ir/globals.js";
 import { type IrModel, irMemorySystem } from "../../semantics/ir/models.js";
+import { usesAddresses } from "../../semantics/ir/uses.js";
 import type { Executable } from "../../semantics/program/executable.js";
-import { heapSize, Plan, threadAt, threadBase } from "../../semantics/program/image.js";
-import { type Exploration, type ExplorationOptions, exploreExecutable } from "../../semantics/search/exploration.js";
-import type { Values, Witness } from "../../semantics/search/run.js";
+import { exploreExecutable } from "../../semantics/search/exploration.js";
+import type { Exploration, ExplorationOptions, Watch } from "../../semantics/search/findings.js";
+import type { Values } from "../../semantics/search/outcome.js";
+import { keyOf } from "../../semantics/search/outcome.js";
+import type { Witness } from "../../semantics/search/run.js";
 import { holds, type Proposition, type Term } from "../../syntax/condition.js";
 import { InputError, spanAt } from "../../syntax/diagnostic.js";
-import type { Instruction, Module, Operand } from "../../syntax/ir.js";
 import { type DataLayout, defaultLayout } from "../../syntax/layout.js";
 import type { Limits } from "../../syntax/limits.js";
 import type { Program } from "../../syntax/program.js";
 import type { Hardware } from "../../targets/contract/target.js";
+import { type Named, offsetText, pointeeOf } from "./addresses.js";
+import { type Compared, covers, nanFormatOf, openAt } from "./matching.js";
 
-/** The final value of each global, as a decimal string, an address such as `x+8`, or `undef`. */
+/** The final value of each global, as a decimal string, an address such as `x+8`, `undef` or `nan`. */
 export type Outcome = Readonly<Record<string, string>>;
 
 interface Reached {
@@ -23,16 +27,14 @@ interface Reached {
   readonly witness: Witness;
 }
 
-export interface Behaviour {
-  readonly program: Program;
+export interface Behaviour extends Named {
   readonly cells: readonly Cell[];
-  readonly executable: Executable;
   readonly exploration: Exploration;
-  /** By a key that is equal for equal outcomes of two behaviours with the same cells. */
+  /** By a key. Two outcomes with one key are the same, even in two behaviours with the same cells. */
   readonly outcomes: ReadonlyMap<string, Reached>;
 }
 
-export interface SourceOptions {
+export interface SourceOptions extends Watch {
   readonly model?: IrModel;
   readonly limits?: Limits;
   /** Gives the data layout; with none it is that of a 64-bit little-endian machine. */
@@ -41,77 +43,30 @@ export interface SourceOptions {
 
 export const layoutOf = ({ hardware }: SourceOptions): DataLayout => hardware?.layout ?? defaultLayout;
 
-const isAddress = (operand: Operand): boolean =>
-  operand.kind === "global" ||
-  operand.kind === "expression" ||
-  (operand.kind === "aggregate" && operand.elements.some(isAddress));
-
-function takesAddress(instruction: Instruction): boolean {
-  if (instruction.op === "binary") return isAddress(instruction.left) || isAddress(instruction.right);
-  if (instruction.op === "cast" && instruction.operator === "ptrtoint") return true;
-  const { value } = instruction as { readonly value?: Operand };
-  return value !== undefined && (value.type.kind === "pointer" || isAddress(value));
+function cellText(cell: Cell, values: Values, i: number, side: Named): string {
+  const meaning = values.meanings?.[i];
+  const value = values[i] ?? 0n;
+  switch (meaning?.kind) {
+    case "open":
+      return nanFormatOf(meaning, cell.bits) ? "nan" : "undef";
+    case "heap":
+      return offsetText(meaning.block === 0 ? "heap" : `heap#${meaning.block + 1}`, meaning.offset);
+    case "stack": {
+      const addresses = new Set(values.filter((_, j) => values.meanings?.[j]?.kind === "stack"));
+      const ordinal = [...addresses].indexOf(value);
+      return ordinal === 0 ? "stack" : `stack#${ordinal + 1}`;
+    }
+    case "thread":
+      return String(meaning.thread);
+    default:
+      return (
+        pointeeOf(cell, value, side) ?? (cell.bits === 1 ? value & 1n : BigInt.asIntN(cell.bits, value)).toString()
+      );
+  }
 }
 
-let latest: { readonly module: Module; readonly uses: boolean } | undefined;
-
-/** Whether an address can become a value, so that it matters where the globals lie. */
-export function usesAddresses(module: Module): boolean {
-  if (latest?.module === module) return latest.uses;
-  const uses =
-    module.globals.some(({ initial }) => initial && isAddress(initial)) ||
-    module.functions.some(({ blocks }) => blocks.some(({ instructions }) => instructions.some(takesAddress)));
-  latest = { module, uses };
-  return uses;
-}
-
-type Side = Pick<Behaviour, "program" | "executable">;
-
-const offsetText = (name: string, offset: bigint | number): string =>
-  offset < 0 ? `${name}${offset}` : offset > 0 ? `${name}+${offset}` : name;
-
-/** Only the source's own names count, since only those have the same addresses on both sides. */
-function addressText(address: number, { program: { module }, executable: { image } }: Side): string | undefined {
-  // The compiler chooses where on the stack or the heap a thing lies.
-  if (address >= Plan.threads) return address - threadBase(threadAt(address)) < heapSize ? "heap" : "stack";
-  const places = [...module.globals, ...module.functions].flatMap(({ name }) => {
-    const found = image.symbols.get(name);
-    return found ? [{ name, offset: address - found.address, size: found.size }] : [];
-  });
-  const place =
-    places.find(({ offset, size }) => offset >= 0 && offset < size) ??
-    places.find(({ offset, size }) => offset === size);
-  return place && offsetText(place.name, place.offset);
-}
-
-/** A pointer that starts outside its global is named after it for as long as it keeps that value. */
-function initialText(
-  { global: { name, initial }, bits }: Cell,
-  value: bigint,
-  { executable: { image } }: Side,
-): string | undefined {
-  const base =
-    initial?.kind === "expression" && initial.operation.op === "getelementptr" ? initial.operation.base : undefined;
-  if (base?.kind !== "global") return undefined;
-  const [own, start] = [name, base.name].map((symbol) => image.symbols.get(symbol)?.address);
-  const isUnchanged = own !== undefined && start !== undefined && image.load(own, bits / 8) === value;
-  return isUnchanged ? offsetText(base.name, BigInt.asIntN(bits, value - BigInt(start))) : undefined;
-}
-
-const pastThreads = BigInt(threadBase(32));
-
-function cellText(cell: Cell, value: bigint | undefined, side: Side): string {
-  if (value === undefined) return "undef";
-  const mayBeAddress = cell.bits === side.executable.platform.pointerBits && usesAddresses(side.program.module);
-  const address = mayBeAddress
-    ? (initialText(cell, value, side) ??
-      (value > 0xffffn && value < pastThreads ? addressText(Number(value), side) : undefined))
-    : undefined;
-  return address ?? (cell.bits === 1 ? value & 1n : BigInt.asIntN(cell.bits, value)).toString();
-}
-
-export const textsOf = (behaviour: Pick<Behaviour, "program" | "executable" | "cells">, values: Values): string[] =>
-  behaviour.cells.map((cell, i) => cellText(cell, values[i], behaviour));
+export const textsOf = (behaviour: Named & Pick<Behaviour, "cells">, values: Values): string[] =>
+  behaviour.cells.map((cell, i) => cellText(cell, values, i, behaviour));
 
 export const outcomeOf = (behaviour: Behaviour, values: Values): Outcome =>
   Object.fromEntries(textsOf(behaviour, values).map((text, i) => [behaviour.cells[i].name, text]));
@@ -121,44 +76,41 @@ export function outcomesOf(behaviour: Behaviour): Outcome[] {
     const at = a.findIndex((value, i) => value !== b[i]);
     return at < 0 ? 0 : (a[at] ?? -1n) < (b[at] ?? -1n) ? -1 : 1;
   };
-  return [...behaviour.outcomes.values()].sort(order).map(({ values }) => outcomeOf(behaviour, values));
+  const all = [...behaviour.outcomes.values()].sort(order);
+  const outcomes = all.map(({ values }) => outcomeOf(behaviour, values));
+  // Two outcomes that leave other bits open are printed alike.
+  const mayRepeat = all.some(({ values }) => values.meanings);
+  return mayRepeat ? [...new Map(outcomes.map((outcome) => [JSON.stringify(outcome), outcome])).values()] : outcomes;
 }
 
+/** A key with no address in it, and no number of a thread, since the two sides choose those for themselves. */
+function commonKey(side: Compared, values: Values): string {
+  const texts = side.cells.map((cell, i) => {
+    const meaning = values.meanings?.[i];
+    if (meaning?.kind === "thread") return `thread ${side.exploration.lineages[meaning.thread]}`;
+    if (meaning?.kind === "stack")
+      return `stack ${side.exploration.lineages[meaning.thread]} ${values[i]} ${meaning.local?.born}`;
+    if (meaning) return keyOf(Object.assign([undefined], { meanings: [meaning] }));
+    return (cell.isPointer && pointeeOf(cell, values[i] ?? 0n, side)) || BigInt.asUintN(cell.bits, values[i] ?? 0n);
+  });
+  return texts.join();
+}
+
+/** Runs an executable that stands for the same program as `like`, or the program itself. */
 export function behaviourOf(
-  program: Program,
-  cells: readonly Cell[],
+  like: Pick<Behaviour, "program" | "cells" | "usesAddresses">,
   executable: Executable,
   options: ExplorationOptions,
 ): Behaviour {
+  const { program, cells, usesAddresses } = like;
   const exploration = exploreExecutable(executable, options);
-  const isNumeric = !usesAddresses(program.module) && cells.every(({ bits, size }) => bits === 8 * size);
-  const named = (reached: Reached): [string, Reached] => [
-    textsOf({ program, cells, executable }, reached.values).join(),
-    reached,
-  ];
-  return {
-    program,
-    cells,
-    executable,
-    exploration,
-    outcomes: isNumeric ? exploration.outcomes : new Map([...exploration.outcomes.values()].map(named)),
-  };
-}
-
-/** A byte's name on both sides. They share one allocator, but each lays out its own stack frames. */
-function commonName(address: number, side: Pick<Behaviour, "program" | "executable">): string | undefined {
-  const text = addressText(address, side);
-  if (text === "stack") return undefined;
-  return text === "heap" ? `heap ${address}` : text;
-}
-
-/** Runs what a source was lowered to. Only the source can tell which of its repeated stores are not atomics. */
-export function targetBehaviour(source: Behaviour, executable: Executable, options: ExplorationOptions): Behaviour {
-  const { program, cells, exploration } = source;
-  if (exploration.repeatedBytes.size === 0) return behaviourOf(program, cells, executable, options);
-  const places = new Set([...exploration.repeatedBytes].flatMap((byte) => commonName(byte, source) ?? []));
-  const isRaceFree = (address: number): boolean => places.has(commonName(address, { program, executable }) ?? "");
-  return behaviourOf(program, cells, { ...executable, isRaceFree }, options);
+  const behaviour = { program, cells, usesAddresses, executable, exploration, outcomes: exploration.outcomes };
+  const isNumeric = !usesAddresses && cells.every(({ bits, size }) => bits === 8 * size);
+  if (!isNumeric || exploration.threads.length > executable.threads.length)
+    behaviour.outcomes = new Map(
+      [...exploration.outcomes.values()].map((reached) => [commonKey(behaviour, reached.values), reached]),
+    );
+  return behaviour;
 }
 
 export function requireThreads(program: Program): void {
@@ -185,10 +137,10 @@ export function sourceBehaviour(
     memory: options.hardware?.target.memory,
     addressOf,
   });
-  return behaviourOf(program, observed, executable, options);
+  return behaviourOf({ program, cells: observed, usesAddresses: usesAddresses(program.module) }, executable, options);
 }
 
-/** Whether an outcome satisfies a claim. `undef` could be any number, so it equals each. */
+/** Whether an outcome satisfies a claim. A value with open bits equals each number that it could be. */
 export function satisfiesClaim(proposition: Proposition, behaviour: Behaviour, values: Values): boolean {
   const { cells } = behaviour;
   const indexOf = (name: string): number => {
@@ -206,11 +158,13 @@ export function satisfiesClaim(proposition: Proposition, behaviour: Behaviour, v
     if (term.kind === "array")
       return term.elements.every((value, i) => equals(`${name}[${i}]`, { kind: "number", value }));
     const index = indexOf(name);
-    const value = values[index];
-    if (value === undefined) return true;
-    if (term.kind === "number") return BigInt.asUintN(cells[index].bits, term.value - value) === 0n;
-    if (term.kind === "name") return (values[indexOf(term.name)] ?? value) === value;
-    return cellText(cells[index], value, behaviour) === offsetText(term.name, term.offset);
+    const { bits } = cells[index];
+    const own = openAt(values, index);
+    if (term.kind === "number") return covers(own, { bits: BigInt.asUintN(bits, term.value), mask: 0n }, bits);
+    if (term.kind !== "name")
+      return own.mask !== 0n || cellText(cells[index], values, index, behaviour) === offsetText(term.name, term.offset);
+    const other = openAt(values, indexOf(term.name));
+    return ((own.bits ^ other.bits) & ~(own.mask | other.mask)) === 0n;
   };
   return holds(proposition, equals);
 }

@@ -1,10 +1,12 @@
 /** Refinement: a lowering is right for a program when every outcome of the target is an outcome of the source. */
 import { failedDivision } from "../../semantics/ir/computations.js";
-import type { IrModel } from "../../semantics/ir/models.js";
-import type { Problem, Values, Witness } from "../../semantics/search/run.js";
+import type { Values } from "../../semantics/search/outcome.js";
+import type { Problem, Witness } from "../../semantics/search/run.js";
 import { defaultLimits, type Limits } from "../../syntax/limits.js";
-import { type Behaviour, behaviourOf, textsOf } from "./behaviour.js";
-import { withoutThinAirRule } from "./thin-air.js";
+import { type Behaviour, behaviourOf } from "./behaviour.js";
+import { unexcused } from "./excuses.js";
+import { frozenAsIn, onlyCopiesFrozen } from "./freezing.js";
+import { matches } from "./matching.js";
 
 export type Verdict = "preserved" | "violated" | "inconclusive";
 
@@ -23,19 +25,14 @@ export interface Comparison {
 }
 
 export interface CompareOptions {
-  readonly model?: IrModel;
   readonly limits?: Limits;
 }
 
-/** Whether the source has this outcome, or one that differs only where it is `undef`. */
+/** Whether the source has this outcome, or one that stands for it. */
 function allows(source: Behaviour, target: Behaviour, key: string, values: Values): boolean {
   if (source.outcomes.has(key)) return true;
-  let texts: string[] | undefined;
-  for (const outcome of source.outcomes.values()) {
-    if (!outcome.values.includes(undefined)) continue;
-    texts ??= textsOf(target, values);
-    if (textsOf(source, outcome.values).every((text, i) => text === "undef" || text === texts?.[i])) return true;
-  }
+  for (const { values: own } of source.outcomes.values())
+    if ((own.meanings || values.meanings || source.usesAddresses) && matches(source, own, target, values)) return true;
   return false;
 }
 
@@ -43,10 +40,8 @@ function violationsOf(source: Behaviour, target: Behaviour): Violation[] {
   const violations: Violation[] = [];
   for (const [key, reached] of target.outcomes)
     if (!allows(source, target, key, reached.values)) violations.push(reached);
-  for (const problem of target.exploration.problems) {
-    if (!source.exploration.problems.some(({ kind }) => kind === problem.kind))
-      violations.push({ problem, witness: problem.witness });
-  }
+  if (target.exploration.problems.length > 0)
+    for (const problem of unexcused(source, target).problems) violations.push({ problem, witness: problem.witness });
   return violations;
 }
 
@@ -56,15 +51,21 @@ const mostRaisedUnroll = 256;
 function withRaisedBound(source: Behaviour, alarms: readonly Violation[], limits: Limits): Behaviour {
   const accesses = Math.max(...alarms.map(({ witness }) => witness.steps.length));
   const raised = { ...limits, unroll: Math.min(Math.max(limits.unroll, accesses), mostRaisedUnroll) };
-  return raised.unroll > limits.unroll
-    ? behaviourOf(source.program, source.cells, source.executable, { limits: raised })
-    : source;
+  return raised.unroll > limits.unroll ? behaviourOf(source, source.executable, { limits: raised }) : source;
+}
+
+/** Whether alarms that remain with the numbers that a `freeze` was tried with would remain with any. */
+function holdForAnyFreeze(source: Behaviour, target: Behaviour, limits: Limits): boolean {
+  if (onlyCopiesFrozen(source)) return true;
+  const unfrozen = behaviourOf(source, { ...source.executable, frozenValues: undefined }, { limits });
+  const { cut, problems } = unfrozen.exploration;
+  return !cut && !problems.some(({ isUndefined }) => isUndefined) && violationsOf(unfrozen, target).length > 0;
 }
 
 export function compare(
   first: Behaviour,
   target: Behaviour,
-  { model = "llvm", limits = defaultLimits }: CompareOptions = {},
+  { limits = defaultLimits }: CompareOptions = {},
 ): Comparison {
   let source = first;
   const inconclusive = (reason: string): Comparison => ({
@@ -78,27 +79,21 @@ export function compare(
     source.exploration.problems.find((problem) => problem.isUndefined)?.cause;
   let alarms = undefinedBy() ? [] : violationsOf(source, target);
   if (alarms.length > 0 && source.exploration.cut && source.exploration.isBounded) {
-    source = withRaisedBound(source, alarms, limits);
+    source = source.exploration.isSampled
+      ? behaviourOf(source, frozenAsIn(alarms, source.executable), { limits })
+      : withRaisedBound(source, alarms, limits);
     alarms = violationsOf(source, target);
   }
   if (undefinedBy()) return inconclusive(`the source is undefined: ${undefinedBy()}`);
   if (source.exploration.notes.includes(failedDivision) && alarms.some(({ problem }) => problem?.kind === "trap"))
     return inconclusive(`the target traps, and in the source ${failedDivision}`);
-  if (source.exploration.cut) return inconclusive(`in the source, ${source.exploration.cut}`);
-  if (alarms.length > 0) {
-    const lenient = withoutThinAirRule(
-      source,
-      alarms.map(({ witness }) => witness),
-      model,
-      limits,
-    );
-    const remaining = new Set(violationsOf(lenient, target).map(({ witness }) => witness));
-    const violations = alarms.filter(({ witness }) => remaining.has(witness));
-    if (violations.length > 0 && !lenient.exploration.isBounded)
-      return inconclusive(`in confirming an alarm, ${lenient.exploration.cut}`);
-    if (violations.length > 0) return { verdict: "violated", source, target, violations };
-  }
+  const { cut, isSampled } = source.exploration;
+  if (cut && (!isSampled || (alarms.length > 0 && !holdForAnyFreeze(source, target, limits))))
+    return inconclusive(`in the source, ${cut}`);
+  if (alarms.length > 0) return { verdict: "violated", source, target, violations: alarms };
   if (target.exploration.cut) return inconclusive(`in the target, ${target.exploration.cut}`);
+  if (target.exploration.problems.length > 0 && unexcused(source, target).isUnsure)
+    return inconclusive("both sides have a problem, in too many ways to tell whether it is the same");
   if (target.outcomes.size === 0 && target.exploration.problems.length === 0) {
     return source.outcomes.size === 0 ? inconclusive("neither side has a run that ends") : neverEnds(source, target);
   }

@@ -9,8 +9,10 @@ import {
   supplyInitialValues,
 } from "../../semantics/ir/globals.js";
 import { irMemorySystem } from "../../semantics/ir/models.js";
+import { usesAddresses } from "../../semantics/ir/uses.js";
 import { declareWorkgroupMemory, pinWorkgroupMemory } from "../../semantics/ir/workgroup-memory.js";
 import type { Executable } from "../../semantics/program/executable.js";
+import type { Problem } from "../../semantics/search/run.js";
 import type { SourceText } from "../../syntax/diagnostic.js";
 import type { Instruction } from "../../syntax/ir.js";
 import { sizeOf, workgroupSpace } from "../../syntax/layout.js";
@@ -20,12 +22,11 @@ import type { Lowering } from "../../targets/contract/lowering.js";
 import type { Hardware, Variable } from "../../targets/contract/target.js";
 import {
   type Behaviour,
+  behaviourOf,
   layoutOf,
   requireThreads,
   type SourceOptions,
   sourceBehaviour,
-  targetBehaviour,
-  usesAddresses,
 } from "./behaviour.js";
 import { type Comparison, compare } from "./compare.js";
 import { inLockstep, type Stages } from "./stages.js";
@@ -93,13 +94,16 @@ export function loadAssembly(
   return { observed, ...loaded };
 }
 
+/** Nothing can be said of a lowering once its source is undefined. */
+const windsDownAfter = ({ isUndefined }: Problem): boolean => isUndefined === true;
+
 /** A lowering that tears can have thousands of outcomes too many. A search needs only one, so it first tries these. */
 const surplusOutcomes = 8;
 
 /** The comparison, if the first outcomes of the target are all that it has or already hold a violation. */
 function hurriedComparison(source: Behaviour, executable: Executable, options: SourceOptions): Comparison | undefined {
   let room = source.outcomes.size + surplusOutcomes;
-  const target = targetBehaviour(source, executable, {
+  const target = behaviourOf(source, executable, {
     limits: options.limits,
     stopsAt: () => --room === 0,
   });
@@ -121,7 +125,9 @@ export function* checkInStages(
   const mayLoseInternals =
     (lowered.kind === "ir" || lowered.isOptimised) && program.module.globals.some(({ internal }) => internal);
   const shared =
-    mayLoseInternals || usesAddresses(program.module) ? undefined : (known ?? sourceBehaviour(program, options));
+    mayLoseInternals || usesAddresses(program.module)
+      ? undefined
+      : (known ?? sourceBehaviour(program, { ...options, windsDownAfter }));
   yield;
   const cells =
     shared?.cells ?? cellsOf(program, layoutOf(options)).filter(({ global }) => !(mayLoseInternals && global.internal));
@@ -129,7 +135,7 @@ export function* checkInStages(
   yield;
   const source = shared ?? sourceAtAddressesOf(executable, program, cells, options);
   const hurried = isHurried ? hurriedComparison(source, executable, options) : undefined;
-  return hurried ?? compare(source, targetBehaviour(source, executable, options), options);
+  return hurried ?? compare(source, behaviourOf(source, executable, options), options);
 }
 
 /** `known` is the source of an earlier comparison of this program, with these options. It saves a search. */
@@ -157,7 +163,7 @@ function sourceAtAddressesOf(
   options: SourceOptions,
 ): Behaviour {
   const adopted = new Set(cells.map(({ global }) => global.name));
-  return sourceBehaviour(program, options, cells, (name) =>
+  return sourceBehaviour(program, { ...options, windsDownAfter }, cells, (name) =>
     adopted.has(name) ? image.symbols.get(name)?.address : undefined,
   );
 }

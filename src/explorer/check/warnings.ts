@@ -30,7 +30,7 @@ function mixedWithLibrary({ target }: Comparison): string[] {
 }
 
 function missingInterleaving({ verdict, source, target }: Comparison, limits: Limits | undefined): string[] {
-  const { program, cells, executable } = source;
+  const { program, executable } = source;
   const mayFailSpuriously = program.module.functions.some(({ blocks }) =>
     blocks.some(({ instructions }) =>
       instructions.some((instruction) => instruction.op === "cmpxchg" && instruction.weak),
@@ -44,13 +44,12 @@ function missingInterleaving({ verdict, source, target }: Comparison, limits: Li
   )
     return [];
   const interleaved = behaviourOf(
-    program,
-    cells,
+    source,
     { ...executable, memorySystem: irMemorySystem("sc", program.language) },
     { limits },
   );
   const missing = [...interleaved.outcomes].find(
-    ([key, { values }]) => !target.outcomes.has(key) && !values.includes(undefined),
+    ([key, { values }]) => !target.outcomes.has(key) && !values.meanings && !source.usesAddresses,
   );
   return missing
     ? [`the target lacks a sequentially consistent outcome: ${outcomeText(outcomeOf(interleaved, missing[1].values))}`]

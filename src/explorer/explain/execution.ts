@@ -151,7 +151,7 @@ export function executionOf(witness: Witness, judge?: MemorySystem): Execution {
 
 export function resultOf(run: Witness): RunResult {
   const { machine, states } = replay(run);
-  return resultOfRun(run.executable, run.paths, machine, states[states.length - 1]);
+  return resultOfRun(run.executable, run.paths, machine, states[states.length - 1], run.steps);
 }
 
 export const readsInitialValue = ({ communication }: Execution, { id, event }: Node): boolean =>

@@ -2,8 +2,9 @@
 
 import { irModels } from "../../semantics/ir/models.js";
 import type { Executable } from "../../semantics/program/executable.js";
-import type { Exploration } from "../../semantics/search/exploration.js";
-import type { Problem, RunResult, Values } from "../../semantics/search/run.js";
+import type { Exploration } from "../../semantics/search/findings.js";
+import type { Values } from "../../semantics/search/outcome.js";
+import type { Problem, RunResult } from "../../semantics/search/run.js";
 import { namesIn, type Proposition } from "../../syntax/condition.js";
 import { type Behaviour, type Outcome, outcomeOf, satisfiesClaim } from "../check/behaviour.js";
 import { outcomeText } from "../check/report.js";

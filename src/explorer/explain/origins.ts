@@ -5,7 +5,7 @@ import type { Executable } from "../../semantics/program/executable.js";
 import { intersects } from "../../semantics/program/fragments.js";
 import type { Extent } from "../../semantics/program/image.js";
 import type { Path } from "../../semantics/program/path.js";
-import { unstartedPath } from "../../semantics/search/exploration.js";
+import { unstartedPath } from "../../semantics/program/path.js";
 import type { Instruction as IrInstruction } from "../../syntax/ir.js";
 import type { Program } from "../../syntax/program.js";
 import type { Comparison } from "../check/compare.js";

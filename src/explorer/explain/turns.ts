@@ -1,7 +1,7 @@
 /** A search takes steps in whatever order is quickest. Where a run needs no reordering, it is best shown with none. */
 
 import type { Step } from "../../semantics/program/machine.js";
-import { keyOf } from "../../semantics/search/exploration.js";
+import { keyOf } from "../../semantics/search/outcome.js";
 import type { Witness } from "../../semantics/search/run.js";
 import { type Execution, executionOf, keyOfEdge, type RunEvent, resultOf } from "./execution.js";
 

@@ -1,7 +1,7 @@
 /** Why a run of the lowered program is one that the IR forbids, and which instruction is to blame. */
 import { Annotation, has, isAccess, isRead, isWrite } from "../../semantics/program/event.js";
 import { intersects } from "../../semantics/program/fragments.js";
-import type { Values } from "../../semantics/search/run.js";
+import type { Values } from "../../semantics/search/outcome.js";
 import { indicesIn } from "../../semantics/values/value.js";
 import { listWithOr } from "../../syntax/diagnostic.js";
 import { textsOf } from "../check/behaviour.js";

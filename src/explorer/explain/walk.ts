@@ -5,7 +5,7 @@
 
 import type { Machine, State, Step, StepDescription } from "../../semantics/program/machine.js";
 import type { Path } from "../../semantics/program/path.js";
-import { unstartedPath } from "../../semantics/search/exploration.js";
+import { unstartedPath } from "../../semantics/program/path.js";
 import { resultOfRun, type Witness } from "../../semantics/search/run.js";
 import { type ExploredProgram, endingsOf } from "./explored-program.js";
 

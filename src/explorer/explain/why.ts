@@ -5,8 +5,9 @@ import { Annotation, type Event, isWrite, overlap } from "../../semantics/progra
 import type { MemorySystem, Rule } from "../../semantics/program/machine.js";
 import type { Path } from "../../semantics/program/path.js";
 import { exploreExecutable } from "../../semantics/search/exploration.js";
+import type { Values } from "../../semantics/search/outcome.js";
 import { replay } from "../../semantics/search/replay.js";
-import type { Values, Witness } from "../../semantics/search/run.js";
+import type { Witness } from "../../semantics/search/run.js";
 import { holds, namesIn, type Proposition } from "../../syntax/condition.js";
 import { defaultLimits, type Limits } from "../../syntax/limits.js";
 import { readProposition } from "../../syntax/litmus/proposition.js";
@@ -91,7 +92,6 @@ function laxSystem(
 ): MemorySystem {
   const system = commitOrder({
     name: "a machine with no axioms",
-    writesPassAddresses: true,
     axioms: () => ({ broken: () => undefined }),
     ...lifted,
   });

@@ -13,7 +13,7 @@ import type { Limits } from "../../syntax/limits.js";
 import { lowerProgram } from "../../targets/codegen/lower.js";
 import type { Lowering } from "../../targets/contract/lowering.js";
 import type { Hardware } from "../../targets/contract/target.js";
-import { sourceBehaviour, targetBehaviour } from "../check/behaviour.js";
+import { behaviourOf, sourceBehaviour } from "../check/behaviour.js";
 import { type Comparison, compare } from "../check/compare.js";
 import { type Assembly, loadAssembly } from "../check/lowered.js";
 import { isKernel, number, zeroed } from "./fixture.js";
@@ -172,6 +172,6 @@ export class Linkage {
     );
     const executable = this.load(subject, harness, cells);
     const source = sourceBehaviour(program, options, cells, (name) => executable.image.symbols.get(name)?.address);
-    return compare(source, targetBehaviour(source, executable, options), options);
+    return compare(source, behaviourOf(source, executable, options), options);
   }
 }

@@ -5,7 +5,7 @@ import { irExecutable } from "../../semantics/ir/executable.js";
 import { irMemorySystem } from "../../semantics/ir/models.js";
 import { isAccess, isWrite } from "../../semantics/program/event.js";
 import { Plan, threadAt } from "../../semantics/program/image.js";
-import { exploreExecutable } from "../../semantics/search/exploration.js";
+import { pathsOf } from "../../semantics/search/exploration.js";
 import { constant, type Value } from "../../semantics/values/value.js";
 import { notModelled } from "../../syntax/diagnostic.js";
 import type { Instruction, IrFunction, MemoryOperation, Module, Operand } from "../../syntax/ir.js";
@@ -211,10 +211,10 @@ function run(module: Module, subject: IrFunction, values: readonly Value[], layo
   });
   const { platform, labels, image } = executable;
   const entry = labels.get(subject.name) ?? -1;
-  const [paths] = exploreExecutable(
+  const [paths] = pathsOf(
     { ...executable, threads: [{ name: subject.name, start: (thread) => platform.enter(thread, entry, values) }] },
     { limits },
-  ).paths();
+  );
 
   const globalAt = (address: number): Touch["inGlobal"] => {
     for (const { name } of module.globals) {

@@ -38,7 +38,7 @@ export function loadCTest(test: LitmusTest, options: LoadOptions): LoadedLitmus 
       rank: local ? [Number(thread), 0] : undefined,
     });
   }
-  const memorySystem = irMemorySystem(irModelNamed(options.model), "c");
+  const memorySystem = irMemorySystem(irModelNamed(options.model), "c", "syntactic");
   const executable = irExecutable(program, cells, { layout: defaultLayout, memorySystem });
   return {
     executable: { litmus: { unroll: unrollOf(test, options.unroll), countsCertainJumps: true }, ...executable },

@@ -1,7 +1,9 @@
 /** Runs a litmus test to herd7's states and verdict. */
 import { isAccess } from "../../semantics/program/event.js";
-import { type Exploration, exploreExecutable } from "../../semantics/search/exploration.js";
-import type { Values, Witness } from "../../semantics/search/run.js";
+import { exploreExecutable } from "../../semantics/search/exploration.js";
+import type { Exploration } from "../../semantics/search/findings.js";
+import type { Values } from "../../semantics/search/outcome.js";
+import type { Witness } from "../../semantics/search/run.js";
 import { holds, type Proposition, type Term } from "../../syntax/condition.js";
 import { InputError } from "../../syntax/diagnostic.js";
 import { defaultLimits, type Limits } from "../../syntax/limits.js";

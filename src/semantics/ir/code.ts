@@ -16,6 +16,7 @@ import { constant, undefinedValue, type Value } from "../values/value.js";
 import { compute, type Environment, failedDivision, failsToDivide, isDivision, operandValue } from "./computations.js";
 import { findInlineAssembly, findIntrinsic, type Intrinsic } from "./intrinsics.js";
 import { perform } from "./memory-operations.js";
+import { operandsUsedAsValues } from "./uses.js";
 
 /** Register 0 is the stack pointer and 1 is `barrierCount`. Then each active call has a frame of registers. */
 const stackPointer = 0;
@@ -29,6 +30,7 @@ interface Body {
   readonly function: IrFunction;
   readonly registers: ReadonlyMap<string, number>;
   readonly blocks: ReadonlyMap<string, { readonly start: number; readonly phis: readonly Phi[] }>;
+  addressed?: ReadonlySet<string>;
 }
 
 interface Site {
@@ -140,12 +142,19 @@ export class IrCode implements Environment {
     }
   }
 
-  private push(size: number, align: number): number {
+  private push(size: number, align: number, isAddressed = true): number {
     const { thread } = this;
     const address = -alignUp(Math.max(size, 1) - Number(thread.resolve(thread.get(stackPointer))), align);
     if (address < threadBase(thread.index) + 2 * heapSize) throw notModelled("a stack of more than 2 MiB");
     thread.set(stackPointer, constant(32, address));
+    thread.declareLocal({ address, size }, isAddressed);
     return address;
+  }
+
+  private isAddressed(name: string): boolean {
+    const { body } = this.site;
+    body.addressed ??= operandsUsedAsValues(body.function, "local");
+    return body.addressed.has(name);
   }
 
   private run(thread: Thread): void {
@@ -170,6 +179,7 @@ export class IrCode implements Environment {
         const address = this.push(
           count * sizeOf(instruction.type, layout),
           Math.max(instruction.align ?? 1, alignOf(instruction.type, layout)),
+          this.isAddressed(instruction.result ?? ""),
         );
         // A layout that gives address space 5 a pointer size of its own keeps the stack there.
         return constant(8 * (layout.spacePointerBytes?.[5] ?? layout.pointerBytes), address);
@@ -194,6 +204,8 @@ export class IrCode implements Environment {
           if (thread.decide(failsToDivide(instruction.operator, a, b))) thread.note(failedDivision);
         }
         return compute(instruction, this);
+      case "freeze":
+        return thread.freeze(operandValue(instruction.value, this));
       case "unreachable":
         // To get here is undefined, exactly as a branch on undef is.
         thread.branch(undefinedValue(1));

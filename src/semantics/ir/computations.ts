@@ -13,7 +13,6 @@ import type {
 import { bitsOf, type DataLayout, memberOf, offsetOf, sizeOf, workgroupSpace } from "../../syntax/layout.js";
 import {
   type FloatOperator,
-  floatAbsolute,
   floatBinary,
   floatCompare,
   floatConvert,
@@ -21,10 +20,11 @@ import {
   floatToInt,
   intToFloat,
   isNan,
+  nanBits,
 } from "../values/float.js";
 import * as int from "../values/integer.js";
 import { applyUpdate } from "../values/updates.js";
-import { constant, poisonIf, undefinedValue, type Value } from "../values/value.js";
+import { constant, poisonIf, undefinedValue, unspecifiedIn, type Value } from "../values/value.js";
 
 /** Where operands get their values. */
 export interface Environment {
@@ -45,7 +45,8 @@ export function operandValue(operand: Operand, environment: Environment): Value 
   const width = bitsOf(operand.type, layout);
   if (operand.kind === "global") return constant(width, environment.global(operand.name));
   if (operand.kind === "constant") return constant(width, operand.bits);
-  if (operand.kind === "undef") return undefinedValue(width);
+  if (operand.kind === "undef")
+    return operand.isPoison ? poisonIf(constant(width, 0), constant(1, 1)) : undefinedValue(width);
   return operand.elements.reduce(
     (whole, element, index) =>
       int.insert(whole, operandValue(element, environment), 8 * offsetOf(operand.type, index, layout)),
@@ -120,12 +121,19 @@ function elementAddress(element: Type, base: Value, indices: readonly Value[], l
   return address;
 }
 
-/** The bits of a new NaN are the target's choice, and so is the sign of the larger of two zeros. Either matches anything. */
+const openIf = (condition: Value, value: Value, mask: bigint): Value =>
+  unspecifiedIn(value, int.select(condition, constant(value.width, mask), constant(value.width, 0)));
+
+/** The sign and the payload of a new NaN are the target's choice. It is a NaN all the same. */
+const withAnyNan = (format: FloatFormat, result: Value): Value =>
+  openIf(isNan(format, result), result, nanBits(format));
+
+/** So is the sign of the larger or smaller of two zeros. */
 export function floatResult(operator: FloatOperator, format: FloatFormat, a: Value, b: Value): Value {
-  const result = floatBinary(operator, format, a, b);
-  if (operator !== "fmax" && operator !== "fmin") return poisonIf(result, isNan(format, result));
-  const areOppositeZeros = int.and(int.isZero(floatAbsolute(int.or(a, b))), int.ne(a, b));
-  return poisonIf(result, int.or(isNan(format, result), areOppositeZeros));
+  const result = withAnyNan(format, floatBinary(operator, format, a, b));
+  if (operator !== "fmax" && operator !== "fmin") return result;
+  const isZero = (operand: Value): Value => floatCompare("oeq", format, operand, constant(a.width, 0));
+  return openIf(int.and(int.and(isZero(a), isZero(b)), int.ne(a, b)), result, 1n << BigInt(a.width - 1));
 }
 
 /** The lanes of a vector are held first lowest, which is how a little-endian machine reads them as one number. */
@@ -195,7 +203,7 @@ function cast(
       return int.sext(a, width);
     case "fptrunc":
     case "fpext":
-      return poisonIf(floatConvert(formatOf(from), formatOf(to), a), isNan(formatOf(from), a));
+      return withAnyNan(formatOf(to), floatConvert(formatOf(from), formatOf(to), a));
     case "uitofp":
     case "sitofp":
       return intToFloat(a, operator === "sitofp", formatOf(to));

@@ -8,6 +8,7 @@ import { constant, undefinedValue } from "../values/value.js";
 import { IrCode } from "./code.js";
 import { type AddressOf, type Cell, markResultCells, placeGlobals, pointerTo, resultGlobalsOf } from "./globals.js";
 import { irAccess } from "./memory-operations.js";
+import { numbersToFreezeAs } from "./uses.js";
 import { pinWorkgroupMemory } from "./workgroup-memory.js";
 
 export interface IrSetting {
@@ -64,6 +65,8 @@ export function irExecutable(program: Program, cells: readonly Cell[], setting: 
     uninitialised: undefinedValue,
     observed,
     racesCount: true,
+    racesGiveUndef: program.language === "ir",
+    frozenValues: () => numbersToFreezeAs(module),
     placement: placementOf(program),
   };
 }

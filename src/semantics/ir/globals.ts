@@ -26,12 +26,14 @@ export type AddressOf = (name: string) => number | undefined;
 
 const mostCells = 1 << 14;
 
-/** Constants that only the module sees, thread-locals and the library's own pointers are no part of an outcome. */
-const isObserved = ({ name, constant, internal, threadLocal, initial, type }: GlobalVariable): boolean =>
+const streams = /^(__)?std(in|out|err)p?$/;
+
+/** Constants that only the module sees, thread-locals and the C library's streams are no part of an outcome. */
+const isObserved = ({ name, constant, internal, threadLocal, initial }: GlobalVariable): boolean =>
   !(constant && internal) &&
   !threadLocal &&
   !name.startsWith("llvm.") &&
-  (initial !== undefined || type.kind !== "pointer");
+  (initial !== undefined || !streams.test(name));
 
 export function cellsOf(program: Program, layout: DataLayout): Cell[] {
   const cells: Cell[] = [];
@@ -154,6 +156,8 @@ function initialise(bytes: Uint8Array, offset: number, value: Operand, environme
 
 /** The globals that only one function accesses by name, and never atomically: most likely its results. */
 export function resultGlobalsOf(module: Module): Set<string> {
+  // A thread reports its result cells as it exits, and the end of the process does not wait for that.
+  if (module.functions.some(({ name }) => /^(main|_?exit|_Exit)$/.test(name))) return new Set();
   const users = new Map<string, string | undefined>();
   for (const { name, blocks } of module.functions) {
     for (const { instructions } of blocks) {

@@ -1,9 +1,9 @@
 import { listWithOr, notModelled } from "../../syntax/diagnostic.js";
 import { unknownName } from "../../syntax/unknown-name.js";
 import { commitOrder } from "../machines/commit-order/machine.js";
-import type { CommitOrderModel } from "../machines/commit-order/model.js";
 import type { MemorySystem } from "../program/machine.js";
 import { irAxioms, type Variant } from "./axioms.js";
+import { irGraphRules } from "./graph-rules.js";
 
 export const irModels = ["llvm", "rc11", "c11", "sc"] as const;
 export type IrModel = (typeof irModels)[number];
@@ -29,18 +29,19 @@ export const variantOf = (model: IrModel, language: "ir" | "c"): Variant => ({
 
 export const allowsLoadBuffering = (model: IrModel): boolean => model === "llvm" || model === "c11";
 
+/** A litmus test keeps the syntactic dependencies of herd7. */
 export function irMemorySystem(
   model: IrModel,
   language: "ir" | "c",
-  guesses?: CommitOrderModel["guesses"],
+  dependencies: "semantic" | "syntactic" = "semantic",
 ): MemorySystem {
   const variant = variantOf(model, language);
   return commitOrder({
     name: model,
     mergesUpdates: true,
     commitsInProgramOrder: !allowsLoadBuffering(model),
-    writesPassAddresses: allowsLoadBuffering(model),
+    hasSemanticDependencies: allowsLoadBuffering(model) && dependencies === "semantic",
+    graphRules: irGraphRules(variant, allowsLoadBuffering(model)),
     axioms: (context) => irAxioms(context, variant),
-    guesses,
   });
 }

@@ -3,9 +3,8 @@ import { notModelled } from "../../syntax/diagnostic.js";
 import type { AxiomContext, Node, Races } from "../machines/commit-order/model.js";
 import { Annotation, has, isAccess, isWrite, overlap } from "../program/event.js";
 import { contains, placeName } from "../program/fragments.js";
-import { heapSize, Plan, threadAt, threadBase } from "../program/image.js";
+import { type Extent, isOnHeap } from "../program/image.js";
 import type { Fault } from "../program/machine.js";
-import { isThreadLibraryCell } from "../runtime/threads.js";
 import { areInclusive } from "./scopes.js";
 
 type HappensBefore = (a: Node, b: Node) => boolean;
@@ -54,7 +53,7 @@ export function raceFinder(
   return (hb) => {
     const faults = heapFaults?.(hb) ?? [];
     const between: Fault[] = [];
-    const racy = new Set<number>();
+    const racy = new Map<number, Extent[]>();
     for (const { a, b, areAtomic } of conflicts) {
       if (hb(a, b) || hb(b, a)) continue;
       const place = placeName(image, Math.max(a.event.address, b.event.address));
@@ -67,8 +66,8 @@ export function raceFinder(
       between.push(race);
       if (racesAreUndefined || areAtomic) faults.push(race);
       else {
-        if (writes(b)) racy.add(a.id);
-        if (writes(a)) racy.add(b.id);
+        if (writes(b)) racy.set(a.id, [...(racy.get(a.id) ?? []), b.event]);
+        if (writes(a)) racy.set(b.id, [...(racy.get(b.id) ?? []), a.event]);
       }
     }
     return { faults, between, racy };
@@ -76,8 +75,6 @@ export function raceFinder(
 }
 
 function heapChecker({ paths }: AxiomContext, members: readonly Node[]): ((hb: HappensBefore) => Fault[]) | undefined {
-  const isOnHeap = (address: number): boolean =>
-    address >= Plan.threads && address - threadBase(threadAt(address)) < heapSize && !isThreadLibraryCell(address);
   const uses = members.filter(({ event }) => isAccess(event) && isOnHeap(event.address));
   const frees = members.filter(({ event }) => event.kind === "free");
   if (uses.length === 0 && frees.length === 0) return undefined;

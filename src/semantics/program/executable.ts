@@ -46,12 +46,14 @@ export interface Executable {
   readonly initialRegister: (register: number) => Value;
   /** The memory whose final value is part of the outcome. */
   readonly observed: readonly Extent[];
-  /** herd7's rule for a litmus test: jump back to each label this often, then drop the run. No turn is idle. */
+  /** herd7's rule for a litmus test: jump back to each label this often, then drop the run. No iteration is dropped. */
   readonly litmus?: { readonly unroll: number; readonly countsCertainJumps: boolean };
-  /** Whether races and the lives of heap blocks are judged, as they are in the IR. */
+  /** Whether races are judged, and the life of a block by happens-before, as they are in the IR. */
   readonly racesCount?: boolean;
-  /** Where races do not count, a plain store may stand for an atomic one. This says where it is known not to. */
-  readonly isRaceFree?: (address: number) => boolean;
+  /** Whether a racy read gives `undef`. In C the race itself is undefined. */
+  readonly racesGiveUndef?: boolean;
+  /** The numbers that a `freeze` of `undef` is tried with. Without them it leaves the bits open. */
+  readonly frozenValues?: () => readonly bigint[];
   /** What a stack slot holds before it is written, if not garbage. */
   readonly uninitialised?: (width: number) => Value;
   readonly placement?: readonly Placement[];

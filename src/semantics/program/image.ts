@@ -30,6 +30,7 @@ export const threadPointer = (thread: number): number => threadBase(thread) + 0x
 /** The first stack pointer, with room above it for a caller's frame. */
 export const stackTop = (thread: number): number => threadBase(thread + 1) - 0x1000;
 export const heapSize = 0x10_0000;
+const threadLibrarySize = 0x1000;
 
 export const codeAddress = (instruction: number): number => Plan.code + instruction * Plan.instructionSize;
 export const instructionAt = (address: number): number => (address - Plan.code) / Plan.instructionSize;
@@ -103,6 +104,18 @@ export class Image {
     return undefined;
   }
 
+  /** Whether an access is to memory, where the program has this many threads and workgroups. */
+  holds({ address, size }: Extent, threads: number, workgroups: number): boolean {
+    if (this.options.open !== undefined) return address + size <= this.options.open;
+    if (address >= Plan.threads) return address + size <= threadBase(threads);
+    if (address >= Plan.workgroups) return address + size <= workgroupBase(workgroups);
+    return this.regionAt(address, size) !== undefined;
+  }
+
+  isConstant({ address, size }: Extent): boolean {
+    return address < Plan.workgroups && (this.regionAt(address, size)?.constant ?? false);
+  }
+
   /** Sets initial memory. */
   store(address: number, size: number, bits: bigint): void {
     const region = this.regionAt(address, size);
@@ -145,6 +158,19 @@ export class Image {
 
 /** The thread whose heap, thread-locals or stack hold an address. */
 export const threadAt = (address: number): number => Math.floor((address - Plan.threads) / Plan.threadSize);
+
+/** Whether an address lies in some thread's heap, past the cells that the thread library keeps at its start. */
+export function isOnHeap(address: number): boolean {
+  const offset = (address - Plan.threads) % Plan.threadSize;
+  return address >= Plan.threads && offset >= threadLibrarySize && offset < heapSize;
+}
+
+/** A thread's `pthread_t`. It is opaque, so it is a number that no program is likely to compute by chance. */
+export const threadId = (thread: number): number => threadBase(thread) + 0xb58;
+
+/** Where a thread's next block of the heap starts. The gap after each block makes an overrun show. */
+export const nextBlock = (thread: number, last: Extent | undefined): number =>
+  last ? alignUp(last.address + last.size + 16, 64) : threadBase(thread) + threadLibrarySize;
 
 /** A name for memory that no symbol covers. */
 export function anonymousPlace(address: number): string {

@@ -1,6 +1,9 @@
 /** The one interface through which the search, the replay and the stepper drive every memory system. */
+import type { OpenBits } from "../values/undefined.js";
 import type { Instruction } from "./event.js";
 import type { Executable } from "./executable.js";
+import type { GraphRules } from "./graph.js";
+import type { Extent } from "./image.js";
 import type { Path } from "./path.js";
 
 export type State = Int32Array;
@@ -64,15 +67,17 @@ export interface Fault {
   readonly instruction?: Instruction;
 }
 
-/** Which values of a finished run are `undef`. */
+/** Which bits of a finished run are left open. */
 export interface Undefinedness {
-  readonly read: (thread: number, event: number) => boolean;
-  readonly memory: (address: number, size: number) => boolean;
+  readonly read: (thread: number, event: number) => OpenBits | undefined;
+  readonly memory: (address: number, size: number) => OpenBits | undefined;
 }
 
 export interface Judgement {
   readonly faults: readonly Fault[];
   readonly undefinedness?: Undefinedness;
+  /** Why the run stands for others that no search tries. */
+  readonly doubt?: string;
 }
 
 /** Counts the states of one program's search, over all its choices of paths. */
@@ -82,6 +87,18 @@ export interface Budget {
 
 /** Gets each finished state, and the steps to it, which are valid only during the call. True stops the search. */
 export type Visitor = (state: State, steps: () => Step[]) => boolean;
+
+/**
+ * An execution, by each access's place in the coherence order of a fragment of memory: a write's own, counted from 1,
+ * or that of a read's source, where 0 is the initial value. It is -1 where the bytes of the fragment disagree.
+ */
+export type Coherence = (thread: number, event: number, fragment: Extent) => number;
+
+/** A run that has ended. */
+export interface Realisation {
+  readonly state: State;
+  readonly steps: Step[];
+}
 
 /** A memory system, running one path for each thread. */
 export interface Machine {
@@ -96,6 +113,8 @@ export interface Machine {
    * memory, and the memory that a waiting path reads. It gives up when the budget falls below zero.
    */
   search(budget: Budget, visit: Visitor): void;
+  /** A run with just this execution, or nothing where the model or a guard forbids it. */
+  realise?(execution: Coherence): Realisation | undefined;
 
   /** The result of a read that is done. After `search`, only those of `observedReads` are kept. */
   resultOf(state: State, thread: number, event: number): bigint;
@@ -116,8 +135,10 @@ export interface Machine {
 
 export interface MemorySystem {
   readonly name: string;
-  /** Whether a write can take effect before the address of an earlier access is known. */
-  readonly writesPassAddresses?: boolean;
+  /** Given where its machines can `realise` an execution, so that the search over execution graphs can use it. */
+  readonly graphRules?: GraphRules;
+  /** Whether only real dependencies order a write, as in the IR. Its machines know only the syntactic ones. */
+  readonly hasSemanticDependencies?: boolean;
   /** Whether its machines have `staysStale`, so that a wait need not be on the last write. */
   readonly hasStaleReads?: boolean;
   readonly machine: (paths: readonly Path[], executable: Executable) => Machine;

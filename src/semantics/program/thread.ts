@@ -9,6 +9,7 @@
 import type { Value } from "../values/value.js";
 import type { Barrier } from "./event.js";
 import type { Executable } from "./executable.js";
+import type { Extent } from "./image.js";
 
 export interface Reservation {
   readonly address: Value;
@@ -37,10 +38,12 @@ export interface Thread {
   call(instruction: number): void;
   /** Leaves a function for an instruction of its caller. */
   returnTo(instruction: number): void;
-  /** Ends the thread, with the value that `pthread_join` receives. */
+  /** Returns from the thread's function, with the value that `pthread_join` receives. From `main`, it ends the process. */
   exit(result?: Value): never;
   /** The same, but it returns: V8 never optimises a function that always throws. The instruction may do nothing more. */
   finish(result?: Value): void;
+  /** `pthread_exit` or `exit`, from any depth. */
+  terminate(what: "thread" | "process", result?: Value): never;
 
   /** Whether a one-bit value is 1. Later accesses get a control dependency on it. */
   branch(condition: Value): boolean;
@@ -60,6 +63,8 @@ export interface Thread {
   failsSpuriously(): boolean;
   /** The number that a value has in this run, with no dependency. */
   resolve(value: Value): bigint;
+  /** LLVM's `freeze`: the value, with its undefined bits fixed. */
+  freeze(value: Value): Value;
 
   /** One single-copy atomic access. Sizes are in bytes, and values are in the machine's byte order. */
   read(address: Value, size: number, annotations?: number, detail?: unknown): Value;
@@ -88,6 +93,11 @@ export interface Thread {
   block(): never;
   /** Starts a thread at a function's first instruction, and gives its index. */
   spawn(entry: number, argument: bigint): number;
+  /**
+   * The IR's `alloca`: these bytes of the stack are a new object, uninitialised, until the running function returns.
+   * It `isAddressed` if its address is used for more than loading and storing it.
+   */
+  declareLocal(local: Extent, isAddressed: boolean): void;
   /** The address of a new block of the heap. */
   allocate(size: number): number;
   free(address: Value): void;

@@ -1,5 +1,11 @@
-/** A quick test that spares building a machine for paths that cannot run together: one expects a value that none writes. */
-import { type Event, isWrite, overlap } from "../program/event.js";
+/**
+ * No machine is built for a choice of paths in which a guard expects a value that none of them writes.
+ *
+ * Argument. A read returns what another thread writes, or else its own thread's last earlier write, or the initial
+ * value. A write of another size, or of a value that is not constant, is taken to meet any guard. A waiting path
+ * matters only if it reads the last write, which is the last that some thread makes.
+ */
+import { Annotation, type Event, has, isWrite, overlap } from "../program/event.js";
 import type { Executable } from "../program/executable.js";
 import { derivedFrom, type Path } from "../program/path.js";
 import { evaluate, type Value } from "../values/value.js";
@@ -29,7 +35,7 @@ function summaryOf(path: Path): Summary {
     if (reads.length !== 1) continue;
     const read = events[reads[0]];
     const known = expectations.find((expectation) => expectation.read === read);
-    const isLast = ending.kind === "wait" && read.index >= ending.from;
+    const isLast = ending.kind === "wait" && read.index >= ending.from && !has(read, Annotation.unordered);
     if (known) known.conditions.push(condition);
     else
       expectations.push({
@@ -69,7 +75,7 @@ function mayBeMet(expectation: Expectation, thread: number, all: readonly Summar
   return own ? mayGive(own) : accepts(expectation, image.load(read.address, read.size));
 }
 
-export function mayAgree(paths: readonly Path[], executable: Executable): boolean {
+export function isFeasible(paths: readonly Path[], executable: Executable): boolean {
   if (paths.every(({ guards }) => guards.length === 0)) return true;
   const all = paths.map((path) => derivedFrom(path, summaryOf, summaryOf));
   return all.every(({ expectations }, thread) =>

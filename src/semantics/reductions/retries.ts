@@ -1,6 +1,11 @@
 /**
- * A compare-and-swap loop opens with a load, and a failed turn only replaces that load's result with a newer one. The
- * load could have read the newer value itself, so a run with the failed turn has the outcome of a shorter run.
+ * A compare-and-swap loop opens with a load, and a failed iteration only replaces that load's result with a newer one.
+ * Such an iteration is dropped.
+ *
+ * Argument. Take a run with the iteration, remove it, and let each opening read take the source of its repeat. The
+ * thread is at the loop's head in the state that the iteration left, since nothing but the changed slots knows of the
+ * opening reads. Each has no stronger annotation than its repeat, and no write lies between them, so the shorter run
+ * has only orderings that the longer one has.
  */
 import { type Event, isRead, isWrite } from "../program/event.js";
 import type { Executable } from "../program/executable.js";
@@ -8,12 +13,11 @@ import { contains, shiftOf } from "../program/fragments.js";
 import type { Change } from "../symbolic/local-state.js";
 import { extract, substituted } from "../values/integer.js";
 import { bitOf, indicesIn, same } from "../values/value.js";
-import type { Progress } from "./spins.js";
 
-/** The reads just before the loop's head that the turn did nothing but repeat, or none. */
+/** The reads just before the loop's head that the iteration did nothing but repeat, or none. */
 export function openingReads(
   events: readonly Event[],
-  head: Progress,
+  head: { readonly events: number; readonly decisive: bigint },
   changes: readonly Change[],
   executable: Executable,
 ): bigint {

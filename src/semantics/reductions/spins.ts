@@ -1,157 +1,174 @@
 /**
- * Judges the turns of loops. A turn is idle if it writes nothing, or only writes back what it read, and leaves the
- * live slots as they were. Removing such a turn from a run only removes constraints, so no run needs to go past one.
+ * An iteration is effect-free if it writes nothing, or only what was there, and leaves the thread's live state as it
+ * was. A thread is not followed past one, so a spin needs no bound.
+ *
+ * Argument. Remove the iteration from a run, and let whoever read one of its writes read the write before that. The
+ * thread goes on from the same state, and only orderings are lost, so the rest of the run is still allowed.
+ *
+ * The iteration's own accesses go with it, and one of them may race or touch freed memory. Any one such fault needs at
+ * most one effect-free iteration of a loop, since the others can be removed. So the first with an access that
+ * `mayFault` is kept.
  */
-import { Annotation, type Event, has, isAccess, isWrite, overlap } from "../program/event.js";
-import type { Executable } from "../program/executable.js";
-import type { Knowledge } from "../symbolic/assumptions.js";
-import { type Change, reservationSlot, type Slots } from "../symbolic/local-state.js";
+import { type Event, isAccess, overlap } from "../program/event.js";
+import type { RunContext } from "../symbolic/context.js";
+import type { Change, LocalState } from "../symbolic/local-state.js";
 import { and, eq } from "../values/integer.js";
-import { constant, forgotten, same, type Value } from "../values/value.js";
+import { constant, indicesIn, same, type Value } from "../values/value.js";
+import { forgetCounters, isForgotten } from "./counters.js";
+import { storeRepeatedBy } from "./repeated-stores.js";
 import { openingReads } from "./retries.js";
 
 /** How far a thread had got, by counts that only grow. */
 export interface Progress {
   readonly events: number;
-  /** Forks on shared memory, and spurious failures. */
+  /** Forks on shared memory, guesses and spurious failures. */
   readonly forks: number;
+  readonly guesses: number;
   readonly spuriousFailures: number;
-  /** Threads started, and blocks taken from the heap. */
+  /** Threads started, and blocks taken from the heap or freed. */
   readonly effects: number;
   /** The reads that a guard, a branch or an address has depended on. */
   readonly decisive: bigint;
 }
 
+/** An arrival at a loop's head. */
 interface Visit {
   readonly head: number;
   readonly depth: number;
   readonly time: number;
   readonly progress: Progress;
-  /** Turns before this visit whose course shared memory decided. */
-  readonly steeredTurns: number;
+  /** The iterations so far whose course shared memory decided. */
+  readonly steered: number;
+  readonly hasKeptOne: boolean;
+  /** The iterations so far that have repeated a store. */
+  readonly repeats: number;
 }
 
-export interface Turn {
-  /** One bit: whether it was idle. */
-  readonly idle: Value;
-  /** One bit: whether it only read again what the loop was entered with, so that a run with one turn less does the same. */
-  readonly redundant: Value;
+export interface Iteration {
+  /** One bit. */
+  readonly isEffectFree: Value;
+  /** One bit: whether it only read again what the loop was entered with. */
+  readonly isRetry: Value;
   readonly firstEvent: number;
-  readonly failedSpuriously: boolean;
-  /** Its number among the loop's steered turns, or 0 where its course was certain. */
+  /** Whether repeating it for ever is no hang: it failed spuriously, or it is a delay. */
+  readonly isPassing: boolean;
+  /** Its number among the loop's steered iterations, or 0 where its course was certain. */
   readonly steered: number;
+}
+
+/** What the judge of a thread's loops needs to know of it. */
+export interface LoopingThread {
+  readonly index: number;
+  readonly context: RunContext;
+  readonly state: LocalState;
+  readonly events: readonly Event[];
+  /** What the write of each update or exclusive pair overwrote. */
+  readonly overwritten: readonly (Value | undefined)[];
 }
 
 const no = constant(1, 0);
 const yes = constant(1, 1);
 
-export class Turns {
-  private readonly visits: Visit[] = [];
-
+export class Loops {
   constructor(
-    private readonly thread: number,
-    private readonly slots: Slots,
-    private readonly knowledge: Knowledge,
-    private readonly events: readonly Event[],
-    /** What the write of each update or exclusive pair overwrote. */
-    private readonly overwritten: readonly (Value | undefined)[],
-    private readonly executable: Executable,
+    private readonly thread: LoopingThread,
+    private readonly visits: Visit[] = [],
   ) {}
+
+  copyFor(thread: LoopingThread): Loops {
+    return new Loops(thread, this.visits.slice());
+  }
 
   leaveFrame(depth: number): void {
     while (this.visits.length > 0 && this.visits[this.visits.length - 1].depth > depth) this.visits.pop();
   }
 
-  /** The turn that ends by this arrival at a loop's head, if it is not the first. */
-  arriveAt(head: number, depth: number, progress: Progress): Turn | undefined {
-    const position = this.visits.findLastIndex((visit) => visit.head === head && visit.depth === depth);
-    const last = position < 0 ? undefined : this.visits[position];
+  /** The iteration that ends by this arrival at a loop's head, if it is not the first. */
+  arriveAt(head: number, depth: number, progress: Progress): Iteration | undefined {
+    const { visits } = this;
+    const { state, context } = this.thread;
+    const position = visits.findLastIndex((visit) => visit.head === head && visit.depth === depth);
+    const last = position < 0 ? undefined : visits[position];
     const isSteered = last !== undefined && progress.forks > last.progress.forks;
-    const steeredTurns = (last?.steeredTurns ?? 0) + (isSteered ? 1 : 0);
-    const judged = last && this.judge(last, progress, steeredTurns);
-    const turn = judged && {
-      idle: judged.idle,
-      redundant: judged.redundant,
-      firstEvent: last.progress.events,
-      failedSpuriously: progress.spuriousFailures > last.progress.spuriousFailures,
-      steered: isSteered ? steeredTurns : 0,
-    };
-    // Inner loops start afresh in each turn of an outer one.
-    if (last) this.visits.length = position;
-    this.visits.push({ head, depth, progress, steeredTurns, time: this.slots.arriveAt(this.knowledge.loopAt(head)) });
-    return turn;
+    const steered = (last?.steered ?? 0) + (isSteered ? 1 : 0);
+    const repeats: Event[] = [];
+    const iteration = last && this.judge(last, progress, isSteered ? steered : 0, repeats);
+    // Inner loops start afresh in each iteration of an outer one.
+    if (last) visits.length = position;
+    const time = state.arriveAt(context.assumptions.loopAt(head));
+    visits.push({
+      head,
+      depth,
+      time,
+      progress,
+      steered,
+      hasKeptOne: last?.hasKeptOne ?? false,
+      repeats: (last?.repeats ?? 0) + Math.min(repeats.length, 1),
+    });
+    return iteration;
   }
 
-  private judge(last: Visit, now: Progress, steeredTurns: number): Pick<Turn, "idle" | "redundant"> {
-    const hasEffects = now.effects !== last.progress.effects;
-    const keepsMemory = hasEffects ? no : this.keepsMemory(last.progress.events, steeredTurns);
-    if (keepsMemory.bits === 0n) return { idle: no, redundant: no };
-    const facts = this.knowledge.loopAt(last.head);
-    const changes = this.slots
-      .changesSince(last.time, facts)
-      .filter(
-        ({ before, after }) => !same(before, after) && (before.counter === undefined || after.counter === undefined),
-      );
-    let idle = keepsMemory;
+  /** Whether the iteration that has just ended is the one that is kept, although it could be dropped. */
+  keeps({ firstEvent }: Iteration): boolean {
+    const { visits } = this;
+    const { index, context, events } = this.thread;
+    const visit = visits[visits.length - 1];
+    if (visit.hasKeptOne) return false;
+    for (let i = firstEvent; i < events.length; i++) {
+      if (!isAccess(events[i]) || !context.mayFault(index, events[i])) continue;
+      visits[visits.length - 1] = { ...visit, hasKeptOne: true };
+      return true;
+    }
+    return false;
+  }
+
+  private judge(last: Visit, now: Progress, steered: number, repeats: Event[]): Iteration {
+    const { state, context, events } = this.thread;
+    const { assumptions, executable, reductions } = context;
+    const before = last.progress;
+    const firstEvent = before.events;
+    let isPassing = now.spuriousFailures > before.spuriousFailures;
+    const keepsMemory = now.effects === before.effects ? this.keepsMemory(last, repeats) : no;
+    if (keepsMemory.bits === 0n) return { isEffectFree: no, isRetry: no, firstEvent, isPassing, steered };
+    const liveness = assumptions.loopAt(last.head);
+    const written = state.changesSince(last.time, liveness);
+    const changed = written.filter((change) => !same(change.before, change.after));
+    const changes = changed.filter((change) => !isForgotten(change));
+    isPassing ||= now.events === firstEvent && now.guesses > before.guesses && changes.length < changed.length;
+    let isEffectFree = reductions.spins && written.every((change) => this.keepsOrder(change)) ? keepsMemory : no;
     for (const { before, after } of changes) {
       const isComparable = before.width === after.width && before.counter === undefined && after.counter === undefined;
-      idle = isComparable ? and(idle, eq(before, after)) : no;
+      isEffectFree = isComparable ? and(isEffectFree, eq(before, after)) : no;
     }
-    const opening = openingReads(this.events, last.progress, changes, this.executable);
-    const isRedundant = opening !== 0n && !this.slots.stillHolds(opening, last.time, facts);
-    if (steeredTurns >= 2) this.forgetCounters(last.head, changes);
-    return { idle, redundant: isRedundant ? keepsMemory : no };
+    const opening = reductions.retries ? openingReads(events, before, changes, executable) : 0n;
+    const isRetry = opening !== 0n && !state.stillHolds(opening, last.time, liveness) ? keepsMemory : no;
+    if (reductions.counters) forgetCounters(last.head, changed, steered, state, assumptions);
+    return { isEffectFree, isRetry, firstEvent, isPassing, steered };
   }
 
-  /** One bit: whether each write of the turn stores what was there. */
-  private keepsMemory(firstEvent: number, steeredTurns: number): Value {
-    const { events } = this;
+  /** On a target, a slot that loses a dependency frees later accesses, unless it depends on a newer read of the same bytes. */
+  private keepsOrder({ before, after }: Change): boolean {
+    const { context, events } = this.thread;
+    if (!before.depends || context.executable.racesCount) return true;
+    const kept = indicesIn(after.dependencies | after.pick);
+    return indicesIn(before.dependencies | before.pick).every((lost) =>
+      kept.some((access) => overlap(events[lost], events[access])),
+    );
+  }
+
+  /** One bit: whether each write of the iteration stores what was there. `repeats` gets the stores that it repeats. */
+  private keepsMemory(last: Visit, repeats: Event[]): Value {
+    const { index, context, events, overwritten } = this.thread;
     let keeps = yes;
-    for (const event of events.slice(firstEvent)) {
-      // A non-atomic access in the first turn may be the program's only race.
-      if (this.executable.racesCount && steeredTurns === 1 && isAccess(event) && !has(event, Annotation.atomic))
-        return no;
-      if (event.kind === "free") return no;
+    for (let i = last.progress.events; i < events.length; i++) {
+      const event = events[i];
       if (event.kind !== "write") continue;
-      const old = this.overwritten[event.index] ?? (steeredTurns >= 2 ? this.repeated(event) : undefined);
-      if (!old) return no;
-      keeps = and(keeps, eq(event.value, old));
+      const repeated = context.reductions["repeated-stores"] ? storeRepeatedBy(event, events) : undefined;
+      const old = overwritten[i] ?? repeated?.value;
+      keeps = old ? and(keeps, eq(event.value, old)) : no;
+      if (keeps.bits === 0n) return no;
+      if (repeated) repeats.push(event);
     }
-    return keeps;
-  }
-
-  /** The value of the thread's last write to the same place, if no other thread's write can come between the two. */
-  private repeated(write: Event): Value | undefined {
-    const last = this.events.findLast((other) => other.index < write.index && isWrite(other) && overlap(other, write));
-    if (last?.address !== write.address || last.size !== write.size) return undefined;
-    const isPlain = write.annotations === Annotation.plain;
-    if (isPlain && this.isRaceFree(write)) return last.value;
-    const ordersNoMore = isPlain || (last.instruction === write.instruction && last.annotations === write.annotations);
-    return ordersNoMore && this.knowledge.isOnlyWriter(this.thread, write) ? last.value : undefined;
-  }
-
-  /** Where races count, a write between two plain ones is a race, which the first turn shows. */
-  private isRaceFree({ address, size }: Event): boolean {
-    if (!this.executable.racesCount) return this.executable.isRaceFree?.(address) ?? false;
-    for (let byte = address; byte < address + size; byte++) this.knowledge.repeatedBytes.add(byte);
-    return true;
-  }
-
-  /**
-   * A constant that still changes while a thread only waits is taken for a back-off counter. Its value is forgotten,
-   * and a branch on it goes both ways. The exploration takes this back if the guess shows in any outcome.
-   */
-  private forgetCounters(head: number, changes: readonly Change[]): void {
-    for (const { slot, before, after } of changes) {
-      if (
-        slot === reservationSlot ||
-        after.bits === undefined ||
-        before.bits === undefined ||
-        before.bits === after.bits
-      )
-        continue;
-      const counter = `${head}:${slot}`;
-      if (!this.knowledge.exact.has(counter)) this.slots.replace(slot, forgotten(after.width, counter));
-    }
+    return repeats.every((write) => context.repeatsToKeep(index, write) <= last.repeats) ? keeps : no;
   }
 }

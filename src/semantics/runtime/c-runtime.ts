@@ -77,6 +77,11 @@ const failedAssertion: Routine = {
   parameters: ["word"],
   run: (thread, [text]) => thread.trap(`the assertion ${stringAt(thread, text)} fails`, "assertion"),
 };
+const exit: Routine = {
+  parameters: ["i32"],
+  run: (thread, [status]) =>
+    thread.resolve(status) === 0n ? thread.terminate("process") : thread.trap("it exits with a failure", "assertion"),
+};
 const free: Routine = {
   parameters: ["word"],
   run: (thread, [block]) => {
@@ -150,12 +155,7 @@ export const runtimeRoutines: Readonly<Record<string, Routine>> = {
   abort: aborts("it calls abort"),
   __stack_chk_fail: aborts("the stack protector fails"),
   __stack_chk_fail_local: aborts("the stack protector fails"),
-  exit: {
-    parameters: ["i32"],
-    run: (thread, [status]) => {
-      if (thread.resolve(status) !== 0n) thread.trap("it exits with a failure", "assertion");
-      if (thread.index !== 0) throw notModelled("exit from a thread other than the first");
-      return thread.exit();
-    },
-  },
+  exit,
+  _exit: exit,
+  _Exit: exit,
 };

@@ -5,21 +5,13 @@ import type { Routine } from "./routine.js";
 import { stringRoutines } from "./strings.js";
 import { threadRoutines } from "./threads.js";
 
-const found = new Map<string, Routine>();
-
 /** Rust's ways to panic, in either of its manglings. A panic is a failed assertion. */
 const rustPanic = /^_(?:ZN|R).*(?:4core|3std|5alloc).*(?:9panicking|panic_|_fail|handle_alloc_error|handle_error)/;
 const panic: Routine = { parameters: [], run: (thread) => thread.trap("it panics", "assertion") };
 
-function search(name: string): Routine | undefined {
+/** The model of a function that a program calls but does not define. A caller refuses any other by name. */
+export function findRoutine(name: string): Routine | undefined {
   const plain = /^_R.*?\d+_?(__rust_\w+)$/.exec(name)?.[1] ?? name;
   const table = [threadRoutines, runtimeRoutines, stringRoutines].find((routines) => Object.hasOwn(routines, plain));
   return table?.[plain] ?? atomicHelper(name) ?? arithmeticHelper(name) ?? (rustPanic.test(name) ? panic : undefined);
-}
-
-/** The model of a function that a program calls but does not define. A caller refuses any other by name. */
-export function findRoutine(name: string): Routine | undefined {
-  const routine = found.get(name) ?? search(name);
-  if (routine) found.set(name, routine);
-  return routine;
 }

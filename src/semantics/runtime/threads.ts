@@ -1,21 +1,18 @@
 /**
  * POSIX and C11 threads and locks, made of atomics so that they synchronise on every machine. A thread starts when its
- * creator has set one cell, and sets another as it exits. A `pthread_t` is the thread's index.
+ * creator has set one cell, and sets another as it exits.
  */
 import { notModelled } from "../../syntax/diagnostic.js";
 import type { Executable, ThreadStart } from "../program/executable.js";
-import { instructionAt, threadAt, threadBase } from "../program/image.js";
+import { instructionAt, Plan, threadAt, threadBase, threadId } from "../program/image.js";
 import type { Thread } from "../program/thread.js";
 import { eq, isZero, not, resize, trunc, zext } from "../values/integer.js";
 import { constant, type Value } from "../values/value.js";
 import { atomicCompareExchange, atomicLoad, atomicStore } from "./atomics.js";
 import type { Routine, Scalar } from "./routine.js";
 
-const cells = { started: 0, exited: 16, result: 32 } as const;
 /** The start of each thread's heap holds its cells. */
-export const threadLibrarySize = 0x1000;
-export const isThreadLibraryCell = (address: number): boolean =>
-  address - threadBase(threadAt(address)) < threadLibrarySize;
+const cells = { started: 0, exited: 16, result: 32 } as const;
 
 const word = (thread: Thread, value: number | bigint): Value => constant(thread.executable.platform.pointerBits, value);
 const cellOf = (thread: Thread, owner: number, cell: keyof typeof cells): Value =>
@@ -25,6 +22,10 @@ const isSet = (thread: Thread, address: Value): Value =>
   not(isZero(atomicLoad(thread, { address, order: "acquire" }, 4)));
 const set = (thread: Thread, address: Value): void =>
   atomicStore(thread, { address, order: "release" }, constant(32, 1));
+
+/** The thread that a write to this address starts, if it does. */
+export const threadStartedBy = (address: number): number | undefined =>
+  address >= Plan.threads && address === threadBase(threadAt(address)) + cells.started ? threadAt(address) : undefined;
 
 export function spawnedThread(executable: Executable, index: number, entry: number, argument: bigint): ThreadStart {
   const name = [...executable.labels].find(([label, at]) => at === entry && executable.image.symbols.has(label))?.[0];
@@ -41,8 +42,8 @@ export function spawnedThread(executable: Executable, index: number, entry: numb
 
 export function announceExit(thread: Thread, result: Value | undefined): void {
   const { pointerBits } = thread.executable.platform;
-  const isExact = result !== undefined && result.counter === undefined && result.bits !== 0n;
-  if (isExact) thread.write(cellOf(thread, thread.index, "result"), resize(result, pointerBits));
+  if (result && (result.bits !== 0n || result.depends))
+    thread.write(cellOf(thread, thread.index, "result"), resize(result, pointerBits));
   set(thread, cellOf(thread, thread.index, "exited"));
 }
 
@@ -68,7 +69,7 @@ function create(thread: Thread, handle: Value, start: Value, argument: Value): V
   const address = Number(thread.resolve(start));
   const { entryAt = instructionAt } = thread.executable.platform;
   const child = thread.spawn(entryAt(address), thread.resolve(argument));
-  thread.write(handle, word(thread, child));
+  thread.write(handle, word(thread, threadId(child)));
   set(thread, cellOf(thread, child, "started"));
   return success;
 }
@@ -78,7 +79,9 @@ const join = (bits?: number): Routine => ({
   parameters: ["word", "word"],
   result: "i32",
   run: (thread, [handle, resultAt]) => {
-    const child = Number(thread.resolve(handle));
+    const id = Number(thread.resolve(handle));
+    const child = threadAt(id);
+    if (child < 0 || id !== threadId(child)) thread.fault("it joins something that is no thread");
     if (!thread.branch(isSet(thread, cellOf(thread, child, "exited")))) thread.block();
     if (thread.resolve(resultAt) !== 0n)
       thread.write(
@@ -89,7 +92,7 @@ const join = (bits?: number): Routine => ({
   },
 });
 
-const self: Routine = { parameters: [], result: "word", run: (thread) => word(thread, thread.index) };
+const self: Routine = { parameters: [], result: "word", run: (thread) => word(thread, threadId(thread.index)) };
 const equal: Routine = { parameters: ["word", "word"], result: "i32", run: (_, [a, b]) => zext(eq(a, b), 32) };
 
 /** A kind of zero is the plain lock, which a thread cannot take twice. */
@@ -131,7 +134,7 @@ export const threadRoutines: Readonly<Record<string, Routine>> = {
     run: (thread, [handle, , start, argument]) => create(thread, handle, start, argument),
   },
   pthread_join: join(),
-  pthread_exit: { parameters: ["word"], run: (thread, [result]) => thread.exit(result) },
+  pthread_exit: { parameters: ["word"], run: (thread, [result]) => thread.terminate("thread", result) },
   pthread_self: self,
   pthread_equal: equal,
   pthread_detach: doesNothing("word"),
@@ -155,7 +158,7 @@ export const threadRoutines: Readonly<Record<string, Routine>> = {
     run: (thread, [handle, start, argument]) => create(thread, handle, start, argument),
   },
   thrd_join: join(32),
-  thrd_exit: { parameters: ["i32"], run: (thread, [result]) => thread.exit(result) },
+  thrd_exit: { parameters: ["i32"], run: (thread, [result]) => thread.terminate("thread", result) },
   thrd_current: self,
   thrd_equal: equal,
   thrd_detach: doesNothing("word"),

@@ -48,6 +48,14 @@ export class ByteMap<Item> {
     }
   }
 
+  copy(): ByteMap<Item> {
+    const copy = new ByteMap<Item>();
+    if (!this.chunks) return copy;
+    copy.chunks = new Map();
+    for (const [number, chunk] of this.chunks) copy.chunks.set(number, chunk.slice());
+    return copy;
+  }
+
   some(test: (address: number, item: Item) => boolean): boolean {
     for (const [number, chunk] of this.chunks ?? []) {
       if (chunk.some((item, i) => item !== undefined && test(number * chunk.length + i, item))) return true;

@@ -1,4 +1,13 @@
-/** The answers that a thread got to its questions, in order. Running it again with them gives the same path. */
+/** Who answers a thread's questions. Running it again with the same answers gives the same path. */
+export interface Decisions {
+  /** One of `count`, or nothing, which ends the path at a frontier. */
+  choose(count: number): number | undefined;
+  /** Where the reads' results are given, that of each. Forks then follow from them. A read with none is a frontier. */
+  readonly results: readonly (bigint | undefined)[] | undefined;
+  /** The value of the probe with which a frontier was opened, or nothing where it is still closed. */
+  passFrontier(): bigint | undefined;
+}
+
 export interface Decision {
   answer: number;
   readonly count: number;
@@ -6,7 +15,9 @@ export interface Decision {
   readonly resolved?: bigint;
 }
 
-export class Trail {
+/** Enumerates the paths of a thread that start with the given decisions. */
+export class DecisionPrefix implements Decisions {
+  readonly results = undefined;
   private position = 0;
   private readonly decisions: Decision[];
   private readonly fixed: number;
@@ -16,19 +27,14 @@ export class Trail {
     this.fixed = prefix.length;
   }
 
-  /** The recorded answer, or the first of `count` where the question is new. */
+  /** The recorded answer, or the first where the question is new. */
   choose(count: number): number {
     if (this.position === this.decisions.length) this.decisions.push({ answer: 0, count });
     return this.decisions[this.position++].answer;
   }
 
-  /** The decision that opened a frontier, or nothing where it is still closed. */
-  passFrontier(): Decision | undefined {
-    return this.position < this.decisions.length ? this.decisions[this.position++] : undefined;
-  }
-
-  get length(): number {
-    return this.position;
+  passFrontier(): bigint | undefined {
+    return this.position < this.decisions.length ? this.decisions[this.position++].resolved : undefined;
   }
 
   snapshot(): Decision[] {

@@ -2,9 +2,9 @@
 import type { Executable } from "../program/executable.js";
 import { type Extent, heapSize, Plan, threadAt, threadBase } from "../program/image.js";
 import type { Deferred } from "../program/thread.js";
+import { Journal, type LoopLiveness } from "../reductions/dead-state.js";
 import { concat, extract } from "../values/integer.js";
 import { constant, garbage, type Value } from "../values/value.js";
-import { type LoopFacts, startAgain } from "./assumptions.js";
 import { ByteMap } from "./byte-map.js";
 
 /** One store to local memory. Each of its bytes points to it until the byte is overwritten. */
@@ -31,42 +31,14 @@ export interface Change {
 /** Enough for every CPU. Copying this is quicker than growing a list. */
 const unset = Array.from({ length: 80 }, () => undefined);
 
-/** Each slot written from the first loop head on, and what it held. A time is a number of entries. */
-class Journal {
-  readonly slots: number[] = [];
-  readonly held: Held[] = [];
-  readonly heads: { readonly facts: LoopFacts; time: number }[] = [];
-  private readonly registerTimes: (number | undefined)[] = unset.slice();
-  private readonly byteTimes = new ByteMap<number>();
+export class LocalState {
+  private journal: Journal<Held> | undefined = undefined;
 
-  writtenAt(slot: number): number {
-    return (slot < 0 ? this.registerTimes[~slot] : this.byteTimes.get(slot)) ?? 0;
-  }
-
-  noteWrite(slot: number, held: Held): void {
-    const time = this.slots.push(slot);
-    this.held.push(held);
-    if (slot < 0) this.registerTimes[~slot] = time;
-    else this.byteTimes.set(slot, time);
-  }
-
-  noteRead(slot: number): void {
-    const written = this.writtenAt(slot);
-    for (let i = 0; i < this.heads.length; i++) {
-      const { facts, time } = this.heads[i];
-      if (written > time || facts.live.has(slot)) continue;
-      facts.live.add(slot);
-      if (facts.ignored.has(slot)) throw startAgain;
-    }
-  }
-}
-
-export class Slots {
-  private readonly registers: (Value | Deferred | undefined)[] = unset.slice();
-  private readonly bytes = new ByteMap<Stored>();
-  private journal: Journal | undefined = undefined;
-
-  constructor(private readonly executable: Executable) {}
+  constructor(
+    private readonly executable: Executable,
+    private readonly registers: (Value | Deferred | undefined)[] = unset.slice(),
+    private readonly bytes = new ByteMap<Stored | undefined>(),
+  ) {}
 
   get(register: number): Value {
     const slot = slotOf(register);
@@ -118,23 +90,34 @@ export class Slots {
     return false;
   }
 
-  /** Marks the arrival at a loop's head, and gives the time for `changesSince`. */
-  arriveAt(facts: LoopFacts): number {
-    this.journal ??= new Journal();
-    const { slots, heads } = this.journal;
-    const head = heads.find((known) => known.facts === facts);
-    if (head) head.time = slots.length;
-    else heads.push({ facts, time: slots.length });
-    return slots.length;
+  /** Makes bytes uninitialised. */
+  clear({ address, size }: Extent): void {
+    const { bytes, journal } = this;
+    for (let slot = address; slot < address + size; slot++) {
+      const held = bytes.get(slot);
+      journal?.noteWrite(slot, held);
+      if (held) bytes.set(slot, undefined);
+    }
   }
 
-  /** The slots written since then. One that `facts` does not know to be live is left out, and remembered. */
-  changesSince(time: number, facts: LoopFacts): Change[] {
+  /** Notes the arrival at a loop's head, and gives the time for `changesSince`. */
+  arriveAt(liveness: LoopLiveness): number {
+    this.journal ??= new Journal();
+    return this.journal.arriveAt(liveness);
+  }
+
+  copy(): LocalState {
+    const copy = new LocalState(this.executable, this.registers.slice(), this.bytes.copy());
+    copy.journal = this.journal?.copy();
+    return copy;
+  }
+
+  /** The slots written since then. Dead ones are left out. */
+  changesSince(time: number, liveness: LoopLiveness): Change[] {
     const { slots = [], held: contents = [] } = this.journal ?? {};
     const first = new Map<number, Held>();
     for (let i = slots.length - 1; i >= time; i--) {
-      if (facts.live.has(slots[i])) first.set(slots[i], contents[i]);
-      else facts.ignored.add(slots[i]);
+      if (liveness.isLive(slots[i])) first.set(slots[i], contents[i]);
     }
     const changes: Change[] = [];
     first.forEach((held, slot) => {
@@ -159,18 +142,17 @@ export class Slots {
     return changes;
   }
 
-  /** Whether a live slot that has not been written since then depends on these reads. A dead one is remembered. */
-  stillHolds(reads: bigint, time: number, facts: LoopFacts): boolean {
+  /** Whether a live slot that has not been written since then depends on these reads. */
+  stillHolds(reads: bigint, time: number, liveness: LoopLiveness): boolean {
     const isOld = (slot: number): boolean => (this.journal?.writtenAt(slot) ?? 0) <= time;
     const isLive = (slot: number, value: Value): boolean => {
       if (!value.depends && value.bits !== undefined) return false;
       if (((value.needs | value.dependencies | value.pick) & reads) === 0n) return false;
-      if (!facts.live.has(slot)) facts.ignored.add(slot);
-      return facts.live.has(slot);
+      return liveness.isLive(slot);
     };
     return (
       this.registers.some((held, index) => held && isOld(~index) && isLive(~index, this.valueOf(~index, held))) ||
-      this.bytes.some((slot, { value }) => isOld(slot) && isLive(slot, value))
+      this.bytes.some((slot, stored) => stored !== undefined && isOld(slot) && isLive(slot, stored.value))
     );
   }
 

@@ -6,20 +6,36 @@ import { evaluate, indicesIn, maskOf, same, type Value } from "../values/value.j
 const deepestInference = 5;
 
 /** What a path has assumed so far, which settles some later questions without a fork. */
-export class Guards {
-  readonly list: Guard[] = [];
+export class PathCondition {
+  guards: Guard[] = [];
   /** The reads that any guard needs. */
   testedReads = 0n;
   /** The reads whose results a guard fixes. */
   fixedReads = 0n;
   private results: Map<number, bigint> | undefined = undefined;
-  private readonly facts: { readonly value: Value; readonly bits: bigint }[] = [];
+  private facts: { readonly value: Value; readonly bits: bigint }[] = [];
 
-  add(condition: Value, steers: boolean, instruction: Instruction): void {
-    this.list.push({ condition, reads: indicesIn(condition.needs), steers, instruction });
+  copy(): PathCondition {
+    const copy = new PathCondition();
+    copy.guards = this.guards.slice();
+    copy.testedReads = this.testedReads;
+    copy.fixedReads = this.fixedReads;
+    copy.results = this.results && new Map(this.results);
+    copy.facts = this.facts.slice();
+    return copy;
+  }
+
+  add(condition: Value, steers: boolean, instruction: Instruction, infers: boolean): void {
+    this.guards.push({ condition, reads: indicesIn(condition.needs), steers, instruction });
     this.testedReads |= condition.needs;
     // Only a guard that steers shows the `undef` that a fact would hide from later branches.
-    if (steers) this.learn(condition, 1n);
+    if (steers && infers) this.learn(condition, 1n);
+  }
+
+  private fix({ read, needs }: Value, bits: bigint): void {
+    this.results ??= new Map();
+    this.results.set(read, bits);
+    this.fixedReads |= needs;
   }
 
   private learn(value: Value, bits: bigint): void {
@@ -30,11 +46,8 @@ export class Guards {
       return;
     }
     this.facts.push({ value, bits });
-    if (value.read >= 0) {
-      this.results ??= new Map();
-      this.results.set(value.read, bits);
-      this.fixedReads |= value.needs;
-    } else if (operator === equalOperator && bits === 1n && operands[1].bits !== undefined)
+    if (value.read >= 0) this.fix(value, bits);
+    else if (operator === equalOperator && bits === 1n && operands[1].bits !== undefined)
       this.learn(operands[0], operands[1].bits);
     else if (value.width === 1 && operator?.name === (bits ? "and" : "or"))
       for (const operand of operands) this.learn(operand, bits);
@@ -44,7 +57,7 @@ export class Guards {
   bitsOf(value: Value, depth = deepestInference): bigint | undefined {
     const { needs, operator, operands } = value;
     if (value.bits !== undefined || value.counter !== undefined) return value.bits;
-    if (this.list.length === 0 && needs !== 0n) return undefined;
+    if (this.guards.length === 0 && needs !== 0n) return undefined;
     if ((needs & ~this.fixedReads) === 0n) return evaluate(value, (read) => this.results?.get(read) ?? 0n);
     if ((needs & this.testedReads) === 0n) return undefined;
     for (const fact of this.facts) if (fact.value.needs === needs && same(fact.value, value)) return fact.bits;

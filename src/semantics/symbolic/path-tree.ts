@@ -1,8 +1,13 @@
 /** The paths of one thread. They grow on demand: what lies past a frontier is built once a run has reached it. */
 import type { Path } from "../program/path.js";
-import type { RunContext } from "./branching.js";
-import { type Decision, Trail } from "./decisions.js";
-import { ThreadRun } from "./executor.js";
+import type { RunContext } from "./context.js";
+import { type Decision, DecisionPrefix } from "./decisions.js";
+import { SymbolicExecutor } from "./executor.js";
+
+export interface PathContext extends RunContext {
+  /** Counts one run of a thread against the limits, and tells whether there may be more. */
+  spend(thread: number, instructions: number, path: Path | undefined): boolean;
+}
 
 export interface Leaf {
   readonly path: Path;
@@ -21,7 +26,7 @@ export class PathTree {
   searched = 0;
 
   constructor(
-    private readonly context: RunContext,
+    private readonly context: PathContext,
     private readonly thread: number,
   ) {
     this.grow([]);
@@ -37,18 +42,18 @@ export class PathTree {
   }
 
   private grow(prefix: readonly Decision[]): void {
-    const trail = new Trail(prefix);
-    for (let goesOn = this.context.spend(0, 0); goesOn; ) {
-      const run = new ThreadRun(this.context, this.thread, trail);
+    const decisions = new DecisionPrefix(prefix);
+    for (let goesOn = this.context.spend(this.thread, 0, undefined); goesOn; ) {
+      const run = new SymbolicExecutor(this.context, this.thread, decisions);
       const path = run.run();
-      if (path)
+      if (path && path.ending.kind !== "dropped")
         this.leaves.push({
           path,
-          prefix: path.ending.kind === "frontier" ? trail.snapshot() : prefix,
+          prefix: path.ending.kind === "frontier" ? decisions.snapshot() : prefix,
           found: [],
           followed: 0,
         });
-      goesOn = this.context.spend(run.instructions, path?.events.length ?? 0) && trail.advance();
+      goesOn = this.context.spend(this.thread, run.instructions, path) && decisions.advance();
     }
   }
 }

@@ -42,10 +42,11 @@ export function bitsOfNumber(value: number, format: FloatFormat): bigint {
   return sign | BigInt((exponent + bias - 1) * 2 ** precision + even);
 }
 
+/** There is one operator for each name, so that equal expressions are seen to be equal. */
 const operators = new Map<string, Operator>();
 
-function named(name: string, compute: Operator["compute"]): Operator {
-  const operator = operators.get(name) ?? { name, compute };
+function named(name: string, takes: FloatFormat | undefined, compute: Operator["compute"]): Operator {
+  const operator = operators.get(name) ?? { name, compute, takes };
   operators.set(name, operator);
   return operator;
 }
@@ -65,7 +66,7 @@ const arithmetic = {
 export type FloatOperator = keyof typeof arithmetic;
 
 export function floatBinary(name: FloatOperator, format: FloatFormat, left: Value, right: Value): Value {
-  const operator = named(`${name}.${format}`, (a, b) =>
+  const operator = named(`${name}.${format}`, format, (a, b) =>
     format === "fp128"
       ? quadArithmetic[name](a, b)
       : bitsOfNumber(arithmetic[name](numberOfBits(a, format), numberOfBits(b, format)), format),
@@ -77,7 +78,7 @@ export function floatBinary(name: FloatOperator, format: FloatFormat, left: Valu
 const predicates: readonly string[] = "false oeq ogt oge olt ole one ord uno ueq ugt uge ult ule une true".split(" ");
 
 export function floatCompare(predicate: FloatPredicate, format: FloatFormat, left: Value, right: Value): Value {
-  const operator = named(`fcmp.${predicate}.${format}`, (leftBits, rightBits) => {
+  const operator = named(`fcmp.${predicate}.${format}`, format, (leftBits, rightBits) => {
     const a = format === "fp128" ? quadValue(leftBits) : numberOfBits(leftBits, format);
     const b = format === "fp128" ? quadValue(rightBits) : numberOfBits(rightBits, format);
     return predicates.indexOf(predicate) & (a === b ? 1 : a > b ? 2 : a < b ? 4 : 8) ? 1n : 0n;
@@ -86,19 +87,27 @@ export function floatCompare(predicate: FloatPredicate, format: FloatFormat, lef
 }
 
 export const isNan = (format: FloatFormat, a: Value): Value => floatCompare("uno", format, a, a);
+/** The sign and the payload, in which one NaN differs from another. */
+export const nanBits = (format: FloatFormat): bigint =>
+  maskOf(fractionBits[format]) | (1n << BigInt(floatBits[format] - 1));
+
+/** Whether these bits, with those of `mask` left open, stand for a NaN with any payload. */
+export const isAnyNan = (format: FloatFormat, bits: bigint, mask: bigint): boolean =>
+  (mask | (1n << BigInt(floatBits[format] - 1))) === nanBits(format) && Number.isNaN(numberOfBits(bits, format));
+
 export const floatNegate = (a: Value): Value => xor(a, constant(a.width, 1n << BigInt(a.width - 1)));
 export const floatAbsolute = (a: Value): Value => and(a, constant(a.width, maskOf(a.width - 1)));
 
 export function floatConvert(from: FloatFormat, to: FloatFormat, a: Value): Value {
   return apply(
-    named(`${from}.to.${to}`, (bits) => bitsOfNumber(numberOfBits(bits, from), to)),
+    named(`${from}.to.${to}`, from, (bits) => bitsOfNumber(numberOfBits(bits, from), to)),
     floatBits[to],
     a,
   );
 }
 
 export function intToFloat(a: Value, signed: boolean, format: FloatFormat): Value {
-  const operator = named(`${signed ? "s" : "u"}itofp.${format}`, (bits, _, __, width) => {
+  const operator = named(`${signed ? "s" : "u"}itofp.${format}`, undefined, (bits, _, __, width) => {
     const exact = signed ? BigInt.asIntN(width, bits) : bits;
     if (format === "double") return bitsOfNumber(Number(exact), format);
     // Rounding to odd on the way through a double avoids rounding twice.
@@ -112,7 +121,7 @@ export function intToFloat(a: Value, signed: boolean, format: FloatFormat): Valu
 
 /** Rounds towards zero and saturates; a NaN gives zero. */
 export function floatToInt(a: Value, format: FloatFormat, width: number, signed: boolean): Value {
-  const operator = named(`fpto${signed ? "s" : "u"}i.${format}.${width}`, (bits) => {
+  const operator = named(`fpto${signed ? "s" : "u"}i.${format}.${width}`, format, (bits) => {
     const value = Math.trunc(numberOfBits(bits, format));
     const most = maskOf(signed ? width - 1 : width);
     const least = signed ? ~most : 0n;

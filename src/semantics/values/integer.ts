@@ -9,7 +9,8 @@ const operator = (name: string, compute: Operator["compute"]): Operator => ({ na
 /** A folded result keeps the dependencies of what it was computed from. */
 const folded = (result: Value, a: Value, b: Value): Value => dependingOn(dependingOn(result, a), b);
 const zeroFrom: Binary = (a, b) => folded(constant(a.width, 0), a, b);
-const cancels = (a: Value, b: Value): boolean => !a.mayBeUndefined && same(a, b);
+/** Each use of `undef` may differ, and so may two copies of a forgotten counter in a later iteration. */
+const cancels = (a: Value, b: Value): boolean => !a.mayBeUndefined && a.counter === undefined && same(a, b);
 
 function binary(name: string, compute: Operator["compute"], fold?: (a: Value, b: Value) => Value | undefined): Binary {
   const definition = operator(name, compute);

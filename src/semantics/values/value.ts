@@ -5,11 +5,17 @@
  * masks decide order, and values are computed when they can be.
  */
 
+import type { FloatFormat } from "../../syntax/ir.js";
+
 /** A pure function of up to three unsigned operands. Its result is cut to the value's width. */
 export interface Operator {
   readonly name: string;
   /** `width` is that of the first operand. */
   readonly compute: (a: bigint, b: bigint, c: bigint, width: number) => bigint;
+  /** Where its operands are floats, their format. Which NaN an operand is then makes no difference. */
+  readonly takes?: FloatFormat;
+  /** It gives its first operand, and the second says what of that is left open. */
+  readonly opens?: "unspecified" | "undef" | "poison";
 }
 
 /** Masks have one bit for each event of the thread's path. */
@@ -58,9 +64,9 @@ export function garbage(width: number): Value {
   return constant(width, 0xc3a5_96e1_b4d2_8779_a9cb_e58d_d6b7_9ea3n * (1n + (1n << 128n)));
 }
 
-export function resultOfRead(event: number, width: number): Value {
+export function resultOfRead(event: number, width: number, mayBeUndefined = false): Value {
   const bit = bitOf(event);
-  return new Value(width, undefined, undefined, none, event, bit, bit, 0n, false, undefined, true);
+  return new Value(width, undefined, undefined, none, event, bit, bit, 0n, mayBeUndefined, undefined, true);
 }
 
 export function forgotten(width: number, counter: string): Value {
@@ -104,8 +110,8 @@ export const independent = (value: Value): Value => withMasks(value, 0n, 0n);
 export function apply(operator: Operator, width: number, a: Value, b?: Value, c?: Value): Value {
   const second = b ?? a;
   const third = c ?? a;
-  const isConstant =
-    a.bits !== undefined && second.bits !== undefined && third.bits !== undefined && operator !== poisonOperator;
+  const opens = operator.opens !== undefined;
+  const isConstant = a.bits !== undefined && second.bits !== undefined && third.bits !== undefined && !opens;
   const bits = isConstant ? operator.compute(a.bits, second.bits, third.bits, a.width) & maskOf(width) : undefined;
   let { needs, dependencies, pick, depends } = a;
   if (b && (b.depends || b.bits === undefined)) {
@@ -121,8 +127,7 @@ export function apply(operator: Operator, width: number, a: Value, b?: Value, c?
     depends ||= c.depends;
   }
   if (isConstant) return new Value(width, bits, undefined, none, -1, 0n, dependencies, pick, false, undefined, depends);
-  const mayBeUndefined =
-    operator === poisonOperator || a.mayBeUndefined || second.mayBeUndefined || third.mayBeUndefined;
+  const mayBeUndefined = opens || a.mayBeUndefined || second.mayBeUndefined || third.mayBeUndefined;
   const operands = c ? [a, second, c] : b ? [a, b] : [a];
   return new Value(
     width,
@@ -140,14 +145,31 @@ export function apply(operator: Operator, width: number, a: Value, b?: Value, c?
 }
 
 /** Its first operand, which is poison where the second is 1. */
-export const poisonOperator: Operator = { name: "poison-if", compute: (a) => a };
+export const poisonOperator: Operator = { name: "poison-if", compute: (a) => a, opens: "poison" };
+const undefOperator: Operator = { name: "undef-bits", compute: (a) => a, opens: "undef" };
+const unspecifiedOperator: Operator = { name: "unspecified-bits", compute: (a) => a, opens: "unspecified" };
 export const selectOperator: Operator = { name: "select", compute: (a, b, c) => (a ? b : c) };
 
 export const poisonIf = (value: Value, condition: Value): Value =>
   condition.bits === 0n ? value : apply(poisonOperator, value.width, value, condition);
 
 /** LLVM's `undef`. */
-export const undefinedValue = (width: number): Value => poisonIf(constant(width, 0), constant(1, 1));
+export const undefinedValue = (width: number): Value => withUndef(constant(width, 0), maskOf(width));
+
+export const withUndef = (value: Value, mask: bigint): Value =>
+  apply(undefOperator, value.width, value, constant(value.width, mask));
+
+export const freezeOperator: Operator = { name: "freeze", compute: (a) => a };
+
+/** The value with each open bit fixed as the run happens to have it. */
+export function frozen(a: Value): Value {
+  const { width, needs, dependencies, pick, counter, depends } = a;
+  return new Value(width, undefined, freezeOperator, [a], -1, needs, dependencies, pick, false, counter, depends);
+}
+
+/** A value of which the target chooses the bits in `mask`, as it does the payload of a NaN. */
+export const unspecifiedIn = (value: Value, mask: Value): Value =>
+  mask.bits === 0n ? value : apply(unspecifiedOperator, value.width, value, mask);
 
 const deepestComparison = 12;
 

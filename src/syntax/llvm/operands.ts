@@ -92,6 +92,8 @@ function readConstant(context: Context, type: Type): Operand {
       const elements = bytesOfString(tokens.take("string", "a string").text).map((byte) => bytes[byte]);
       return { kind: "aggregate", type: { kind: "array", count: elements.length, element }, elements };
     }
+    case "poison":
+      return { kind: "undef", type, isPoison: true };
     default:
       return { kind: "undef", type };
   }

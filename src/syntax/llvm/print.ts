@@ -82,7 +82,7 @@ function untyped(operand: Operand, setting: Setting): string {
     case "constant":
       return printConstant(operand.type, operand.bits);
     case "undef":
-      return "undef";
+      return operand.isPoison ? "poison" : "undef";
     case "expression":
       return printComputation(operand.operation, setting, true);
     case "aggregate": {

@@ -19,7 +19,7 @@ describe("a verdict", () => {
       `${address("x0", from)}\n${address("x1", to)}\n${address("x2", result)}\nldr w3, [x0]\nmov w4, #1\nstr w4, [x1]\nstr w3, [x2]`;
     const program = threads(copy("x", "y", "a"), copy("y", "x", "b"));
     const result = onAarch64(program, ["x", "y", "a", "b"], code("x", "y", "a"), code("y", "x", "b"));
-    expect(program).toForbid({ a: 1, b: 1 });
+    expect(program).toAllow({ a: 1, b: 1 });
     expect(result.target).toContainEqual({ x: "1", y: "1", a: "1", b: "1" });
     expect(result.verdict).toBe("preserved");
   });

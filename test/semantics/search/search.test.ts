@@ -4,7 +4,7 @@ import { checkLowered, lowerByTable } from "../../../src/explorer/check/lowered.
 import { SpecArbitrary } from "../../../src/explorer/generate/arbitrary.js";
 import { profileOf } from "../../../src/explorer/generate/profile.js";
 import { requestOf } from "../../../src/explorer/generate/spec-program.js";
-import { keyOf } from "../../../src/semantics/search/exploration.js";
+import { keyOf } from "../../../src/semantics/search/outcome.js";
 import { replay } from "../../../src/semantics/search/replay.js";
 import { resultOfRun } from "../../../src/semantics/search/run.js";
 import { standardLowering } from "../../../src/targets/codegen/lowering.js";

@@ -51,7 +51,9 @@ describe("symbolic values", () => {
           ? 1n << BigInt(node.read)
           : 0n;
     fc.assert(
-      fc.property(tree, (node) => build(node, (read) => resultOfRead(read, width)).dependencies === reads(node)),
+      fc.property(tree, (node) => {
+        expect(build(node, (read) => resultOfRead(read, width)).dependencies).toBe(reads(node));
+      }),
       { seed: 1, numRuns: 5000 },
     );
   });

@@ -9,7 +9,7 @@ import { profileOf } from "../../../src/explorer/generate/profile.js";
 import { requestOf } from "../../../src/explorer/generate/spec-program.js";
 import { runLlc } from "../../../src/explorer/node/compilers.js";
 import { probe } from "../../../src/explorer/node/tools.js";
-import { keyOf } from "../../../src/semantics/search/exploration.js";
+import { keyOf } from "../../../src/semantics/search/outcome.js";
 import { resultOfRun } from "../../../src/semantics/search/run.js";
 import { expandNaclIntrinsics } from "../../../src/syntax/llvm/nacl.js";
 import { standardLowering } from "../../../src/targets/codegen/lowering.js";

@@ -36,7 +36,9 @@ function judge({ kind, text, proposition, span }: Claim, behaviour: Behaviour): 
 export async function runProgramFile(given: string | FileBytes, options: Options): Promise<FileResult> {
   const file = typeof given === "string" ? given : given.file;
   const asked = machineOptionsOf(options);
-  const { behaviour, hardware, limits } = runProgram(programAt(given, options), asked);
+  const { behaviour, hardware, limits } = runProgram(programAt(given, options), asked, {
+    windsDownAfter: () => !options.allProblems,
+  });
   const { program } = behaviour;
   const { graph, why: question = "" } = options;
   const asking = options.why === undefined ? undefined : await import("../../print/why.js");
@@ -76,6 +78,7 @@ export async function runProgramFile(given: string | FileBytes, options: Options
         `${kind}: ${text}: ${holds === undefined ? "undecided" : holds ? "holds" : "FAILS"}${counterexample ? `\n${indented(counterexample)}` : ""}`,
     ),
     ...notes.map((note) => `note: ${note}`),
+    ...(cut && fails ? [`note: there may be more, since ${cut}`] : []),
     cut && !fails ? `inconclusive: ${cut}` : verdict,
   ];
   return { output: `${lines.join("\n")}\n${why ? `\n${why.text}` : ""}`, messages: [], code };

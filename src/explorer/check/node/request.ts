@@ -1,5 +1,5 @@
 /** The door to the pipeline: a program and a caller's options become one request. */
-
+import type { Watch } from "../../../semantics/search/findings.js";
 import { InputError } from "../../../syntax/diagnostic.js";
 import type { Instruction } from "../../../syntax/ir.js";
 import type { Program } from "../../../syntax/program.js";
@@ -103,12 +103,13 @@ export interface Ran extends Pick<Input, "hardware" | "limits"> {
   readonly behaviour: Behaviour;
 }
 
-function runInput({ program, model, limits, hardware }: Input): Ran {
-  return { behaviour: sourceBehaviour(program, { model, limits, hardware }), hardware, limits };
+function runInput({ program, model, limits, hardware }: Input, watch?: Watch): Ran {
+  return { behaviour: sourceBehaviour(program, { model, limits, hardware, ...watch }), hardware, limits };
 }
 
 /** Runs a program on the IR machine alone. */
-export const runProgram = (source: ProgramText, options: MachineOptions): Ran => runInput(readInput(source, options));
+export const runProgram = (source: ProgramText, options: MachineOptions, watch?: Watch): Ran =>
+  runInput(readInput(source, options), watch);
 
 /** The check of a lowering where the options or the program name one or a target, and otherwise the program's runs. */
 export function checkOrRun(source: ProgramText, options: LoweringOptions): Checked | Ran {

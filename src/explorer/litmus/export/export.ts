@@ -1,7 +1,8 @@
 /** Writes a lowered program as a litmus test that herd7 accepts. */
 import type { Executable } from "../../../semantics/program/executable.js";
-import { type Exploration, exploreExecutable } from "../../../semantics/search/exploration.js";
-import type { Values } from "../../../semantics/search/run.js";
+import { exploreExecutable } from "../../../semantics/search/exploration.js";
+import type { Exploration } from "../../../semantics/search/findings.js";
+import type { Values } from "../../../semantics/search/outcome.js";
 import type { Proposition } from "../../../syntax/condition.js";
 import { InputError } from "../../../syntax/diagnostic.js";
 import { defaultLimits, type Limits } from "../../../syntax/limits.js";

@@ -234,6 +234,17 @@ class Tracer implements Thread {
     this.ending = "exit";
   }
 
+  terminate(): never {
+    throw beyond;
+  }
+
+  /** What the IR leaves open may have any value, and so the one that it has. */
+  freeze(value: Value): Value {
+    return value;
+  }
+
+  declareLocal(): void {}
+
   trap(): never {
     this.end("trap");
   }

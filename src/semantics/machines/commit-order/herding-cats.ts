@@ -4,9 +4,10 @@
  */
 
 import type { Relation } from "../../axiomatic/relations.js";
-import { Annotation, type Event, has, isAccess, isRead, isWrite, overlap, pairOf } from "../../program/event.js";
+import { Annotation, type Event, has, isAccess, isRead, isWrite, overlap, Pair, pairOf } from "../../program/event.js";
 import type { KeptOrder, MemorySystem, Rule } from "../../program/machine.js";
 import { isIn } from "../global-order/rules.js";
+import { axiomaticRules } from "./graph-rules.js";
 import { commitOrder } from "./machine.js";
 import type { AxiomContext, Axioms, History } from "./model.js";
 
@@ -33,11 +34,18 @@ const exclusives: Rule = {
 };
 
 export function herdingCats(name: string, options: { readonly ordersCommitsToOneLocation: boolean }): MemorySystem {
-  return commitOrder({
-    name,
-    showsPropagation: true,
-    axioms: (context) => axiomsOf(context, options.ordersCommitsToOneLocation),
-  });
+  const axioms = (context: AxiomContext): Axioms => axiomsOf(context, options.ordersCommitsToOneLocation);
+  return commitOrder({ name, showsPropagation: true, axioms, graphRules: axiomaticRules(axioms, keepsOrder) });
+}
+
+/** Whether a write is in happens-before after an earlier read of its thread, whatever the history. */
+function keepsOrder(read: Event, write: Event, events: readonly Event[]): boolean {
+  const { addressDependencies, dataDependencies, controlDependencies, earlierAddressDependencies } = write;
+  return (
+    isIn(read, addressDependencies | dataDependencies | controlDependencies | earlierAddressDependencies) ||
+    isAcquireRelease(read, write) ||
+    events.slice(read.index, write.index).some(({ barrier }) => (barrier?.orders ?? 0) & Pair.readWrite)
+  );
 }
 
 /** The relations that the paths alone decide. */

@@ -1,15 +1,17 @@
-/** What a finished history of the IR does wrong, and which of its values are `undef`. */
-import { intersects } from "../../program/fragments.js";
+/** What a finished history of the IR does wrong, and which of its bits are left open. */
+import { intersects, overlaid } from "../../program/fragments.js";
+import type { Extent } from "../../program/image.js";
 import type { Fault, Judgement, State } from "../../program/machine.js";
 import type { Path } from "../../program/path.js";
-import { isUndefined } from "../../values/undefined.js";
-import type { Value } from "../../values/value.js";
+import { type OpenBits, openBits, openBitsOf, union } from "../../values/undefined.js";
+import { maskOf, type Value } from "../../values/value.js";
 import type { Races } from "./model.js";
 import type { SubAccess } from "./plan.js";
 import type { CommitSteps } from "./steps.js";
 
 export const mayHoldUndef = ({ events, guards }: Path): boolean =>
-  guards.some(({ condition }) => condition.mayBeUndefined) || events.some(({ value }) => value.mayBeUndefined);
+  guards.some(({ condition }) => condition.mayBeUndefined) ||
+  events.some(({ kind, value }) => kind === "write" && value.mayBeUndefined);
 
 export function judgeHistory(
   machine: CommitSteps,
@@ -18,49 +20,62 @@ export function judgeHistory(
   races: Races | undefined,
 ): Judgement {
   const { partsOf, locations, parts } = machine.plan;
-  const known = new Map<SubAccess, boolean>();
-  const hasRacy = (races?.racy.size ?? 0) > 0;
-  const spreads = hasRacy || parts.some(({ event }) => event.value.mayBeUndefined);
+  const known = new Map<SubAccess, OpenBits | undefined>();
+  const spreads =
+    (races?.racy.size ?? 0) > 0 || parts.some(({ writes, event }) => writes && event.value.mayBeUndefined);
 
-  const isUndefPart = (part: SubAccess): boolean => {
-    const before = known.get(part);
-    if (before !== undefined) return before;
-    known.set(part, false);
+  /** The open bits of some bytes, as bits of other bytes that overlap them. */
+  const moved = (open: OpenBits | undefined, from: Extent, to: Extent): OpenBits | undefined =>
+    open && openBits(overlaid(0n, to, open.mask, from, machine.image.bigEndian), open);
+  /** A race is judged byte by byte, and the bytes of a fragment go together. */
+  const openInPart = (part: SubAccess): OpenBits | undefined => {
+    if (known.has(part)) return known.get(part);
+    known.set(part, undefined);
+    const place = locations[part.fragment];
     const source = part.writes ? undefined : machine.sourceOf(state, part);
-    const verdict =
-      races?.racy.has(part.node) ||
-      (part.writes ? isUndef(part.thread, part.event.value) : source !== undefined && isUndefPart(source));
-    known.set(part, verdict);
-    return verdict;
+    const open: OpenBits | undefined = races?.racy.get(part.node)?.some((write) => intersects(write, place))
+      ? { mask: maskOf(8 * place.size), kind: "undef" }
+      : part.writes
+        ? moved(openIn(part.thread, part.event.value), part.event, place)
+        : source && openInPart(source);
+    known.set(part, open);
+    return open;
   };
-  const read = (thread: number, event: number): boolean => spreads && partsOf[thread][event].some(isUndefPart);
-  const isUndef = (thread: number, value: Value): boolean =>
-    (spreads || value.mayBeUndefined) &&
-    isUndefined(
-      value,
-      (event) => machine.bitsOf(state, partsOf[thread][event]),
-      (event) => read(thread, event),
+  const joined = (all: readonly SubAccess[], whole: Extent): OpenBits | undefined =>
+    all.reduce<OpenBits | undefined>(
+      (open, part) => union(open, moved(openInPart(part), locations[part.fragment], whole)),
+      undefined,
     );
+  const read = (thread: number, event: number): OpenBits | undefined =>
+    spreads ? joined(partsOf[thread][event], paths[thread].events[event]) : undefined;
+  const openIn = (thread: number, value: Value): OpenBits | undefined =>
+    spreads || value.mayBeUndefined
+      ? openBitsOf(
+          value,
+          (event) => machine.bitsOf(state, partsOf[thread][event]),
+          (event) => read(thread, event),
+        )
+      : undefined;
 
   const faults: Fault[] = [...(races?.faults ?? [])];
+  let doubt: string | undefined;
   for (const [thread, { guards }] of paths.entries()) {
-    const guard = guards.find(({ condition, steers }) => steers && isUndef(thread, condition));
+    const guard = guards.find(({ condition, steers }) => steers && openIn(thread, condition));
     if (!guard) continue;
     const race = races?.between.find(({ events }) =>
       events.some((event) => event.thread === thread && guard.reads.includes(event.index)),
     );
     const cause = "undef or poison reaches a branch or an address";
-    if (race)
+    if (openIn(thread, guard.condition)?.kind === "unspecified")
+      doubt = "a branch depends on bits that the target chooses, such as the payload of a NaN";
+    else if (race)
       faults.push({ ...race, cause: `${race.cause}, and the undef that is read reaches a branch or an address` });
     else faults.push({ kind: "undefined", cause, events: [], thread, instruction: guard.instruction });
   }
-  if (!spreads || !parts.some(isUndefPart)) return { faults };
-  const memory = (address: number, size: number): boolean =>
-    locations.some((location) => {
-      const count = state[location.list - 1];
-      return (
-        count > 0 && intersects(location, { address, size }) && isUndefPart(parts[state[location.list + count - 1]])
-      );
-    });
-  return { faults, undefinedness: { read, memory } };
+  if (!spreads || !parts.some(openInPart)) return { faults, doubt };
+  const lastWrites = locations.flatMap(({ list }) =>
+    state[list - 1] > 0 ? parts[state[list + state[list - 1] - 1]] : [],
+  );
+  const memory = (address: number, size: number): OpenBits | undefined => joined(lastWrites, { address, size });
+  return { faults, doubt, undefinedness: { read, memory } };
 }

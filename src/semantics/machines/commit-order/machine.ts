@@ -8,12 +8,14 @@ import type { Executable } from "../../program/executable.js";
 import { indexOfExtent, memoryFrom, placeName, valueName } from "../../program/fragments.js";
 import type {
   Budget,
+  Coherence,
   Communication,
   EventId,
   Judgement,
   KeptOrder,
   Machine,
   MemorySystem,
+  Realisation,
   Rule,
   State,
   Step,
@@ -25,13 +27,15 @@ import type { Path } from "../../program/path.js";
 import { judgeHistory, mayHoldUndef } from "./judgement.js";
 import type { Axioms, CommitOrderModel, History } from "./model.js";
 import { type CommitPlan, planOf, type SubAccess } from "./plan.js";
+import { realiseInCommitOrder } from "./realisation.js";
 import { searchCommitOrder } from "./search.js";
 import { CommitSteps, partIdOf, positionIn, stepOf, undone } from "./steps.js";
 
 export function commitOrder(model: CommitOrderModel): MemorySystem {
   return {
     name: model.name,
-    writesPassAddresses: model.writesPassAddresses,
+    graphRules: model.graphRules,
+    hasSemanticDependencies: model.hasSemanticDependencies,
     machine: (paths, executable) => new CommitOrderMachine(model, paths, executable),
   };
 }
@@ -108,11 +112,16 @@ class CommitOrderMachine implements Machine {
       isConsistent: (state: State): boolean => this.model.isUnconstrained || !this.brokenAxiom(state),
       mayRace: (): boolean => this.check().mayRace,
       isRemarkable: (state: State): boolean => {
-        const { faults, undefinedness } = this.judge(state);
-        return faults.length > 0 || undefinedness !== undefined;
+        const { faults, undefinedness, doubt } = this.judge(state);
+        return faults.length > 0 || undefinedness !== undefined || doubt !== undefined;
       },
     };
     searchCommitOrder(this.steps, this.paths, checks, budget, visit);
+  }
+
+  realise(execution: Coherence): Realisation | undefined {
+    const run = realiseInCommitOrder(this.steps, execution);
+    return run && !this.brokenAxiom(run.state) ? run : undefined;
   }
 
   judge(state: State): Judgement {
@@ -134,6 +143,11 @@ class CommitOrderMachine implements Machine {
     const only = indexOfExtent(plan.locations, address, size);
     if (only >= 0) return steps.heldIn(state, only);
     return memoryFrom({ address, size }, plan.locations, steps.heldIn.bind(steps, state), steps.image);
+  }
+
+  /** LLVM lets a loop that reads `unordered` never see a later write. */
+  staysStale(_: State, thread: number, event: number): boolean {
+    return this.model.mergesUpdates === true && this.plan.partsOf[thread][event][0].isUnordered;
   }
 
   keptOrders(state: State): KeptOrder[] {

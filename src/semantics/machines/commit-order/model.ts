@@ -3,6 +3,8 @@
 import type { Relation, Relations } from "../../axiomatic/relations.js";
 import type { Event } from "../../program/event.js";
 import type { Executable } from "../../program/executable.js";
+import type { GraphRules } from "../../program/graph.js";
+import type { Extent } from "../../program/image.js";
 import type { Fault, KeptOrder, Rule } from "../../program/machine.js";
 import type { Path } from "../../program/path.js";
 
@@ -24,8 +26,8 @@ export interface Races {
   readonly faults: readonly Fault[];
   /** Every race, whether or not it is a fault by itself. */
   readonly between: readonly Fault[];
-  /** Reads whose result is `undef`, and writes that leave `undef` behind, by node. */
-  readonly racy: ReadonlySet<number>;
+  /** By node, the writes of other threads that make some bytes of a read `undef`, or of what a write leaves behind. */
+  readonly racy: ReadonlyMap<number, readonly Extent[]>;
 }
 
 export interface Axioms {
@@ -39,7 +41,7 @@ export interface Axioms {
 export interface AxiomContext {
   readonly relations: Relations;
   readonly nodes: readonly Node[];
-  readonly paths: readonly Path[];
+  readonly paths: readonly Pick<Path, "events" | "blocks">[];
   readonly executable: Pick<Executable, "image" | "placement">;
 }
 
@@ -50,7 +52,8 @@ export interface CommitOrderModel {
   readonly mergesUpdates?: boolean;
   /** No load buffering: every access waits for those before it. */
   readonly commitsInProgramOrder?: boolean;
-  readonly writesPassAddresses?: boolean;
+  readonly hasSemanticDependencies?: boolean;
+  readonly graphRules?: GraphRules;
   /** Whether a witness shows a write reaching each thread that reads it. */
   readonly showsPropagation?: boolean;
   /** Lifts the rule against thin air: a read may take one of these values before its source commits. */

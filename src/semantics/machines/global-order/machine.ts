@@ -1,14 +1,17 @@
 /** The global-order machine behind the common interface. x86, AArch64 and RISC-V differ only in their rules. */
+
 import { Annotation, has } from "../../program/event.js";
 import { indexOfExtent, memoryFrom, placeName, valueName } from "../../program/fragments.js";
 import type { Image } from "../../program/image.js";
 import type {
   Budget,
+  Coherence,
   Communication,
   EventId,
   KeptOrder,
   Machine,
   MemorySystem,
+  Realisation,
   State,
   Step,
   StepDescription,
@@ -16,7 +19,9 @@ import type {
   Visitor,
 } from "../../program/machine.js";
 import type { Path } from "../../program/path.js";
+import { globalOrderRules } from "./graph-rules.js";
 import { type Access, type GlobalPlan, planOf } from "./plan.js";
+import { realiseInGlobalOrder } from "./realisation.js";
 import type { GlobalOrderModel } from "./rules.js";
 import { searchGlobalOrder } from "./search.js";
 import { GlobalSteps, undone } from "./steps.js";
@@ -25,6 +30,7 @@ import { keptOrdersOf } from "./waits.js";
 export function globalOrder(model: GlobalOrderModel): MemorySystem {
   return {
     name: model.name,
+    graphRules: globalOrderRules(model),
     machine: (paths, { image }) => new GlobalOrderMachine(model, paths, planOf(paths, model), image),
   };
 }
@@ -62,6 +68,10 @@ class GlobalOrderMachine implements Machine {
 
   search(budget: Budget, visit: Visitor): void {
     searchGlobalOrder(this.steps, budget, visit);
+  }
+
+  realise(execution: Coherence): Realisation | undefined {
+    return realiseInGlobalOrder(this.steps, execution);
   }
 
   resultOf(state: State, thread: number, event: number): bigint {

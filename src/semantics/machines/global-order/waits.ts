@@ -60,6 +60,10 @@ export function waitsOf({ events }: Path, model: GlobalOrderModel): (readonly nu
   });
 }
 
+/** The events that one access waits for by a rule that names them. With stages it may wait for more. */
+export const directWaitsOf = (events: readonly Event[], later: Event, model: GlobalOrderModel): readonly number[] =>
+  awaitedBy(later, model.rules, new View(events), empty);
+
 function awaitedBy(
   later: Event,
   rules: readonly OrderingRule[],

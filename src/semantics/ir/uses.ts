@@ -1,0 +1,50 @@
+/** What a module does with its names and constants. */
+import type { IrFunction, Module, Operand } from "../../syntax/ir.js";
+
+const isOperand = (part: object): part is Operand => "kind" in part && "type" in part;
+
+/** Calls `visit` with every operand within a piece of IR, but for those that `skipped` names. */
+function visitOperands(part: unknown, visit: (operand: Operand) => void, skipped: readonly string[] = []): void {
+  if (typeof part !== "object" || part === null) return;
+  if (isOperand(part)) visit(part);
+  for (const key in part)
+    if (key !== "span" && key !== "type" && !skipped.includes(key)) visitOperands(part[key as keyof object], visit);
+}
+
+const direct = ["address", "callee"];
+
+/** The locals or globals that a function uses other than as the very address of an access or a call. */
+export function operandsUsedAsValues({ blocks }: IrFunction, kind: "local" | "global"): Set<string> {
+  const names = new Set<string>();
+  const note = (operand: Operand): void => {
+    if (operand.kind === kind) names.add(operand.name);
+  };
+  for (const { instructions } of blocks)
+    for (const instruction of instructions) visitOperands(instruction, note, direct);
+  return names;
+}
+
+/** Whether the address of a global or a function can become a value, so that it matters where they lie. */
+export function usesAddresses({ globals, functions }: Module): boolean {
+  let uses = functions.some((definition) => operandsUsedAsValues(definition, "global").size > 0);
+  for (const { initial } of globals) visitOperands(initial, ({ kind }) => (uses ||= kind === "global"));
+  return uses;
+}
+
+const mostNumbers = 64;
+
+/** What an undefined value is frozen as, to see what follows: the extremes, and either side of each comparison. */
+export function numbersToFreezeAs({ functions }: Module): bigint[] {
+  const numbers = new Set([0n, 1n, -1n]);
+  const add = (bits: bigint): Set<bigint> =>
+    numbers
+      .add(bits)
+      .add(bits + 1n)
+      .add(bits - 1n);
+  for (const instruction of functions.flatMap(({ blocks }) => blocks.flatMap(({ instructions }) => instructions))) {
+    if (instruction.op === "switch") for (const { bits } of instruction.cases) add(bits);
+    if (instruction.op === "icmp")
+      visitOperands(instruction, (operand) => operand.kind === "constant" && add(operand.bits));
+  }
+  return [...numbers].slice(0, mostNumbers);
+}

@@ -1,0 +1,148 @@
+/**
+ * Real dependencies, after Paviotti and others (ESOP 2020). A write depends on some reads only if other values that
+ * they could return would change its place or its value, or leave it out. A read could return its own thread's last
+ * write, or else the initial value, and whatever another thread writes there in an execution with no load buffering.
+ */
+import type { GraphEvent, Location } from "../../program/graph.js";
+import type { Execution } from "./execution.js";
+import { type Node, optionsOf, type ThreadTree } from "./thread-tree.js";
+
+/** `undefined` where a limit keeps the answer from being known. */
+export type Answer = boolean | undefined;
+
+/** A write that a thread may be sure to make, as one of `count` that are alike. */
+export interface Claim {
+  readonly thread: number;
+  readonly location: Location;
+  readonly value: number;
+  readonly count: number;
+  /** For each location, what its first, second and later reads are known to return. */
+  readonly known: ReadonlyMap<Location, readonly (number | undefined)[]>;
+}
+
+const mostSteps = 20_000;
+
+function every<Item>(items: Iterable<Item>, test: (item: Item) => Answer): Answer {
+  let answer: Answer = true;
+  for (const item of items) {
+    const own = test(item);
+    if (own === false) return false;
+    answer &&= own;
+  }
+  return answer;
+}
+
+const not = (answer: Answer): Answer => (answer === undefined ? undefined : !answer);
+const some = <Item>(items: Iterable<Item>, test: (item: Item) => Answer): Answer =>
+  not(every(items, (item) => not(test(item))));
+
+export class Dependencies {
+  /** By location and value, the threads that write it. */
+  private readonly written: Map<number, number>[] = [];
+
+  constructor(private readonly tree: ThreadTree) {}
+
+  noteWrite(thread: number, { id }: Location, value: number): void {
+    while (this.written.length <= id) this.written.push(new Map());
+    const writer = this.written[id].get(value);
+    if (writer !== thread) this.written[id].set(value, writer === undefined ? thread : -1);
+  }
+
+  /** The claim that a write is made whatever its thread's reads return, but for those that are `isKnown`. */
+  claimFor(
+    write: GraphEvent,
+    own: readonly GraphEvent[],
+    count: number,
+    isKnown: (read: GraphEvent) => boolean,
+  ): Claim {
+    const known = new Map<Location, (number | undefined)[]>();
+    for (const event of own) {
+      if (!event.location || event.writes) continue;
+      const values = known.get(event.location) ?? [];
+      known.set(event.location, values);
+      values.push(isKnown(event) ? event.value : undefined);
+    }
+    return { thread: write.thread, location: write.location as Location, value: write.value, count, known };
+  }
+
+  /** A compiler may make any choice that the thread has, and may assume that it does nothing undefined. */
+  holds({ thread, location, value, count, known }: Claim): Answer {
+    const reads = new Map<Location, number>();
+    const stored = new Map<Location, number>();
+    let steps = 0;
+    const changing = (map: Map<Location, number>, key: Location, to: number, then: () => Answer): Answer => {
+      const before = map.get(key);
+      map.set(key, to);
+      const answer = then();
+      if (before === undefined) map.delete(key);
+      else map.set(key, before);
+      return answer;
+    };
+    const makes = (node: Node, missing: number): Answer => {
+      if (missing === 0) return true;
+      if (++steps > mostSteps) return undefined;
+      if (node.kind === "choice") return some(optionsOf(node), (option) => makes(option, missing));
+      if (node.kind === "end") {
+        const { ending } = node.segment.path;
+        if (node.refusal || ending.kind === "cut") return undefined;
+        return "cause" in ending && ending.isUndefined === true;
+      }
+      const place = node.location;
+      if (!place) return node.kind === "step" && makes(node.next, missing);
+      if (node.kind === "step") {
+        const isMatch = place === location && node.value === value;
+        return changing(stored, place, node.value, () => makes(node.next, missing - (isMatch ? 1 : 0)));
+      }
+      const ordinal = reads.get(place) ?? 0;
+      const fixed = known.get(place)?.[ordinal];
+      const values = fixed === undefined ? this.possible(thread, place, stored.get(place)) : [fixed];
+      return changing(reads, place, ordinal + 1, () =>
+        every(values, (each) => some(node.reads, (read) => makes(this.tree.after(read, place, each), missing))),
+      );
+    };
+    return makes(this.tree.rootOf(thread), count);
+  }
+
+  private possible(thread: number, location: Location, own = location.writes[0].value): Set<number> {
+    const values = new Set([own]);
+    for (const [value, writer] of this.written[location.id] ?? []) if (writer !== thread) values.add(value);
+    return values;
+  }
+
+  /**
+   * Whether an execution has nothing out of thin air: its accesses can be committed one by one, each read after its
+   * source, and each write once the reads committed so far make it certain.
+   */
+  isGrounded({ threads }: Execution): Answer {
+    const accesses = threads.flat().filter(({ location }) => location);
+    const sources = new Set(accesses.flatMap(({ writes, source }) => (writes || !source ? [] : source)));
+    const isAlike = (a: GraphEvent, b: GraphEvent): boolean =>
+      b.writes && a.thread === b.thread && a.location === b.location && a.value === b.value;
+
+    const commit = (committed: Set<GraphEvent>): Answer => {
+      const isKnown = ({ source }: GraphEvent): boolean => !source || source.thread < 0 || committed.has(source);
+      const isCertain = (write: GraphEvent): Answer => {
+        const own = threads[write.thread];
+        if (own.every((event) => event.index >= write.index || event.writes || isKnown(event))) return true;
+        if (write.source && !isKnown(write.source)) return false;
+        const count = 1 + [...committed].filter((other) => isAlike(write, other)).length;
+        return this.holds(this.claimFor(write, own, count, isKnown));
+      };
+      for (;;) {
+        const waiting = [...sources].filter((write) => write.thread >= 0 && !committed.has(write));
+        if (waiting.length === 0) return true;
+        // Of several alike, the one to commit first is a choice. Any other commitment can only help.
+        const next = waiting.find(
+          (write) => !waiting.some((other) => other !== write && isAlike(write, other)) && isCertain(write),
+        );
+        if (next) committed.add(next);
+        else
+          return some(waiting, (write) => {
+            const certain = isCertain(write);
+            return certain && commit(new Set([...committed, write]));
+          });
+      }
+    };
+    return commit(new Set());
+  }
+}

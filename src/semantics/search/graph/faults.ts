@@ -1,0 +1,250 @@
+/**
+ * Watches a growing graph for races and misuse of the heap. What it finds is only a suspicion, which the machine then
+ * judges. It also verifies what the shortcuts for loops have assumed of the accesses that they drop.
+ */
+import { Annotation, type Event, type Instruction } from "../../program/event.js";
+import { contains } from "../../program/fragments.js";
+import {
+  type GraphEvent,
+  happensBefore,
+  includes,
+  isSystemAtomic,
+  type Location,
+  noEvents,
+} from "../../program/graph.js";
+import { type Extent, isOnHeap, threadAt } from "../../program/image.js";
+import type { Path } from "../../program/path.js";
+import { empty } from "../../program/short-list.js";
+import { restart } from "../../symbolic/restart.js";
+import { isMadeByFree, reachOf } from "../target-heap.js";
+import { type Execution, notDeferred } from "./execution.js";
+import type { GraphFacts } from "./facts.js";
+import type { Memory } from "./memory.js";
+import type { StepNode } from "./thread-tree.js";
+
+/** Kinds of access. The first four have a bit for a write and one for being non-atomic. */
+const [writing, plain, freeing, repeating] = [1, 2, 4, 5];
+
+/** What one location has met in all executions so far. Each number is a set of threads, and is indexed by a kind. */
+interface Usage {
+  /** The threads that have dropped an iteration with such an access. */
+  readonly dropped: number[];
+  /** The threads with an event that such an access has followed from, without happening after it. */
+  readonly unordered: number[];
+  mayRace: boolean;
+}
+
+/** The instructions to blame. */
+export type Suspicion = readonly [Instruction, Instruction];
+
+const kindOf = (event: Event): number => (event.kind === "write" ? writing : 0) | (isSystemAtomic(event) ? 0 : plain);
+
+export class Faults {
+  private readonly usages: Usage[] = [];
+  private readonly repeated: Location[] = [];
+  private readonly heap: Location[] = [];
+  /** As `Usage.unordered`, for the blocks that the IR has freed in any execution. */
+  private readonly freed = new Map<string, { readonly block: Extent; readonly unordered: number }>();
+  /** The latest additions last, as in the graph. */
+  private readonly races: { readonly size: number; readonly suspicion: Suspicion }[] = [];
+  private readonly frees: { readonly size: number; readonly event: GraphEvent }[] = [];
+
+  constructor(
+    private readonly execution: Execution,
+    private readonly memory: Memory,
+    private readonly facts: GraphFacts,
+    private readonly racesCount: boolean,
+  ) {}
+
+  private usageOf(location: Location): Usage {
+    const { usages } = this;
+    while (usages.length <= location.id) {
+      const next = this.memory.locations[usages.length];
+      usages.push({ dropped: [0, 0, 0, 0, 0, 0], unordered: [0, 0, 0, 0, 0], mayRace: false });
+      if (isOnHeap(next.address)) this.heap.push(next);
+    }
+    return usages[location.id];
+  }
+
+  /** Forgets what the graph has lost. */
+  shrink(): void {
+    const { races, frees, execution } = this;
+    while (races.length > 0 && races[races.length - 1].size > execution.size) races.pop();
+    while (frees.length > 0 && frees[frees.length - 1].size > execution.size) frees.pop();
+  }
+
+  /** Looks at an event that has just been added. */
+  watch(added: GraphEvent): void {
+    const { location, thread, action } = added;
+    const { event } = action;
+    if (!location) {
+      if (event.kind === "free") this.watchFree(added);
+      return;
+    }
+    const usage = this.usageOf(location);
+    const kind = kindOf(event);
+    if ((action as StepNode).isRepeat && !this.repeated.includes(location)) this.repeated.push(location);
+    usage.unordered[!this.racesCount && isFreeing(added) ? freeing : kind] |= unorderedThreads(added);
+    usage.mayRace ||= this.racesCount && (kind & plain) !== 0;
+    if (!usage.mayRace) return;
+    if (kind & plain) this.disturb(location);
+    const { accesses } = location;
+    for (let i = 0; i < accesses.length; i++) {
+      const other = accesses[i];
+      if (other.thread === thread || other.index < 0 || includes(added.hb, other)) continue;
+      const both = kind | kindOf(other.action.event);
+      if (both === (writing | plain))
+        this.races.push({ size: this.execution.size, suspicion: [other.action.event.instruction, event.instruction] });
+    }
+  }
+
+  private watchFree(free: GraphEvent): void {
+    this.frees.push({ size: this.execution.size, event: free });
+    const block = this.blockAt(free.action.event.address);
+    if (!block) return;
+    const key = `${block.address} ${block.size}`;
+    this.freed.set(key, { block, unordered: (this.freed.get(key)?.unordered ?? 0) | unorderedThreads(free) });
+    for (const cursor of this.execution.cursors)
+      if (cursor?.kind === "read" && contains(block, cursor.location)) this.disturb(cursor.location);
+  }
+
+  /** A read that waits here, and is left out of the graph, could be in a fault with what has just been added. */
+  private disturb(location: Location): void {
+    const { cursors, since } = this.execution;
+    for (let thread = 0; thread < cursors.length; thread++) {
+      const cursor = cursors[thread];
+      if (since[thread] === notDeferred || cursor?.kind !== "read" || cursor.location !== location) continue;
+      if (this.facts.contended.size < this.facts.contended.add(location.address).size) throw restart;
+    }
+  }
+
+  /** Whether a read that only waits may be left out, since it can be in no fault. */
+  mayWait(thread: number, read: Event, location: Location): boolean {
+    if (isOnHeap(location.address)) {
+      const block = this.blockOf(location, read);
+      if (!block || this.isFreed(block)) return false;
+    }
+    if (!this.racesCount) return true;
+    if (!isSystemAtomic(read) || read.annotations & Annotation.unordered) return false;
+    const { contended } = this.facts;
+    if (contended.size > 0 && contended.has(location.address)) return false;
+    const hb = this.execution.lastOf(thread)?.hb ?? noEvents;
+    return (
+      !this.usageOf(location).mayRace ||
+      location.accesses.every(
+        (other) =>
+          other.thread === thread || isSystemAtomic(other.action.event) || (other.index >= 0 && includes(hb, other)),
+      )
+    );
+  }
+
+  private pathOf(thread: number): Path | undefined {
+    return this.execution.cursors[thread]?.segment.path;
+  }
+
+  private blockAt(address: number): Extent | undefined {
+    return isOnHeap(address)
+      ? this.pathOf(threadAt(address))?.blocks.find((block) => block.address === address)
+      : undefined;
+  }
+
+  private blockOf(location: Location, access: Event): Extent | undefined {
+    const blocks = this.pathOf(threadAt(location.address))?.blocks ?? empty;
+    for (let i = 0; i < blocks.length; i++)
+      if (contains(this.racesCount ? blocks[i] : reachOf(blocks[i], access), access)) return blocks[i];
+    return undefined;
+  }
+
+  private isFreed({ address }: Extent): boolean {
+    if (this.racesCount) return this.frees.some(({ event }) => event.action.event.address === address);
+    return this.execution.cursors.some((cursor) => cursor?.segment.path.frees.some((free) => free.address === address));
+  }
+
+  /** What may be wrong with the graph as it stands. */
+  suspicions(): Suspicion[] {
+    const found = this.races.map(({ suspicion }) => suspicion);
+    const blame = ({ action }: GraphEvent, other = action.event.instruction): number =>
+      found.push([action.event.instruction, other]);
+    for (const location of this.heap) {
+      for (const access of location.accesses) {
+        const block = this.blockOf(location, access.action.event);
+        if (!this.racesCount) {
+          const before = access.writes ? location.writes[access.position - 1] : access.source;
+          if (!isFreeing(access) && (!block || (before && before.thread >= 0 && isFreeing(before)))) blame(access);
+        } else if (!block) blame(access);
+        for (const { event: free } of this.frees)
+          if (free.action.event.address === block?.address && !happensBefore(access, free))
+            blame(access, free.action.event.instruction);
+      }
+    }
+    if (this.heap.length === 0 && this.frees.length === 0 && this.racesCount) return found;
+    const frees = this.racesCount
+      ? this.frees.map(({ event }) => event.action.event)
+      : this.execution.cursors.flatMap((cursor) => cursor?.segment.path.frees ?? empty);
+    for (const [i, { address, instruction }] of frees.entries())
+      if (!this.blockAt(address) || frees.findIndex((free) => free.address === address) < i)
+        found.push([instruction, instruction]);
+    return found;
+  }
+
+  /** Notes an access of an iteration that would be dropped, and tells whether one such iteration must be kept. */
+  mayFault(thread: number, access: Event): boolean {
+    const locations = this.memory.locationsOf(access);
+    const isRepeat = access.kind === "write" && access.pair < 0;
+    for (const location of locations) {
+      const { dropped } = this.usageOf(location);
+      dropped[kindOf(access)] |= 1 << thread;
+      if (isRepeat) dropped[repeating] |= 1 << thread;
+    }
+    return locations.some(({ address }) => this.facts.exposed.has(address));
+  }
+
+  /** The most repeated stores of one thread that directly follow another thread's write. */
+  countInterleavedRepeats(): number {
+    const counts: number[] = [];
+    let most = 0;
+    for (const { writes } of this.repeated) {
+      for (let position = 3; position < writes.length; position++) {
+        const { thread, action } = writes[position];
+        if (writes[position - 1].thread === thread || !(action as StepNode).isRepeat) continue;
+        counts[thread] = (counts[thread] ?? 0) + 1;
+        most = Math.max(most, counts[thread]);
+      }
+    }
+    return most;
+  }
+
+  /**
+   * An access of a dropped iteration is in the graph while its thread stands still, so it meets whatever does not follow
+   * from the thread's going on. This restarts the search if it could be in a fault with something that does.
+   */
+  verifyDropped(): void {
+    const { exposed } = this.facts;
+    const before = exposed.size;
+    for (const [id, { dropped, unordered }] of this.usages.entries()) {
+      for (const free of this.freed.values())
+        if (contains(free.block, this.memory.locations[id])) unordered[freeing] |= free.unordered;
+      const meets = (own: number, other: number): boolean => (dropped[own] & unordered[other]) !== 0;
+      const kinds = [0, writing, plain, writing | plain];
+      const isExposed = kinds.some(
+        (own) =>
+          meets(own, freeing) ||
+          ((own & writing) !== 0 && meets(repeating, own)) ||
+          (this.racesCount && kinds.some((other) => (own | other) === (writing | plain) && meets(own, other))),
+      );
+      if (isExposed) exposed.add(this.memory.locations[id].address);
+    }
+    if (exposed.size > before) throw restart;
+  }
+}
+
+const isFreeing = ({ writes, action }: GraphEvent): boolean =>
+  writes && isMadeByFree((action as StepNode).segment.path, action.event.index);
+
+/** The other threads that have an event which this one follows from, but does not happen after. */
+function unorderedThreads({ porf, hb, thread }: GraphEvent): number {
+  let threads = 0;
+  for (let other = 0; other < porf.length; other++)
+    if (other !== thread && porf[other] > (other < hb.length ? hb[other] : 0)) threads |= 1 << other;
+  return threads;
+}

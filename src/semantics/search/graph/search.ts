@@ -1,0 +1,344 @@
+/**
+ * The search over execution graphs. A thread advances as its reads get their sources, and one graph is built up and
+ * taken down again, so memory does not grow with the number of executions.
+ *
+ * In each graph one thread is chosen to go on. A write takes each place in coherence order. A read takes each write
+ * that is there, or is deferred, and may then take only a write that has come since. So an execution in which program
+ * order and reads-from make no cycle is built in exactly one way. `promises.ts` adds those with a cycle.
+ */
+
+import type { Limits } from "../../../syntax/limits.js";
+import { Annotation, type Event } from "../../program/event.js";
+import type { Executable, ThreadStart } from "../../program/executable.js";
+import type { Action, GraphEvent, GraphRules, Location } from "../../program/graph.js";
+import type { Extent } from "../../program/image.js";
+import type { Path } from "../../program/path.js";
+import { onlyWaits } from "../../reductions/awaits.js";
+import { isUpdate, noteLaterWrite } from "../../reductions/deferral.js";
+import { isAdmitted } from "../../reductions/pruning.js";
+import { KeptRepeats } from "../../reductions/repeated-stores.js";
+import type { Reductions } from "../../reductions/switches.js";
+import { threadStartedBy } from "../../runtime/threads.js";
+import type { Assumptions } from "../../symbolic/assumptions.js";
+import type { RunContext } from "../../symbolic/context.js";
+import type { Findings } from "../findings.js";
+import { Dependencies } from "./dependencies.js";
+import { Execution, notDeferred, stuck } from "./execution.js";
+import type { GraphFacts } from "./facts.js";
+import { Faults } from "./faults.js";
+import { Memory } from "./memory.js";
+import { type Candidate, Promises, type ReadEvidence } from "./promises.js";
+import { type Node, optionsOf, type Read, type ReadNode, type StepNode, ThreadTree } from "./thread-tree.js";
+import { Verdicts } from "./verdicts.js";
+
+export class GraphSearch implements RunContext {
+  readonly executable: Executable;
+  readonly limits: Limits;
+  readonly threads: readonly ThreadStart[];
+  private readonly rules: GraphRules;
+  private readonly memory: Memory;
+  private readonly execution: Execution;
+  private readonly faults: Faults;
+  private readonly repeats: KeptRepeats;
+  private tree!: ThreadTree;
+  private dependencies: Dependencies | undefined;
+  private promises!: Promises;
+  private verdicts!: Verdicts;
+  /** For each read in the graph, by its stamp. */
+  private readonly evidence: ReadEvidence[] = [];
+  /** For each thread, the index of the latest read for whose sake it has promised a write. */
+  private readonly owesCycle: number[] = [];
+  private readonly ended: Path[][] = [];
+  private hasFeature = true;
+  private wasAskedForFeature = false;
+
+  constructor(
+    private readonly findings: Findings,
+    readonly reductions: Reductions,
+    readonly assumptions: Assumptions,
+    facts: GraphFacts,
+  ) {
+    const { executable } = findings;
+    this.executable = executable;
+    this.limits = findings.limits;
+    this.threads = findings.threads;
+    this.rules = executable.memorySystem.graphRules as GraphRules;
+    this.memory = new Memory(executable.image, facts);
+    this.execution = new Execution(executable, this.rules);
+    this.repeats = new KeptRepeats(facts, findings);
+    this.faults = new Faults(this.execution, this.memory, facts, executable.racesCount ?? false);
+  }
+
+  search(): void {
+    const { findings, execution, memory, faults, executable } = this;
+    for (const hasFeature of [true, false]) {
+      this.hasFeature = hasFeature;
+      this.tree = new ThreadTree(this, memory, findings.budget, this.ended);
+      this.dependencies = executable.memorySystem.hasSemanticDependencies ? new Dependencies(this.tree) : undefined;
+      this.promises = new Promises(execution, this.rules, this.dependencies);
+      this.verdicts = new Verdicts(findings, execution, this.tree, memory, faults, this.repeats, this.dependencies);
+      for (const thread of executable.threads.keys()) execution.start(thread, this.tree.rootOf(thread));
+      this.visit();
+      if (!findings.isStopped && this.promises.finishLearning()) this.visit();
+      if (findings.isStopped || !this.wasAskedForFeature) break;
+    }
+    if (!findings.isStopped) faults.verifyDropped();
+  }
+
+  paths(): Path[][] {
+    return this.threads.map((_, thread) => this.ended[thread] ?? []);
+  }
+
+  spawn(parent: number, ordinal: number, entry: number, argument: bigint): number | undefined {
+    return this.findings.spawn(parent, ordinal, entry, argument);
+  }
+
+  mayFault(thread: number, access: Event): boolean {
+    return this.faults.mayFault(thread, access);
+  }
+
+  repeatsToKeep(): number {
+    return this.repeats.count();
+  }
+
+  optionalFeature(): boolean {
+    this.wasAskedForFeature = true;
+    return this.hasFeature;
+  }
+
+  freedBy(address: number): readonly Extent[] {
+    return this.memory.accessedIn(address);
+  }
+
+  private shrinkTo(size: number): void {
+    this.execution.shrinkTo(size);
+    this.faults.shrink();
+  }
+
+  /** A thread that has no read to make goes first, so that few reads need to be deferred. -1 where none can go on. */
+  private nextThread(): number {
+    const { cursors, since } = this.execution;
+    let reader = -1;
+    for (let thread = 0; thread < cursors.length; thread++) {
+      const cursor = cursors[thread];
+      if (cursor === undefined || cursor.kind === "end" || since[thread] === stuck) continue;
+      if (cursor.kind !== "read") return thread;
+      if (reader < 0 && (since[thread] === notDeferred || hasWriteSince(cursor.location, since[thread])))
+        reader = thread;
+    }
+    return reader;
+  }
+
+  /** Visits every execution that extends the graph, and leaves it as it was. */
+  private visit(): void {
+    const { execution, findings } = this;
+    const { size } = execution;
+    for (let goesOn = true; goesOn; ) {
+      findings.isStopped ||= --findings.budget.states < 0;
+      if (findings.isStopped || this.hasBrokenPromise()) break;
+      const thread = this.nextThread();
+      const node = execution.cursors[thread];
+      goesOn = false;
+      if (node?.kind === "step") goesOn = this.visitStep(thread, node);
+      else if (node?.kind === "read") this.visitRead(thread, node);
+      else if (node?.kind === "choice") this.visitOptions(thread, node);
+      else this.verdicts.judge();
+    }
+    this.shrinkTo(size);
+  }
+
+  private hasBrokenPromise(): boolean {
+    const { promises, cursors } = this.execution;
+    return promises.length > 0 && promises.some(({ thread }) => cursors[thread]?.kind === "end");
+  }
+
+  private visitOptions(thread: number, node: Node): void {
+    const { cursors } = this.execution;
+    for (const option of optionsOf(node)) {
+      cursors[thread] = option;
+      this.visit();
+    }
+    cursors[thread] = node;
+  }
+
+  private visitDeferred(thread: number, from: number): void {
+    const { since } = this.execution;
+    const before = since[thread];
+    since[thread] = from;
+    this.visit();
+    since[thread] = before;
+  }
+
+  /** True where there was only one way to take the step, and the caller is to go on. */
+  private visitStep(thread: number, node: StepNode): boolean {
+    const { execution } = this;
+    const { location, event } = node;
+    if (!location) {
+      this.faults.watch(execution.addFence(thread, node, node.next));
+      return true;
+    }
+    const read =
+      event.pair < 0
+        ? undefined
+        : execution.threads[thread].findLast(
+            (own) => own.location === location && !own.writes && own.action.event.index >= event.pair,
+          );
+    if (!read) this.promises.noteWrite(thread, location, this.evidence);
+    const lowest = execution.lowest(thread, location);
+    if (!read && lowest === location.writes.length - 1 && execution.promises.length === 0)
+      return this.noteWrite(execution.addWrite(thread, node, location, node.value, lowest, undefined, node.next));
+    this.visitWrite(thread, node, location, read, lowest);
+    // Another thread may yet take the place that this pair needs.
+    if (read && execution.lastOf(thread)?.action.event !== event) this.visitDeferred(thread, stuck);
+    return false;
+  }
+
+  /** Tries a write in each of its places, and as each promise that it makes good. Tells whether it had any. */
+  private visitWrite(
+    thread: number,
+    node: StepNode,
+    location: Location,
+    read: GraphEvent | undefined,
+    lowest: number,
+  ): boolean {
+    const { execution } = this;
+    const { size } = execution;
+    // A pair's write directly follows its read's source, unless the thread itself has written in between.
+    const isGlued = read !== undefined && read.rank === lowest;
+    let isPlaced = false;
+    const highest = execution.highest(thread, location);
+    for (let position = isGlued ? Math.min(lowest, highest) : highest; position >= lowest; position--) {
+      if (!execution.isOpen(thread, location, position)) continue;
+      if (this.noteWrite(execution.addWrite(thread, node, location, node.value, position, read, node.next))) {
+        isPlaced = true;
+        this.visit();
+      }
+      this.shrinkTo(size);
+    }
+    const promise: GraphEvent | undefined = location.writes[highest + 1];
+    if (promise?.value === node.value && (isGlued ? highest === lowest : highest >= lowest)) {
+      execution.fulfil(promise, node, read, node.next);
+      if (this.noteWrite(promise)) this.visit();
+      this.shrinkTo(size);
+    }
+    return isPlaced;
+  }
+
+  /** Whether the graph is still allowed, with a write that has just been added. */
+  private noteWrite(write: GraphEvent): boolean {
+    const { thread, value } = write;
+    const location = write.location as Location;
+    if (!this.isAdmitted(write)) return false;
+    this.faults.watch(write);
+    if (this.promises.isLearning) this.dependencies?.noteWrite(thread, location, value);
+    if (!write.wasPromised) this.announce(write, location);
+    return true;
+  }
+
+  /** Lets the other threads know of a write that has taken its place in coherence order. */
+  private announce(write: GraphEvent, location: Location): void {
+    noteLaterWrite(write.thread, location, write.porf, false, this.evidence);
+    write.starts = threadStartedBy(location.address) ?? -1;
+    if (write.starts >= 0) this.execution.start(write.starts, this.tree.rootOf(write.starts));
+  }
+
+  private isAdmitted(access: GraphEvent): boolean {
+    return !this.reductions.pruning || isAdmitted(this.execution, access, this.rules);
+  }
+
+  private visitRead(thread: number, node: ReadNode): void {
+    const { execution, reductions } = this;
+    const { location, reads } = node;
+    const { size } = execution;
+    const mayUpdate = reads.some(({ event }) => isUpdate(event.annotations));
+    if (mayUpdate) {
+      noteLaterWrite(thread, location, execution.porfOf(thread), true, this.evidence);
+      this.promises.noteWrite(thread, location, this.evidence);
+    }
+    const evidence: ReadEvidence = { mayUpdate, hasLaterSource: !reductions.deferral, candidates: undefined };
+    const { writes } = location;
+    const since = execution.since[thread];
+    const index = execution.threads[thread].length;
+    const lowest = reads[0].event.annotations & Annotation.unordered ? 0 : execution.lowest(thread, location);
+    const needsCycle = this.owesCycle[thread] === index;
+    let hasTriedLatest = false;
+    for (let position = execution.highest(thread, location); position >= lowest; position--) {
+      const source = writes[position];
+      if (source.stamp < since || (needsCycle && !((source.reach ?? source.porf)[thread] > index))) continue;
+      for (let i = 0; i < reads.length; i++) {
+        this.evidence[size] = evidence;
+        if (this.visitSource(thread, reads[i], location, source, lowest))
+          hasTriedLatest ||= position === writes.length - 1;
+      }
+    }
+    if (evidence.hasLaterSource || !hasTriedLatest) this.visitDeferred(thread, size);
+    if (evidence.candidates) this.visitPromises(thread, evidence.candidates);
+  }
+
+  /** Tries a read with one source, and each way that its thread can go on from there. Tells whether it had any. */
+  private visitSource(thread: number, read: Read, location: Location, source: GraphEvent, lowest: number): boolean {
+    const { execution } = this;
+    const { size } = execution;
+    if (read.sofar && isTorn(execution.threads[thread], read, source)) return false;
+    let isTried = false;
+    for (const next of optionsOf(this.tree.after(read, location, source.value))) {
+      if (this.reductions.awaits && onlyWaits(read, next) && this.faults.mayWait(thread, read.event, location))
+        continue;
+      const isPair = next.kind === "step" && next.event.pair === read.event.index && read.event.size === location.size;
+      if (isPair && !execution.isOpen(thread, location, source.position)) continue;
+      const added = execution.addRead(thread, read, location, source, next);
+      if (this.isAdmitted(added)) {
+        this.faults.watch(added);
+        if (isPair && next.location === location)
+          isTried = this.visitWrite(thread, next, location, added, Math.max(lowest, source.position)) || isTried;
+        else {
+          isTried = true;
+          this.visit();
+        }
+      }
+      this.shrinkTo(size);
+    }
+    return isTried;
+  }
+
+  /** Defers the thread's read with each set of these writes promised, in each of their places. */
+  private visitPromises(thread: number, candidates: readonly Candidate[]): void {
+    const { execution, owesCycle } = this;
+    const { size } = execution;
+    const owed = owesCycle[thread];
+    owesCycle[thread] = execution.threads[thread].length;
+    for (const [i, { action, location, value }] of candidates.entries()) {
+      const lowest = execution.lowest(thread, location);
+      for (let position = location.writes.length - 1; position >= lowest; position--) {
+        if (!execution.isOpen(thread, location, position)) continue;
+        this.announce(execution.promise(thread, action, location, value, position), location);
+        this.visitDeferred(thread, execution.size);
+        this.visitPromises(thread, candidates.slice(i + 1));
+        this.shrinkTo(size);
+      }
+    }
+    owesCycle[thread] = owed;
+  }
+}
+
+function hasWriteSince({ accesses }: Location, since: number): boolean {
+  for (let i = accesses.length - 1; i >= 0 && accesses[i].stamp >= since; i--) if (accesses[i].writes) return true;
+  return false;
+}
+
+/** Whether a read of several locations would see one write in some of them, and what is older than it in another. */
+function isTorn(own: readonly GraphEvent[], read: Action, source: GraphEvent): boolean {
+  const isSameAccess = (a: GraphEvent, b: GraphEvent): boolean =>
+    a.thread >= 0 &&
+    a.thread === b.thread &&
+    a.index >= 0 &&
+    b.index >= 0 &&
+    a.action.event.index === b.action.event.index;
+  const misses = (older: GraphEvent, seen: GraphEvent): boolean =>
+    older.location?.writes.some((write) => write.position > older.position && isSameAccess(write, seen)) ?? false;
+  for (let i = own.length - 1; i >= 0 && own[i].action.event.index === read.event.index; i--) {
+    const earlier = own[i].source;
+    if (earlier && (misses(earlier, source) || misses(source, earlier))) return true;
+  }
+  return false;
+}

@@ -1,0 +1,85 @@
+/**
+ * The IR's rule against thin air, straight from its definition. An execution is grounded if its writes can be committed
+ * one by one, each once its thread is sure to make it: given the reads of committed writes, and whatever the others return.
+ */
+import type { Extent } from "../../program/image.js";
+import type { Candidate } from "./candidates.js";
+import type { Guessed, Run } from "./concrete-thread.js";
+
+type Write = Run["writes"][number];
+
+/** Whether a thread that is this far is sure to make a write. `undefined` where only a cut run leaves it out. */
+export type Certainty = (
+  write: Write,
+  count: number,
+  run: Run,
+  isKnown: (read: Guessed) => boolean,
+) => boolean | undefined;
+
+const isAt = (a: Extent, b: Extent): boolean => a.address === b.address && a.size === b.size;
+const isAlike = (a: Write, b: Write): boolean => a.thread === b.thread && isAt(a, b) && a.bits === b.bits;
+
+/** With this, only executions with no cycle of program order and reads-from are grounded. */
+export const inProgramOrder: Certainty = (write, _, { reads }, isKnown) =>
+  reads.every((read) => read.event > write.event || isKnown(read));
+
+/** `runs` has all of each thread's, and `couldReturn` what other threads give a piece of a read. */
+export function whateverIsRead(
+  runs: readonly (readonly Run[])[],
+  couldReturn: (thread: number, read: Guessed) => bigint[],
+): Certainty {
+  return (write, count, actual, isKnown) => {
+    const { pair } = actual.path.events[write.event];
+    if (actual.reads.some((read) => read.event === pair && !isKnown(read))) return false;
+    /** The runs agree on their first `done` reads. A cut run is taken to make the write or not, as `isHopeful` says. */
+    const makes = (agreeing: readonly Run[], done: number, isHopeful: boolean): boolean =>
+      agreeing.some(({ path: { ending }, reads, writes, refusal }, i) => {
+        const next: Guessed | undefined = reads[done];
+        if (writes.filter((other) => isAlike(other, write) && !(next?.event < other.event)).length >= count)
+          return true;
+        if (!next) return "cause" in ending ? ending.isUndefined : isHopeful && (refusal || ending.kind === "cut");
+        const readsThere = ({ reads: other }: Run): boolean => other.length > done && isAt(other[done], next);
+        if (agreeing.findIndex(readsThere) < i) return false;
+        const ordinal = reads.slice(0, done).filter((read) => isAt(read, next)).length;
+        const same = actual.reads.filter((read) => isAt(read, next))[ordinal];
+        const values = same && isKnown(same) ? [same.bits] : [next.own, ...couldReturn(write.thread, next)];
+        return [...new Set(values)].every((bits) =>
+          makes(
+            agreeing.filter((run) => readsThere(run) && run.reads[done].bits === bits),
+            done + 1,
+            isHopeful,
+          ),
+        );
+      });
+    if (inProgramOrder(write, count, actual, isKnown) || makes(runs[write.thread], 0, false)) return true;
+    return makes(runs[write.thread], 0, true) ? undefined : false;
+  };
+}
+
+export function isGrounded(runs: readonly Run[], { sourceOf }: Candidate, isCertain: Certainty): boolean | undefined {
+  const sources = new Map<Guessed, Write | undefined>();
+  for (const [thread, { reads }] of runs.entries()) {
+    for (const read of reads) {
+      const source = sourceOf(thread, read.event, read);
+      sources.set(read, source && runs[source.thread].writes.find(({ event }) => event === source.event));
+    }
+  }
+  const commit = (committed: readonly Write[], waiting: readonly Write[]): boolean | undefined => {
+    const isKnown = (read: Guessed): boolean => !waiting.includes(sources.get(read) as Write);
+    let answer: boolean | undefined = waiting.length === 0;
+    for (const [i, write] of waiting.entries()) {
+      const certain = isCertain(
+        write,
+        1 + committed.filter((other) => isAlike(other, write)).length,
+        runs[write.thread],
+        isKnown,
+      );
+      const rest = certain && commit([...committed, write], waiting.toSpliced(i, 1));
+      // The order of commitments matters only among writes that are alike.
+      if (rest || (certain && waiting.filter((other) => isAlike(other, write)).length === 1)) return rest;
+      if (rest === undefined) answer = undefined;
+    }
+    return answer;
+  };
+  return commit([], [...new Set([...sources.values()].flatMap((write) => write ?? []))]);
+}

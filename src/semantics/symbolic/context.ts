@@ -1,0 +1,26 @@
+import type { Limits } from "../../syntax/limits.js";
+import type { Event } from "../program/event.js";
+import type { Executable, ThreadStart } from "../program/executable.js";
+import type { Extent } from "../program/image.js";
+import type { Reductions } from "../reductions/switches.js";
+import type { Assumptions } from "./assumptions.js";
+
+/** What a search gives the runs of all its threads. */
+export interface RunContext {
+  readonly executable: Executable;
+  readonly limits: Limits;
+  readonly reductions: Reductions;
+  readonly assumptions: Assumptions;
+  /** The threads that the program starts with, then those that any path has spawned. */
+  readonly threads: readonly ThreadStart[];
+  /** The index of a thread that `parent` starts as its `ordinal`th, or nothing past the limit on threads. */
+  spawn(parent: number, ordinal: number, entry: number, argument: bigint): number | undefined;
+  /** Whether an access of an iteration that could be dropped may be in a fault that shows only if the thread goes on. */
+  mayFault(thread: number, access: Event): boolean;
+  /** How many iterations of a loop must be kept, because another thread's write may come before this repeated store. */
+  repeatsToKeep(thread: number, store: Event): number;
+  /** The answer to a run-time test of the processor, where the search has settled on one for all threads. */
+  optionalFeature?(): boolean;
+  /** On a target, the bytes that `free` overwrites in the block at this address. */
+  freedBy(address: number): readonly Extent[];
+}
