@@ -1,10 +1,11 @@
 /** The library's questions: what a program can do, and whether a lowering keeps to that. */
+
 import { type Outcome, outcomesOf } from "../explorer/check/behaviour.js";
 import { checkProgram, runProgram } from "../explorer/check/node/request.js";
 import type { LoweringOptions, MachineOptions } from "../explorer/check/options.js";
 import { type LoweringReport, loweringReport } from "../explorer/check/pipeline.js";
 import { type ProblemReport, problemsOf } from "../explorer/check/report.js";
-import { checkEachFunction, type FunctionsOptions, newSession } from "../explorer/harness/node/functions.js";
+import { checkEachFunction, type FunctionsOptions } from "../explorer/harness/node/functions.js";
 import { checkSequence, type OperationOptions } from "../explorer/harness/node/operation.js";
 import {
   type FunctionRefusal,
@@ -12,6 +13,7 @@ import {
   functionReport,
   reportOfEvent,
 } from "../explorer/harness/report.js";
+import { newSession } from "../explorer/harness/session.js";
 import type { Program } from "./program.js";
 
 export interface Outcomes {

@@ -1,6 +1,7 @@
 /** `fenceline check --each-function` and `fenceline check --op` */
-import { checkEachFunction, newSession } from "../../explorer/harness/node/functions.js";
+import { checkEachFunction } from "../../explorer/harness/node/functions.js";
 import { checkSequence } from "../../explorer/harness/node/operation.js";
+import { newSession } from "../../explorer/harness/session.js";
 import { inputsAt } from "../../explorer/node/files.js";
 import { InputError } from "../../syntax/diagnostic.js";
 import type { Exit } from "../exit.js";

@@ -169,11 +169,14 @@ function generate(wanted: Pivot, model: IrModel): PivotCycle[] {
   return [...found.values()].sort((a, b) => (rank(a) < rank(b) ? -1 : +(rank(a) > rank(b))));
 }
 
-const generated = new Map<string, readonly PivotCycle[]>();
+/** Generates the cycles for each kind of operation once. */
+export class CycleCatalogue {
+  private readonly generated = new Map<string, readonly PivotCycle[]>();
 
-export function cyclesFor(pivot: Pivot, model: IrModel): readonly PivotCycle[] {
-  const key = JSON.stringify([pivot, model]);
-  const cycles = generated.get(key) ?? generate(pivot, model);
-  generated.set(key, cycles);
-  return cycles;
+  cyclesFor(pivot: Pivot, model: IrModel): readonly PivotCycle[] {
+    const key = JSON.stringify([pivot, model]);
+    const cycles = this.generated.get(key) ?? generate(pivot, model);
+    this.generated.set(key, cycles);
+    return cycles;
+  }
 }

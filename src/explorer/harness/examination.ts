@@ -7,13 +7,14 @@ import type { Lowering } from "../../targets/contract/lowering.js";
 import type { Comparison, Verdict } from "../check/compare.js";
 import type { Assembly } from "../check/lowered.js";
 import { type Lane, lanesFor, openCall, type Proof, prove } from "../qualify/proof/proof.js";
-import type { Solver } from "../qualify/proof/solver.js";
 import { waysThrough } from "../qualify/proof/ways.js";
 import type { Shape } from "./actions.js";
+import type { Pivot, PivotCycle } from "./cycles.js";
 import { isKernel, requireFixedAddresses, type Setting } from "./fixture.js";
 import { type Harness, harnessOf, isCall } from "./harness.js";
 import type { Linkage, LinkOptions } from "./linkage.js";
 import { type Access, probesOf, unreachedBy } from "./probe.js";
+import type { Session } from "./session.js";
 import {
   atomicityShapes,
   counterexampleShape,
@@ -57,14 +58,7 @@ export interface Examined {
   readonly count: number;
 }
 
-/** For each set of harnesses that has been run, the place of the first that was violated, or -1 if all were preserved. */
-export type Memo = Map<string, number>;
-
-export interface ExaminationOptions extends LinkOptions {
-  /** Without one, values are sampled and nothing is shared. */
-  readonly solver?: Solver;
-  /** Without one, each function runs all of its harnesses. */
-  readonly memo?: Memo;
+export interface ExaminationOptions extends LinkOptions, Session {
   /** The functions of which only the values matter. */
   readonly skipsOrder?: (subject: IrFunction) => boolean;
 }
@@ -190,7 +184,8 @@ export class Examination {
   }
 
   private hasRightOrder(setting: Setting, lane: Lane | undefined): boolean {
-    const { model, solver, partner, hardware } = this.options;
+    const { model, solver, partner, hardware, cycles } = this.options;
+    const cyclesFor = (pivot: Pivot): readonly PivotCycle[] => cycles.cyclesFor(pivot, model);
     const { accesses, fences } = setting.probe;
     const isAlone = accesses.length === 1 && fences.length === 0;
     const passesFor = (access: Access): boolean => {
@@ -206,12 +201,12 @@ export class Examination {
       ]);
       const make = (): Shape[] => [
         ...atomicityShapes(setting, access),
-        ...ways.flatMap((way) => orderShapes(setting, access, way, model)),
+        ...ways.flatMap((way) => orderShapes(setting, access, way, cyclesFor)),
       ];
       return this.passes(make, setting, traced && key);
     };
     const others = (): Shape[] => [
-      ...fences.flatMap((fence) => fenceShapes(setting, fence, model)),
+      ...fences.flatMap((fence) => fenceShapes(setting, fence, cyclesFor)),
       ...ownOrderShapes(setting),
     ];
     return atomicsOf(setting).every(passesFor) && this.passes(others, setting);

@@ -1,10 +1,9 @@
 /** The threads that would expose a wrong value, lost atomicity or a wrong order in a function. */
-import type { IrModel } from "../../semantics/ir/models.js";
 import { acquires, type MemoryOperation, releases } from "../../syntax/ir.js";
 import { workgroupSpace } from "../../syntax/layout.js";
 import type { CycleEvent } from "../generate/cycle.js";
 import { type Action, type Preset, type Purpose, type Shape, Vocabulary } from "./actions.js";
-import { cyclesFor, type PivotCycle } from "./cycles.js";
+import type { Pivot, PivotCycle } from "./cycles.js";
 import { fixtureOf, type Setting } from "./fixture.js";
 import type { Access } from "./probe.js";
 import { fillingTrial, otherPattern, pattern, type Trial, valueTrials, type Way, waysOf } from "./trials.js";
@@ -172,21 +171,20 @@ function cycleShape(words: Vocabulary, cycle: PivotCycle, call: Action, pivot?: 
   return words.shape(name, { kind: "order", symptom, access: pivot?.access }, threads, presets, first);
 }
 
+type CycleSource = (pivot: Pivot) => readonly PivotCycle[];
+
 /** Whether the order of the operation and a rival's write shows only in what the rival reads. */
 export const isHidden = ({ subject }: Setting, { operation }: Access, { ending }: Way): boolean =>
   ending === "keeps" || (operation.op === "cmpxchg" && subject.returns.kind === "void");
 
-export function orderShapes(setting: Setting, access: Access, way: Way, model: IrModel): Shape[] {
+export function orderShapes(setting: Setting, access: Access, way: Way, cyclesFor: CycleSource): Shape[] {
   const words = wordsFor(setting, access);
   const { operation } = access;
   const writes = way.ending === "changes" || way.ending === "keeps";
   const order = (operation.op === "cmpxchg" && !writes ? operation.failureOrder : operation.order) ?? "unordered";
   if (order === "unordered") return [];
   const call = words.call(way.trial, 8 * access.size);
-  const cycles = cyclesFor(
-    { kind: operation.op, writes, order, needsExchanges: isHidden(setting, access, way) },
-    model,
-  );
+  const cycles = cyclesFor({ kind: operation.op, writes, order, needsExchanges: isHidden(setting, access, way) });
   const shapes = cycles.map((cycle) => cycleShape(words, cycle, call, { access, way }));
   if (way.ending !== "keeps") return shapes;
   // An update that can change nothing may show in no value. Whichever of it and a rival comes first still releases.
@@ -209,12 +207,12 @@ export function orderShapes(setting: Setting, access: Access, way: Way, model: I
 export function fenceShapes(
   setting: Setting,
   { order, scope }: MemoryOperation & { op: "fence" },
-  model: IrModel,
+  cyclesFor: CycleSource,
 ): Shape[] {
   const words = new Vocabulary(setting, fixtureOf(setting, usualLane), scope);
   const { data, flag } = words;
   const call = words.call(anyTrial, 128);
-  const cycles = cyclesFor({ kind: "fence", writes: false, order, needsExchanges: false }, model);
+  const cycles = cyclesFor({ kind: "fence", writes: false, order, needsExchanges: false });
   // A function that waits at a barrier needs a partner that calls it too.
   const meeting = words.shape("two threads that call", { kind: "order", symptom: "does not synchronise with itself" }, [
     [words.store(data, 1n), call, words.load(flag)],

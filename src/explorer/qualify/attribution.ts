@@ -3,6 +3,7 @@ import { InputError } from "../../syntax/diagnostic.js";
 import { workgroupSpace } from "../../syntax/layout.js";
 import type { CheckConfig, Translator } from "../check/config.js";
 import type { SpecOperation, TestSpec } from "../generate/spec.js";
+import { CycleCatalogue } from "../harness/cycles.js";
 import { type Cell, functionOf } from "./cell.js";
 import { affectedBy, conventionOf, examine, programOf } from "./examine.js";
 import { type RootCause, rootCauseOf } from "./root-cause.js";
@@ -54,6 +55,7 @@ export const cellsIn = (spec: TestSpec, threads: readonly number[] = []): Cell[]
 
 export class Attributor {
   private readonly known = new Map<string, Attribution | undefined>();
+  private readonly cycles = new CycleCatalogue();
 
   constructor(
     private readonly config: CheckConfig,
@@ -75,7 +77,7 @@ export class Attributor {
     const { loweringSource: by, model, limits } = this.config;
     const { hardware } = this.translator;
     if (!hardware || by.kind === "opt" || by.kind === "mix") return undefined;
-    const examiner = { by, hardware, model, limits };
+    const examiner = { by, hardware, model, limits, cycles: this.cycles };
     try {
       const own = functionOf(cell, "f", conventionOf(examiner));
       const lowered = this.translator.lower([{ program: programOf([own]) }])[0]();

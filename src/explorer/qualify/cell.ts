@@ -41,6 +41,12 @@ export function bitsOfCell({ type = "i32", space = 0 }: Pick<Cell, "type" | "spa
 /** Such as `atomicrmw umax`. */
 export const operationOf = ({ kind, operator }: Cell): string => (operator ? `${kind} ${operator}` : kind);
 
+/** Whether it has nothing beyond an operation, an order, a type and whether its result is used. */
+export const isPlain = ({ weak, operand, expected, address, scope, use = "value" }: Cell): boolean =>
+  !weak &&
+  [operand, expected, address, scope].every((trait) => trait === undefined) &&
+  ["value", "unused"].includes(use);
+
 /** How many of its traits are not the plainest. */
 export function intricacyOf(cell: Cell): number {
   const { weak, operand, expected, use = "value", address, scope, type = "i32", order } = cell;

@@ -8,10 +8,10 @@ import type { Hardware } from "../../targets/contract/target.js";
 import type { CheckConfig, CodeGenerator } from "../check/config.js";
 import { loweringOfAbi, signatureInC } from "../harness/abi.js";
 import { checkFunctions, type FunctionResult } from "../harness/each-function.js";
-import type { ExaminationOptions } from "../harness/examination.js";
+import type { Session } from "../harness/session.js";
 import { type Cell, type CellFunction, type Convention, operationOf } from "./cell.js";
 
-export interface Examiner extends Pick<CheckConfig, "model" | "limits">, Pick<ExaminationOptions, "solver" | "memo"> {
+export interface Examiner extends Pick<CheckConfig, "model" | "limits">, Session {
   readonly by: CodeGenerator;
   readonly hardware: Hardware;
   /** By default the table of the machine's ABI. */

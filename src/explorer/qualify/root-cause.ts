@@ -22,6 +22,7 @@ export const keyOfCause = ({ what, family }: RootCause): string => (family ? `${
 
 /** Operators that a compiler expands by one piece of code. */
 const kin: readonly (readonly UpdateOperator[])[] = [
+  ["add", "sub"],
   ["max", "min"],
   ["umax", "umin"],
   ["fmax", "fmin"],

@@ -17,26 +17,17 @@ import {
 } from "../../check/options.js";
 import { probe } from "../../node/tools.js";
 import { translatorOf } from "../../node/translator.js";
-import { loadSolver, type Solver } from "../../qualify/proof/solver.js";
 import { optionsOfRunLines } from "../../toolchain/run-lines.js";
 import { loweringOfAbi, signatureInC, withAbiOfLlc } from "../abi.js";
 import { checkFunctions, definitionsOf, type FunctionsRequest } from "../each-function.js";
-import type { Memo } from "../examination.js";
 import type { FunctionEvent } from "../report.js";
+import type { Session } from "../session.js";
 
 /** Beside a compiler or assembly, `lowering` is the table of the threads round each function. */
 export interface FunctionsOptions extends Omit<LoweringOptions, "mix" | "opt" | "passes" | "against"> {
   /** Hears of an attribute that overrides a flag, and of a RUN line that is passed over. */
   readonly onWarning?: (warning: string) => void;
 }
-
-/** What the checks of one run share. */
-export interface Session {
-  readonly solver: Solver;
-  readonly memo: Memo;
-}
-
-export const newSession = async (): Promise<Session> => ({ solver: await loadSolver(), memo: new Map() });
 
 /** `done` has the keys of what has been checked. */
 function* checkOnMachine(

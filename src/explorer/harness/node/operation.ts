@@ -12,12 +12,12 @@ import {
   namesTarget,
   settingsOf,
 } from "../../check/options.js";
-import { loadSolver } from "../../qualify/proof/solver.js";
 import { loweringOfAbi } from "../abi.js";
 import { checkFunctions } from "../each-function.js";
 import type { Examined } from "../examination.js";
 import { readOperation, readRoles, sequenceName, sequencesOf, targetOfRoles } from "../operation.js";
 import type { FunctionGroup } from "../report.js";
+import { newSession } from "../session.js";
 
 /** The first file of `asm` has the sequence. `lowering` is the table of the threads round it. */
 export interface OperationOptions extends MachineOptions, Pick<LoweringOptions, "asm" | "lowering"> {
@@ -41,7 +41,7 @@ export async function checkSequence(
   const { model, limits } = settingsOf(options);
   const [sequence, ...libraries] = givenCode(options.asm, hardware).sources;
   const sources = [asFunction(sequence, sequenceName), ...libraries];
-  const solver = await loadSolver();
+  const session = await newSession();
   const results = sequencesOf(operation, roles, hardware).flatMap(({ program, registers }) =>
     [
       ...checkFunctions({
@@ -52,7 +52,7 @@ export async function checkSequence(
         adapt: (executable) =>
           hardware.target.sequences?.run(executable, sequenceName, registers, hardware) ?? executable,
         isFixed: true,
-        solver,
+        ...session,
         model,
         limits,
       }),

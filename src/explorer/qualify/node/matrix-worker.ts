@@ -4,10 +4,10 @@ import { printInstruction } from "../../../syntax/llvm/print.js";
 import { hardwareOf } from "../../../targets/hardware.js";
 import type { CheckConfig } from "../../check/config.js";
 import type { FunctionResult } from "../../harness/each-function.js";
-import type { Memo } from "../../harness/examination.js";
+import { newSession, type Session } from "../../harness/session.js";
 import { profileFor } from "../../node/generator-config.js";
 import { CompilerFailure } from "../../node/tools.js";
-import { type Cell, type CellFunction, functionOf, intricacyOf } from "../cell.js";
+import { type Cell, type CellFunction, functionOf, intricacyOf, isPlain } from "../cell.js";
 import { affectedBy, conventionOf, type Examiner, examine, partnerOf } from "../examine.js";
 import {
   type Counts,
@@ -22,7 +22,6 @@ import {
   withUnchecked,
 } from "../jobs.js";
 import { cellsFor } from "../matrix.js";
-import { loadSolver, type Solver } from "../proof/solver.js";
 import { refusalCause } from "../refusal.js";
 import { causeOfCrash, keyOfCause, type RootCause, rootCauseOf } from "../root-cause.js";
 import { type Sighting, withSighting } from "../rows.js";
@@ -36,10 +35,16 @@ export interface Matrix {
   readonly configurations: readonly Configuration[];
 }
 
+/** The plain cells come first, so a run that is cut short has seen every operation. */
 export const matrixOf = (config: CheckConfig, fixed: Fixed): Matrix => ({
-  cells: cellsFor(hardwareOf(config.machine ?? {}), profileFor(config)),
+  cells: cellsFor(hardwareOf(config.machine ?? {}), profileFor(config)).toSorted((a, b) => +isPlain(b) - +isPlain(a)),
   configurations: configurationsOf(config, fixed),
 });
+
+const hasCell = ({ isCrossed }: Configuration, cell: Cell): boolean => !isCrossed || isPlain(cell);
+
+export const sizeOfMatrix = ({ cells, configurations }: Matrix): number =>
+  configurations.reduce((sum, found) => sum + cells.filter((cell) => hasCell(found, cell)).length, 0);
 
 /** What became of one sequence. */
 interface Judgement {
@@ -83,8 +88,9 @@ class Part {
 
   check(configuration: Configuration, index: number): void {
     const meaning = meaningOf(configuration);
-    this.counts = sumOf(this.counts, { functions: this.places.size });
-    for (const compiled of compileCells(configuration, [...this.places.keys()])) {
+    const own = [...this.places.keys()].filter(({ cell }) => hasCell(configuration, cell));
+    this.counts = sumOf(this.counts, { functions: own.length });
+    for (const compiled of compileCells(configuration, own)) {
       const { functions, error } = compiled;
       if (error) {
         const judgement = isCrash(error)
@@ -158,12 +164,12 @@ class Part {
 
 export class MatrixWorker {
   private readonly matrices = new Map<string, Matrix>();
-  private readonly memo: Memo = new Map();
+  private readonly session = newSession();
 
   constructor(private readonly config: CheckConfig) {}
 
   async perform(job: MatrixJob): Promise<MatrixResult> {
-    const solver = await loadSolver();
+    const session = await this.session;
     const matrix = this.matrices.get(JSON.stringify(job.fixed)) ?? matrixOf(this.config, job.fixed);
     this.matrices.set(JSON.stringify(job.fixed), matrix);
     const { cells, configurations } = matrix;
@@ -173,21 +179,21 @@ export class MatrixWorker {
       return fileCell(
         cell,
         configuration,
-        this.examinerOf(configuration, solver),
+        this.examinerOf(configuration, session),
         (cause) => keyOfCause(cause) === job.key,
       );
     }
-    const convention = conventionOf(this.examinerOf(configurations[0], solver));
+    const convention = conventionOf(this.examinerOf(configurations[0], session));
     const first = job.part * partSize;
     const places = cells
       .slice(first, first + partSize)
       .map((cell, i) => [functionOf(cell, nameOfCell(i), convention), first + i] as const);
-    const part = new Part(new Map(places), (configuration) => this.examinerOf(configuration, solver));
+    const part = new Part(new Map(places), (configuration) => this.examinerOf(configuration, session));
     for (const [index, configuration] of configurations.entries()) part.check(configuration, index);
     return { part: part.result };
   }
 
-  private examinerOf({ config, hardware }: Configuration, solver: Solver): Examiner {
-    return { by: config.loweringSource, hardware, model: config.model, limits: config.limits, solver, memo: this.memo };
+  private examinerOf({ config, hardware }: Configuration, session: Session): Examiner {
+    return { by: config.loweringSource, hardware, model: config.model, limits: config.limits, ...session };
   }
 }

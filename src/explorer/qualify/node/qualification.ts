@@ -21,6 +21,7 @@ import { keyOfCause } from "../root-cause.js";
 import { causeText, type Row, rowsOf, type Sighting, withSighting } from "../rows.js";
 import { filesOf } from "./campaign-filing.js";
 import type { Configuration } from "./configurations.js";
+import { sizeOfMatrix } from "./matrix-worker.js";
 import { type PlanOptions, plansOf, type TargetPlan } from "./plan.js";
 import { searchSlice, slicesOf } from "./random-search.js";
 import { type QualificationState, qualificationSchema } from "./state.js";
@@ -76,6 +77,7 @@ class Qualification {
   private readonly start = Date.now();
   private readonly signal: AbortSignal;
   private readonly earlierSeconds: number;
+  private readonly total: number;
   /** For each folder that this run has written, what is in it. */
   private readonly written = new Map<string, { readonly example: string; readonly filed: Filed }>();
 
@@ -87,6 +89,7 @@ class Qualification {
   ) {
     const { signal, time } = options;
     this.earlierSeconds = state.seconds;
+    this.total = plans.reduce((sum, plan) => sum + sizeOfMatrix(plan), 0);
     const timeUp = time === undefined ? undefined : AbortSignal.timeout(Math.min(Math.ceil(1000 * time), 2 ** 31 - 1));
     const controller = new AbortController();
     for (const source of [signal, timeUp]) source?.addEventListener("abort", () => controller.abort());
@@ -96,10 +99,6 @@ class Qualification {
 
   private get elapsed(): number {
     return (Date.now() - this.start) / 1000;
-  }
-
-  private get total(): number {
-    return this.plans.reduce((sum, { cells, configurations }) => sum + cells.length * configurations.length, 0);
   }
 
   private pathOf(row: Sighting): string | undefined {

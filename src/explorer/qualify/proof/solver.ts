@@ -10,6 +10,8 @@ export type Answer =
 /** Z3's own measure of work, which is the same on every computer. It is a few seconds' worth. */
 const mostWork = 10_000_000;
 const longestScript = 200_000;
+/** The questions are about bit-vectors alone, and a SAT solver answers them several times as fast as Z3's general core. */
+const tactic = "(then simplify propagate-values solve-eqs ackermannize_bv simplify max-bv-sharing bit-blast aig sat)";
 
 export class Solver {
   private readonly answers = new Map<string, string>();
@@ -32,7 +34,7 @@ export class Solver {
   }
 
   private ask(text: string, unknowns: readonly string[]): string {
-    const verdict = this.run(`(push)\n${text}\n(check-sat)`).trim();
+    const verdict = this.run(`(push)\n${text}\n(check-sat-using ${tactic})`).trim();
     const answer = verdict === "sat" ? this.run(`(get-value (${unknowns.join(" ")}))`) : verdict;
     this.run("(pop)");
     if (!/^(un)?sat$|^unknown$|resource limit|canceled/.test(verdict)) throw new Error(`Z3 says: ${verdict}`);
@@ -40,7 +42,8 @@ export class Solver {
   }
 }
 
-async function load(): Promise<Solver> {
+/** It takes half a second, so only what proves calls this, and once. */
+export async function loadSolver(): Promise<Solver> {
   const { Z3, em } = await (await import("z3-solver")).init();
   const context = Z3.mk_context(Z3.mk_config());
   // The package's own binding starts a thread for each question, which costs more than most answers.
@@ -48,12 +51,4 @@ async function load(): Promise<Solver> {
     em.ccall("Z3_eval_smtlib2_string", "string", ["number", "string"], [context, script]);
   run(`(set-option :rlimit ${mostWork})`);
   return new Solver(run);
-}
-
-let loading: Promise<Solver> | undefined;
-
-/** It takes half a second, so only a command that proves calls this. */
-export function loadSolver(): Promise<Solver> {
-  loading ??= load();
-  return loading;
 }
