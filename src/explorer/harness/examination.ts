@@ -155,7 +155,7 @@ export class Examination {
 
   /** Whether none is violated. Functions with one `key` have the same answer, but a violation is shown on each anew. */
   private passes(make: () => Shape[], setting: Setting, key?: string): boolean {
-    const { memo } = this.options;
+    const memo = this.options.limits.noReductions ? undefined : this.options.memo;
     const known = key === undefined ? undefined : memo?.get(key);
     if (known === -1) {
       this.isJudged = true;

@@ -18,7 +18,7 @@ export interface Configuration {
   readonly config: CheckConfig & { readonly machine: MachineChoice; readonly loweringSource: CodeGenerator };
   readonly hardware: Hardware;
   readonly tool?: Tool;
-  /** Whether neither its machine nor its selector is the default one. It then gets only the plain cells. */
+  /** Whether it differs from the first both in its machine and in its level or selector. It then gets only the plain cells. */
   readonly isCrossed?: boolean;
   /** It reads a module on its standard input, and writes assembly. A table has none. */
   readonly command?: readonly string[];
@@ -156,10 +156,10 @@ export function configurationsOf(config: CheckConfig, fixed: Fixed): Configurati
       )
       .filter((flags) => typeof answerTo(search.with(machine, flags)) === "string"),
   ];
-  const all = choices.flatMap((choice) =>
+  const all = choices.flatMap((choice, row) =>
     variants.map(([variant, flags], i) => ({
       ...search.with(variant, [...flags, ...choice]),
-      isCrossed: i > 0 && choice.length > 1,
+      isCrossed: i > 0 && row > 0,
     })),
   );
   return all.filter(({ name }, i) => all.findIndex((other) => other.name === name) === i);
