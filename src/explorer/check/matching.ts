@@ -1,7 +1,7 @@
 /** Whether an outcome of the target is one that an outcome of the source stands for. Values are compared, never text. */
 import type { Cell } from "../../semantics/ir/globals.js";
 import type { Meaning, Values } from "../../semantics/search/outcome.js";
-import { isAnyNan, numberOfBits } from "../../semantics/values/float.js";
+import { areBitsOfNan, isAnyNan } from "../../semantics/values/float.js";
 import { maskOf } from "../../semantics/values/value.js";
 import type { FloatFormat } from "../../syntax/ir.js";
 import { floatBits } from "../../syntax/layout.js";
@@ -24,9 +24,7 @@ export const nanFormatOf = ({ bits, mask }: Open, width: number): FloatFormat | 
 export function covers(outer: Open, inner: Open, width: number): boolean {
   const format = nanFormatOf(outer, width);
   const differing = (outer.bits ^ inner.bits) | inner.mask;
-  return (
-    (differing & ~outer.mask & maskOf(width)) === 0n && (!format || Number.isNaN(numberOfBits(inner.bits, format)))
-  );
+  return (differing & ~outer.mask & maskOf(width)) === 0n && (!format || areBitsOfNan(format, inner.bits));
 }
 
 export function openAt(values: Values, i: number): Open {

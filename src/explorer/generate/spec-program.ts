@@ -10,7 +10,7 @@ import {
   type Type,
   voidType,
 } from "../../syntax/ir.js";
-import { workgroupSpace } from "../../syntax/layout.js";
+import { floatBits, workgroupSpace } from "../../syntax/layout.js";
 import type { LoweringRequest } from "../check/config.js";
 import { dependencySource, forEachType, isFloat, reads, type SpecOperation, type TestSpec, widthOf } from "./spec.js";
 
@@ -21,7 +21,7 @@ const pointers: readonly Type[] = [0, 1, 2, 3].map((space) => ({ kind: "pointer"
 const number = (type: Type, bits: bigint): Operand => ({ kind: "constant", type, bits });
 const placeName = (place: number): string => "xyzwuvst"[place] ?? `x${place}`;
 const bytesOf = (type: Type): number =>
-  type.kind === "int" ? Math.ceil(type.bits / 8) : type.kind === "float" ? widthOf(type.format) / 8 : 8;
+  type.kind === "int" ? Math.ceil(type.bits / 8) : type.kind === "float" ? floatBits[type.format] / 8 : 8;
 
 class ThreadBuilder {
   private readonly blocks: Block[] = [];

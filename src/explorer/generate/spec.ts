@@ -4,15 +4,16 @@ import { floatBits } from "../../syntax/layout.js";
 import type { Placement } from "../../syntax/program.js";
 
 export const integerTypes = ["i8", "i16", "i32", "i64", "i128"] as const;
-export type ScalarType = (typeof integerTypes)[number] | FloatFormat;
+const floatTypes = ["half", "bfloat", "float", "double"] as const;
+export type ScalarType = (typeof integerTypes | typeof floatTypes)[number];
 
-export const scalarTypes: readonly ScalarType[] = [...integerTypes, ...(Object.keys(floatBits) as FloatFormat[])];
+export const scalarTypes: readonly ScalarType[] = [...integerTypes, ...floatTypes];
 
 /** A table with an entry for each type. */
 export const forEachType = <Entry>(entryOf: (type: ScalarType) => Entry): Readonly<Record<ScalarType, Entry>> =>
   Object.fromEntries(scalarTypes.map((type) => [type, entryOf(type)])) as Record<ScalarType, Entry>;
 
-export const isFloat = (type: ScalarType): type is FloatFormat => type[0] !== "i";
+export const isFloat = (type: ScalarType): type is ScalarType & FloatFormat => type[0] !== "i";
 export const widthOf = (type: ScalarType): number => (isFloat(type) ? floatBits[type] : Number(type.slice(1)));
 
 /** A global. With several initial values it is an array, whose lanes are locations of their own. */

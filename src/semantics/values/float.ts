@@ -91,9 +91,12 @@ export const isNan = (format: FloatFormat, a: Value): Value => floatCompare("uno
 export const nanBits = (format: FloatFormat): bigint =>
   maskOf(fractionBits[format]) | (1n << BigInt(floatBits[format] - 1));
 
+export const areBitsOfNan = (format: FloatFormat, bits: bigint): boolean =>
+  (bits & maskOf(floatBits[format] - 1)) > maskOf(floatBits[format] - 1) - maskOf(fractionBits[format]);
+
 /** Whether these bits, with those of `mask` left open, stand for a NaN with any payload. */
 export const isAnyNan = (format: FloatFormat, bits: bigint, mask: bigint): boolean =>
-  (mask | (1n << BigInt(floatBits[format] - 1))) === nanBits(format) && Number.isNaN(numberOfBits(bits, format));
+  (mask | (1n << BigInt(floatBits[format] - 1))) === nanBits(format) && areBitsOfNan(format, bits);
 
 export const floatNegate = (a: Value): Value => xor(a, constant(a.width, 1n << BigInt(a.width - 1)));
 export const floatAbsolute = (a: Value): Value => and(a, constant(a.width, maskOf(a.width - 1)));
