@@ -2,11 +2,11 @@ import { InputError } from "../syntax/diagnostic.js";
 import { unknownName } from "../syntax/unknown-name.js";
 import { aarch64 } from "./aarch64/target.js";
 import { amdgcn } from "./amdgpu/target.js";
-import { armv7 } from "./arm/target.js";
+import { armeb, armv6, armv6m, armv7 } from "./arm/target.js";
 import type { Target } from "./contract/target.js";
 import { loongarch64 } from "./loongarch/target.js";
 import { mipsTargets } from "./mips/target.js";
-import { ppc64, ppc64le } from "./power/target.js";
+import { ppc32, ppc64, ppc64le } from "./power/target.js";
 import { riscv32, riscv64 } from "./riscv/target.js";
 import { s390x } from "./systemz/target.js";
 import { wasm32 } from "./wasm/target.js";
@@ -20,7 +20,11 @@ export const targets: readonly Target[] = [
   riscv32,
   ppc64le,
   ppc64,
+  ppc32,
   armv7,
+  armeb,
+  armv6,
+  armv6m,
   loongarch64,
   ...mipsTargets,
   s390x,

@@ -1,10 +1,12 @@
 /** ARMv7 as the shared loader sees it: its syntax, its relocations, its run-time helpers and the AAPCS. */
+
 import type { Architecture } from "../loader/architecture.js";
 import { dataBarrier } from "../loader/arm-barriers.js";
 import { flagRegisters } from "../loader/condition-flags.js";
 import { type CallingConvention, range } from "../loader/convention.js";
 import { accessWithBarriers } from "../loader/library-access.js";
 import { entryOffset, fromTable, type Relocations, unchanged } from "../loader/link.js";
+import { withTableBranches } from "./branches.js";
 import { decode } from "./decode.js";
 import { dump } from "./dump.js";
 import { extensionRegister } from "./floating-point.js";
@@ -95,8 +97,8 @@ function helpers(text: string): string {
 
 const barrier = dataBarrier("dmb", "ish");
 const hasLargeAddresses =
-  /^(?:(?:arm|thumb)?v(?:7ve|[89](?![\d.]*-?m))|virtualization|cortex-a(?:7|1[257]|[3-7]\d)\b|cortex-x|neoverse)/;
-const hasAcquireRelease = /^(?:(?:arm|thumb)?v[89]|cortex-(?:a[3-7]\d|m[23]3|m[358]5|r52|x)|neoverse)/;
+  /^(?:(?:(?:arm|thumb)(?:eb)?)?v(?:7ve|[89](?![\d.]*-?m))|virtualization|cortex-a(?:7|1[257]|[3-7]\d)\b|cortex-x|neoverse)/;
+const hasAcquireRelease = /^(?:(?:(?:arm|thumb)(?:eb)?)?v[89]|cortex-(?:a[3-7]\d|m[23]3|m[358]5|r52|x)|neoverse)/;
 
 export const architecture: Architecture = {
   syntax: {
@@ -110,7 +112,8 @@ export const architecture: Architecture = {
       [/^\.(?:arm|code\s+32)\b/i, ""],
     ],
   },
-  initialMode: (_, triple) => (triple.startsWith("thumb") ? "thumb" : ""),
+  initialMode: (_, triple) => (/^thumb|^arm(?:eb)?v6s?-?m/.test(triple) ? "thumb" : ""),
+  rewrite: withTableBranches,
   relocations,
   dump,
   calls: /^blx?\s/i,

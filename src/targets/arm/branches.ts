@@ -1,11 +1,14 @@
 /** ARMv7's branches, jump tables and system instructions. */
 
+import { type Barrier, Pair } from "../../semantics/program/event.js";
 import type { Thread } from "../../semantics/program/thread.js";
 import { isZero, not } from "../../semantics/values/integer.js";
 import { constant } from "../../semantics/values/value.js";
+import type { Statement } from "../../syntax/assembly/statements.js";
 import { notModelled } from "../../syntax/diagnostic.js";
+import { fence } from "../loader/access.js";
 import { addressIn, branch, callTo, type Destination, jump, jumpTo, label } from "../loader/control.js";
-import { type Family, family, hint, type Line, mapped, move, type Run, trapping } from "../loader/decoder.js";
+import { entryOf, type Family, family, hint, type Line, mapped, move, type Run, trapping } from "../loader/decoder.js";
 import { scopeOf } from "../loader/symbols.js";
 import { codeIn, core, findCore, lr, pc, result, source, threadPointer, writer } from "./operands.js";
 
@@ -21,6 +24,38 @@ function tableBranch(line: Line, operand: number): Run | undefined {
     const address = scopeOf(thread)?.inlineTable(thread.pc, addressIn(thread, thread.get(index)));
     jumpTo(thread, address ?? thread.trap("a jump past the end of a table"));
   };
+}
+
+/** The numbers that name a coprocessor's register. */
+const systemRegister = (line: Line): string =>
+  line
+    .from(0)
+    .toSpliced(2, 1)
+    .join()
+    .toLowerCase()
+    .replace(/#|0x|[{}]|\bp|\bcr?/g, "");
+
+/** ARMv6 has its barriers as writes to these. */
+const systemBarriers: Readonly<Record<string, Barrier>> = {
+  "15,0,7,10,5": { name: "mcr (dmb)", orders: Pair.all },
+  "15,0,7,10,4": { name: "mcr (dsb)", orders: Pair.all },
+  "15,0,7,5,4": { name: "mcr (isb)", orders: Pair.none, synchronisesContext: true },
+};
+
+/** Thumb-1 has no `tbb` or `tbh`, so LLVM reads its table as data in four instructions. They become one here. */
+export function withTableBranches(statements: readonly Statement[]): readonly Statement[] {
+  const jumps = statements.flatMap(({ text }, i) => (/^add\s+pc, r\d$/.test(text) ? [i] : []));
+  if (jumps.length === 0) return statements;
+  const result = [...statements];
+  for (const end of jumps.reverse()) {
+    const start = end - 4;
+    const texts = result.slice(Math.max(0, start), end).map(({ text }) => text.replace(/\s+/g, " "));
+    const [, index, size] = /^add (r\d), pc;ldr([bh]) \1, \[\1, #4\];lsls \1, \1, #1;/.exec(texts.join(";")) ?? [];
+    if (!index) continue;
+    const halved = size === "h" ? [{ ...result[start], text: `lsrs ${index}, ${index}, #1` }] : [];
+    result.splice(start, 5, ...halved, result[end - 1], { ...result[end], text: `tbb [pc, ${index}]` });
+  }
+  return result;
 }
 
 export const branches: readonly Family[] = [
@@ -46,13 +81,13 @@ export const branches: readonly Family[] = [
   family(/^\.inst$/, (line) =>
     /^0x(?:defe|deff|e7f000f0|e7ffdefe)$/i.test(line.peek(0)) ? trapping(line) : undefined,
   ),
+  family(/^mcr$/, (line) => {
+    const barrier = entryOf(systemBarriers, systemRegister(line));
+    if (!barrier) throw notModelled(`the system register ${systemRegister(line)}`);
+    return fence(barrier);
+  }),
   family(/^mrc$/, (line) => {
-    const register = line
-      .from(0)
-      .toSpliced(2, 1)
-      .join()
-      .toLowerCase()
-      .replace(/#|0x|[{}]|\bp|\bcr?/g, "");
+    const register = systemRegister(line);
     if (register !== "15,0,13,0,3") throw notModelled(`the system register ${register}`);
     return move(result(line, 2), (thread) => thread.get(threadPointer));
   }),

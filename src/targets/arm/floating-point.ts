@@ -111,9 +111,9 @@ function moveRegisters(line: Line): Run {
   };
 }
 
-/** `vld1` and `vst1` on little-endian memory. Only each element, of at most a word, is atomic. */
+/** `vld1` and `vst1`. Only each element, or each word of a wider one, is atomic. */
 function structure(line: Line, kind: string, digits: string): Run {
-  const items = listAt(line, 0, Math.min(32, Number(digits)));
+  const items = listAt(line, 0, Number(digits));
   const [, name, writesBack] =
     /^\[\s*(\w+)\s*(?::\s*\d+\s*)?\](!?)$/.exec(line.operand(1)) ?? expected("an address", line.operand(1));
   const base = core(name);

@@ -1,9 +1,11 @@
-/** 64-bit POWER as the shared loader sees it: its syntax, its relocations, and the ELFv1 and ELFv2 conventions. */
+/** POWER as the shared loader sees it: its syntax, its relocations, and the System V, ELFv1 and ELFv2 conventions. */
+
 import { constant } from "../../semantics/values/value.js";
+import { type Statement, splitMnemonic } from "../../syntax/assembly/statements.js";
 import type { Architecture } from "../loader/architecture.js";
 import { resizeFloat } from "../loader/arithmetic.js";
 import { type CallingConvention, range } from "../loader/convention.js";
-import { decodeWith } from "../loader/decoder.js";
+import { decodeWith, expected, type Processor, type Run } from "../loader/decoder.js";
 import { accessWithBarriers } from "../loader/library-access.js";
 import { entryAddress, entryOffset, fromTable, type Relocations, unchanged } from "../loader/link.js";
 import { branches } from "./branches.js";
@@ -22,7 +24,7 @@ import {
   scalarIn,
   scalarTo,
   stackPointer,
-  threadPointer,
+  threadPointerOf,
   tocPointer,
 } from "./registers.js";
 import { lwsync, storage, sync } from "./storage.js";
@@ -49,6 +51,7 @@ const relocations: Relocations = {
   tprel: unchanged,
   dtprel: unchanged,
   pcrel: unchanged,
+  local: unchanged,
   got: entryOffset,
   plt: entryOffset,
   "got@tprel": entryOffset,
@@ -60,23 +63,25 @@ const relocations: Relocations = {
   "got@tlsld@pcrel": (_, { entry }) => entry(0n),
 };
 
-const convention: CallingConvention = {
-  wordBits: 64,
+const conventionOf = (bits: number): CallingConvention => ({
+  wordBits: bits,
   arguments: range(3, 10),
   results: [3, 4],
+  alignsPairs: bits === 32,
   signExtends: true,
   floats: {
-    argument: (thread, index, bits) =>
-      bits === 16 ? undefined : resizeFloat(scalarIn(firstVsx + 1 + index)(thread), bits),
+    argument: (thread, index, width) =>
+      width === 16 ? undefined : resizeFloat(scalarIn(firstVsx + 1 + index)(thread), width),
     result: (thread, value) => {
       if (value.width > 16) scalarTo(firstVsx + 1)(thread, resizeFloat(value, 64));
       return value.width > 16;
     },
-    skipsInteger: true,
+    skipsInteger: bits === 64,
   },
   stackPointer,
+  stackArguments: bits === 32 ? 8 : undefined,
   link: linkRegister,
-  threadPointer,
+  threadPointer: threadPointerOf({ bits }),
   callerSaved: [
     0,
     ...range(3, 12),
@@ -88,20 +93,74 @@ const convention: CallingConvention = {
     ...range(firstConditionBit + 20, firstConditionBit + 31),
   ],
   prepare: (thread, entry, table) => {
+    if (bits === 32) return;
     thread.set(tocPointer, constant(64, table));
     thread.set(12, constant(64, entry));
   },
-};
+});
+
+const conventions: Readonly<Record<number, CallingConvention>> = { 32: conventionOf(32), 64: conventionOf(64) };
 
 /** LLVM keeps values in floating-point registers across a call of `__tls_get_addr`. */
-const keepingFloats: CallingConvention = {
+const keepingFloats = (convention: CallingConvention): CallingConvention => ({
   ...convention,
-  callerSaved: convention.callerSaved.filter((register) => registerBits(register) < 128),
-};
+  callerSaved: convention.callerSaved.filter((register) => register < firstVsx || register >= carry),
+});
+
+/** What a 32-bit processor lacks: the instructions on doublewords and quadwords, and those that extend a word. */
+const only64 =
+  /^(?:p?(?:l|st)(?:[dq]|wa(?!rx))|rld|(?:rot[lr]|clr[lr]|ext[lr]|insr|clrlsl|s[lr]|sra|cmpl?|mul[lh]|div|mod[su]|cnt[lt]z|popcnt|t)d|extsw)/;
+
+function decode(text: string, processor: Processor): Run {
+  const [mnemonic] = splitMnemonic(text);
+  if (processor.bits === 32 && only64.test(mnemonic)) expected("an instruction of a 32-bit processor", mnemonic);
+  return decodeWith(families, text, processor);
+}
+
+/**
+ * 32-bit code finds the global offset table by a call of its start, or by a call over a word that it then reads as data.
+ * Code and data lie apart here, so such a call becomes `.link`, which sets the link register.
+ */
+function withoutCallsForAddresses(statements: readonly Statement[]): readonly Statement[] {
+  if (!statements.some(({ text }) => text.includes("_GLOBAL_OFFSET_TABLE_"))) return statements;
+  return statements.flatMap((statement, i): Statement | Statement[] => {
+    const like = (kind: Statement["kind"], text: string): Statement => ({ ...statement, kind, text });
+    if (
+      /^\.long\s+_GLOBAL_OFFSET_TABLE_\s*-/.test(statement.text) &&
+      statements.slice(Math.max(0, i - 2), i).some(({ text }) => /^bc?l\s/.test(text))
+    )
+      return [
+        like("label", `.Ltable$${i}`),
+        like("directive", `.long _GLOBAL_OFFSET_TABLE_-.Ltable$${i}`),
+        like("label", `.Lpast$${i}`),
+      ];
+    if (/^bl\s+_GLOBAL_OFFSET_TABLE_@local-4/.test(statement.text))
+      return like("instruction", ".link _GLOBAL_OFFSET_TABLE_");
+    const word = statements[i + 1]?.kind === "label" ? i + 2 : i + 1;
+    if (!/^bc?l\s/.test(statement.text) || !/^\.long\s+_GLOBAL_OFFSET_TABLE_\s*-/.test(statements[word]?.text ?? ""))
+      return statement;
+    return [like("instruction", `.link .Ltable$${word}`), like("instruction", `b .Lpast$${word}`)];
+  });
+}
+
+/** The 32-bit routines that restore registers below r11, and then return from their caller. */
+const restoringHelpers = (text: string): string[] =>
+  [...new Set(text.match(/\b_restgpr_[123]\d_x\b/g))].flatMap((name) => {
+    const first = Number(name.slice(9, 11));
+    return [
+      `.weak ${name}`,
+      `${name}:`,
+      `lmw ${first}, ${4 * (first - 32)}(11)`,
+      "lwz 0, 4(11)",
+      "mtlr 0",
+      "mr 1, 11",
+      "blr",
+    ];
+  });
 
 /** The linker's routines that save and restore registers, which GCC calls to save space. */
 function helpers(text: string): string {
-  if (!text.includes("gpr0_")) return "";
+  if (!text.includes("gpr0_")) return restoringHelpers(text).join("\n");
   return [...new Set(text.match(/\b_(?:save|rest)gpr0_[123]\d\b/g))]
     .flatMap((name) => {
       const saves = name.startsWith("_save");
@@ -129,10 +188,12 @@ export const architecture: Architecture = {
   relocations,
   dump,
   calls: /^bl\s/i,
-  decode: (text, processor) => decodeWith(families, text, processor),
+  rewrite: withoutCallsForAddresses,
+  decode,
   registerBits,
   registers: registerFile,
-  convention: (_, callee) => (callee === "__tls_get_addr" ? keepingFloats : convention),
+  convention: ({ bits }, callee) =>
+    callee === "__tls_get_addr" ? keepingFloats(conventions[bits]) : conventions[bits],
   helpers,
   libraryAccess: accessWithBarriers(sync, lwsync, lwsync, lwsync),
   memorySystem: () => power,

@@ -15,7 +15,6 @@ import {
   sgt,
   sle,
   slt,
-  sub,
   trunc,
   uge,
   ugt,
@@ -24,6 +23,7 @@ import {
   zext,
 } from "../../semantics/values/integer.js";
 import { constant, type Value } from "../../semantics/values/value.js";
+import { plus } from "../loader/access.js";
 import { fromLanes } from "../loader/arithmetic.js";
 import { branch, callTo, computed, type Destination, jumpTo, label, returnTo } from "../loader/control.js";
 import {
@@ -54,9 +54,11 @@ import {
   firstConditionBit,
   linkRegister,
   operandValue,
+  reader,
   result,
   setField,
   source,
+  writer,
 } from "./registers.js";
 
 /** The bit of a field that a condition tests, and whether it must be set. */
@@ -79,21 +81,28 @@ const bitIs = (bit: number, wanted: boolean): Source => (wanted ? get(bit) : map
 
 function countsDownTo(zero: boolean): Source {
   return (thread) => {
-    const count = sub(thread.get(countRegister), constant(64, 1));
+    const count = plus(thread.get(countRegister), -1);
     thread.set(countRegister, count);
     return zero ? isZero(count) : not(isZero(count));
   };
 }
 
-const link = (thread: Thread, address: number): void => thread.set(linkRegister, constant(64, address));
+const link = (thread: Thread, address: number): void =>
+  thread.set(linkRegister, constant(thread.executable.platform.pointerBits, address));
 
 /** `next` is the first operand after those of the condition. */
 function transfer(line: Line, next: number, condition: Source | undefined, via: string, links: string): Run {
-  // After a register comes a hint, and after `__tls_get_addr` the variable that the call is for.
+  // After a register comes a hint, and after `__tls_get_addr` the variable that the call is for. The addend of a
+  // 32-bit call through the PLT says where r30 points.
   if (via) line.optional(next);
   const destination: Destination = via
     ? computed(get(via === "lr" ? linkRegister : countRegister))
-    : label(line.operand(next).replace(/^(__tls_get_addr)(?:@notoc)?\(.*/, "$1"));
+    : label(
+        line
+          .operand(next)
+          .replace("+32768", "")
+          .replace(/^(__tls_get_addr)(?:@notoc)?\(.*/, "$1"),
+      );
   if (condition && !via && !links) return branch(condition, destination);
   return (thread) => {
     if (condition && !thread.branch(condition(thread))) return;
@@ -152,7 +161,9 @@ export const branches: readonly Family[] = [
   }),
   family(/^m([tf])(lr|ctr)$/, (line, direction, name) => {
     const register = name === "lr" ? linkRegister : countRegister;
-    return direction === "t" ? move(set(register), source(line, 0)) : move(result(line), get(register));
+    return direction === "t"
+      ? move(writer(line, register), source(line, 0))
+      : move(result(line), reader(line, register));
   }),
   family(/^cr(n?and|n?or|xor|andc|orc|eqv)$/, (line, name) => {
     const [to, a, b] = [0, 1, 2].map((index) => conditionBit(line.operand(index)));
@@ -197,7 +208,7 @@ export const branches: readonly Family[] = [
       result(line),
       select,
       get(conditionBit(name || line.operand(3))),
-      baseOrZero(line.operand(1)),
+      baseOrZero(line, line.operand(1)),
       source(line, 2),
     ),
   ),
@@ -212,8 +223,9 @@ export const branches: readonly Family[] = [
   // With -fno-plt, GCC leaves the callee to the linker, and names it only in a relocation just before the `bctrl`.
   family(/^\.reloc$/, (line) => {
     const callee = label(line.operand(2));
-    return (thread) => thread.set(countRegister, constant(64, callee(thread)));
+    return (thread) => thread.set(countRegister, constant(line.processor.bits, callee(thread)));
   }),
+  family(/^\.link$/, (line) => move(writer(line, linkRegister), operandValue(line.operand(0)))),
   family(/^trap$/, trapping),
   family(/^t([wd])(eq|ne|l?[lg][te])(i?)$/, (line, size, name, isImmediate) => {
     const width = size === "w" ? 32 : 64;

@@ -2,7 +2,7 @@
 import { type DumpSyntax, type Relocated, withDisplacement, withLastOperand } from "../loader/dump-syntax.js";
 
 function relocate(text: string, { type, target, offset, instruction }: Relocated): string | undefined {
-  if (/^REL(?:14|24)(?:_NOTOC)?$/.test(type)) return withLastOperand(text, target());
+  if (/^(?:PLT)?REL(?:14|24)(?:_NOTOC)?$/.test(type)) return withLastOperand(text, target());
   const [, base, half] = /^(REL|TOC|GOT|ADDR|TPREL)16(?:_(HA|LO))?(?:_DS)?$/.exec(type) ?? [];
   if (base === undefined) return undefined;
   const value =

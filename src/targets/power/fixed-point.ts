@@ -72,7 +72,7 @@ function recorded(line: Line): Sink {
   if (!line.mnemonic.endsWith(".")) return sink;
   return (thread, value) => {
     sink(thread, value);
-    compareInto(thread, firstConditionBit, value, zero, true);
+    compareInto(thread, firstConditionBit, trunc(value, line.processor.bits), trunc(zero, line.processor.bits), true);
   };
 }
 
@@ -277,13 +277,13 @@ export const fixedPoint: readonly Family[] = [
   // These set the thread's priority.
   family(/^or$/, (line) => (line.count === 3 && new Set(line.from(0)).size === 1 ? nothing : undefined)),
   recordable(binary, (line, operation) =>
-    compute(recorded(line), operation, source(line, 1), indexRegister(line.operand(2))),
+    compute(recorded(line), operation, source(line, 1), indexRegister(line, line.operand(2))),
   ),
   recordable(unary, (line, operation) => compute(recorded(line), operation, source(line, 1))),
   family(/^p?li(s?)$/, (line, shifted) => move(result(line), field(line, 1, true, shifted))),
   family(/^p?(add|sub)i(s?)$/, (line, name, shifted) => {
     if (line.mnemonic[0] === "p") line.optional(3);
-    return compute(result(line), binary[name], baseOrZero(line.operand(1)), field(line, 2, true, shifted));
+    return compute(result(line), binary[name], baseOrZero(line, line.operand(1)), field(line, 2, true, shifted));
   }),
   family(/^p?la$/, (line) => move(result(line), address(line, false))),
   family(/^(and(?=is?\.)|x?or(?=is?$))i(s?)\.?$/, (line, name, shifted) =>

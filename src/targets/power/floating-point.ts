@@ -224,7 +224,9 @@ export const floatingPoint: readonly Family[] = [
   family(/^mf(?:vsr|fpr|vr)(d|wz)$/, (line, kind) =>
     compute(result(line), (a) => (kind === "d" ? a : zext(trunc(a, 32), 64)), scalar(line, 1)),
   ),
-  family(/^mtvsrdd$/, (line) => compute(vectorResult(line), concat, baseOrZero(line.operand(1)), source(line, 2))),
+  family(/^mtvsrdd$/, (line) =>
+    compute(vectorResult(line), concat, baseOrZero(line, line.operand(1)), source(line, 2)),
+  ),
   family(/^mtvsrws$/, (line) => compute(vectorResult(line), (a) => repeated(trunc(a, 32), 128), source(line, 1))),
   family(/^mfvsrld$/, (line) => compute(result(line), lowHalf, vector(line, 1))),
   family(/^p?(l|st)(?:xv(d2x|w4x|x|)|(vx))$/, (line, direction, form, isAligned) => {

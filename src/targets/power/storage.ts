@@ -3,8 +3,9 @@
 import { type Barrier, Pair } from "../../semantics/program/event.js";
 import { concat, reverseBytes, trunc } from "../../semantics/values/integer.js";
 import { constant, dependingOn } from "../../semantics/values/value.js";
-import { aligned, dependentStoreConditional, fence, load, store } from "../loader/access.js";
+import { aligned, dependentStoreConditional, fence, load, plus, store } from "../loader/access.js";
 import { extend, highHalf, lowHalf } from "../loader/arithmetic.js";
+import { range } from "../loader/convention.js";
 import {
   expected,
   type Family,
@@ -19,7 +20,7 @@ import {
   tabled,
 } from "../loader/decoder.js";
 import { unpredictableIf } from "../loader/unpredictable.js";
-import { address, firstConditionBit, generalNumber, result, setField, source } from "./registers.js";
+import { address, firstConditionBit, generalNumber, result, setField, source, writer } from "./registers.js";
 
 const sizes: Readonly<Record<string, number>> = { b: 1, h: 2, w: 4, d: 8, q: 16 };
 
@@ -76,6 +77,16 @@ export const storage: readonly Family[] = [
   family(/^p?st([bhwdq])(u?)(x?)$/, (line, letter, updates, indexed) =>
     storing(stored(line, sizes[letter]), address(line, indexed, updates), 16),
   ),
+  family(/^(l|st)mw$/, (line, direction) => {
+    const [place, registers] = [address(line, false), range(generalNumber(line.operand(0)), 31)];
+    return (thread) => {
+      const start = place(thread);
+      for (const [i, register] of registers.entries()) {
+        if (direction === "l") writer(line, register)(thread, extend(load(thread, plus(start, 4 * i), 4), 64, false));
+        else store(thread, plus(start, 4 * i), trunc(thread.get(register), 32));
+      }
+    };
+  }),
   family(/^l([hwd])brx$/, (line, letter) =>
     move(loaded(line, sizes[letter]), mapped(loading(address(line, true), sizes[letter]), reverseBytes)),
   ),

@@ -9,8 +9,8 @@ import { cpuTarget } from "../loader/loader.js";
 import { architecture } from "./architecture.js";
 import { bigEndian, littleEndian } from "./configurations.js";
 import { herd } from "./herd.js";
-import { powerArchitecture } from "./lowering/architecture.js";
-import { ppc64Lowerings, ppc64leLowerings } from "./lowering/lowerings.js";
+import { power32Architecture, power64Architecture } from "./lowering/architecture.js";
+import { ppc32Lowerings, ppc64Lowerings, ppc64leLowerings } from "./lowering/lowerings.js";
 import { power } from "./ordering.js";
 
 function litmusRegister(text: string): LitmusRegister | undefined {
@@ -35,7 +35,7 @@ export const ppc64le: Target = {
   layout: () => defaultLayout,
   configurations: littleEndian,
   lowerings: ppc64leLowerings,
-  codegen: new TableCodegen(() => registerMachine(powerArchitecture)),
+  codegen: new TableCodegen(() => registerMachine(power64Architecture)),
   herd,
 };
 
@@ -51,7 +51,7 @@ export const ppc64: Target = {
   layout: () => ({ ...defaultLayout, bigEndian: true }),
   configurations: bigEndian,
   lowerings: ppc64Lowerings,
-  codegen: new TableCodegen(() => registerMachine(powerArchitecture)),
+  codegen: new TableCodegen(() => registerMachine(power64Architecture)),
   herd,
   litmus: litmusDialect(architecture, {
     headers: ["PPC"],
@@ -61,4 +61,26 @@ export const ppc64: Target = {
     freeRegisters: range(1, 31).map((number) => `r${number}`),
     models: { power, ppc: power },
   }),
+};
+
+export const ppc32: Target = {
+  ...common,
+  name: "ppc32",
+  triple: "powerpc-linux-gnu",
+  // AIX has another syntax, and SPE other floating point.
+  triples: /^(?:powerpc|ppc(?:32)?)(?:-(?!.*(?:aix|spe))|$)/,
+  widestAtomicBits: 32,
+  extendsResultsTo: 32,
+  layout: () => ({ ...defaultLayout, bigEndian: true, pointerBytes: 4, quadWordAlign: 8 }),
+  c: () => ({ macros: ["__powerpc__"], hasUnsignedChar: true }),
+  lowerings: ppc32Lowerings,
+  codegen: new TableCodegen(() => registerMachine(power32Architecture)),
+  configurations: {
+    machines: [
+      { cpu: "e500mc", gcc: "-mcpu=e500mc" },
+      { cpu: "7450", gcc: "-mcpu=7450" },
+      { cpu: "440", gcc: "-mcpu=440" },
+    ],
+    selectors: [],
+  },
 };

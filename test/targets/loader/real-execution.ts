@@ -27,10 +27,17 @@ const entryPoints = {
     `bal here; here: .cpsetup $31,$16,here; dla $25,all; jalr $25; li $4,1; dla $5,out; li $6,${size}; li $2,5001; syscall; li $4,0; li $2,5058; syscall`,
   s390x: (size) =>
     `aghi %r15,-160; brasl %r14,all; lghi %r2,1; larl %r3,out; lgfi %r4,${size}; svc 4; lghi %r2,0; svc 1`,
+  ppc32: (size) =>
+    `stwu 1,-64(1); bl all; li 3,1; lis 4,out@ha; addi 4,4,out@l; lis 5,${size}@ha; addi 5,5,${size}@l; li 0,4; sc; li 3,0; li 0,1; sc`,
+  thumb: (size) => `bl all; movs r0,#1; ldr r1,=out; ldr r2,=${size}; movs r7,#4; svc 0; movs r0,#0; movs r7,#1; svc 0`,
   arm: (size) => `bl all; mov r0,#1; ldr r1,=out; ldr r2,=${size}; mov r7,#4; svc 0; mov r0,#0; mov r7,#1; svc 0`,
 };
 
-const preambles = { power: ".abiversion 2", riscv: ".option norelax" };
+const preambles = {
+  thumb: ".syntax unified; .thumb; .type _start, %function",
+  power: ".abiversion 2",
+  riscv: ".option norelax",
+};
 /** What libgcc wants of the C library. Nothing calls these, since no constructor runs and nothing divides by zero. */
 const stubs = "raise: __getauxval:";
 
@@ -68,6 +75,10 @@ const architectures = {
     atomicBits: 64,
   },
   s390x: { triple: "s390x-linux-gnu", emulator: "qemu-s390x", entry: "s390x", wordBits: 64, atomicBits: 64 },
+  ppc32: { triple: "powerpc-linux-gnu", emulator: "qemu-ppc", entry: "ppc32", wordBits: 32, atomicBits: 32 },
+  armeb: { triple: "armebv7-linux-gnueabihf", emulator: "qemu-armeb", entry: "arm", wordBits: 32, atomicBits: 64 },
+  armv6: { triple: "armv6k-linux-gnueabihf", emulator: "qemu-arm", entry: "arm", wordBits: 32, atomicBits: 64 },
+  armv6m: { triple: "thumbv6m-none-eabi", emulator: "qemu-arm", entry: "thumb", wordBits: 32, atomicBits: 32 },
   armv7: { triple: "armv7-linux-gnueabihf", emulator: "qemu-arm", entry: "arm", wordBits: 32, atomicBits: 64 },
 };
 
@@ -81,6 +92,9 @@ function withClang(name, flags) {
     hasMinMax: true,
   };
 }
+
+/** For a machine whose compiled code calls helpers, such as those for division, which GCC's libraries have. */
+const withLibrary = (machine, gcc) => ({ ...machine, libraries: gcc, needs: [...machine.needs, gcc] });
 
 const withGcc = (name, compiler) => ({
   ...architectures[name],
@@ -116,6 +130,11 @@ export const machines = {
   "s390x on the zEC12": withClang("s390x", "-march=zEC12"),
   "s390x on the z15": withClang("s390x", "-march=z15"),
   "s390x through GCC": withGcc("s390x", "s390x-linux-gnu-gcc"),
+  ppc32: withLibrary(withClang("ppc32", ""), "powerpc-linux-gnu-gcc"),
+  "ppc32 through GCC": withGcc("ppc32", "powerpc-linux-gnu-gcc"),
+  armeb: withClang("armeb", "-march=armv7ve"),
+  armv6: withLibrary(withClang("armv6", ""), "arm-linux-gnueabihf-gcc"),
+  armv6m: withLibrary(withClang("armv6m", ""), "arm-linux-gnueabihf-gcc"),
   "x86_64 through GCC": withGcc("x86_64", "gcc"),
   "aarch64 through GCC": withGcc("aarch64", "aarch64-linux-gnu-gcc"),
   "riscv64 through GCC": withGcc("riscv64", "riscv64-linux-gnu-gcc"),
@@ -128,7 +147,7 @@ function output(command, words, input) {
   return execFileSync(program, [...flags, ...words], { input, stdio: "pipe", maxBuffer: 1 << 28, timeout: 20_000 });
 }
 
-function reallyRun({ compiler, linking, emulator, entry }, assembly, size) {
+function reallyRun({ compiler, linking, libraries, emulator, entry }, assembly, size) {
   const folder = mkdtempSync(join(tmpdir(), "fenceline-"));
   try {
     const [program, start, executable] = ["program.s", "start.s", "program"].map((name) => join(folder, name));
@@ -144,6 +163,9 @@ function reallyRun({ compiler, linking, emulator, entry }, assembly, size) {
       program,
       start,
       ...linking.split(" "),
+      ...(libraries
+        ? ["libatomic.a", "libgcc.a"].map((name) => `${output(libraries, [`-print-file-name=${name}`])}`.trim())
+        : []),
       "-o",
       executable,
     ]);

@@ -1,28 +1,42 @@
 /** The published mapping of C and C++ to ARMv7, with the barrier after a seq_cst access, and to 32-bit Armv8. */
 import { extend } from "../../codegen/lowering.js";
 import { byOrder, delegated, spelled } from "../../codegen/rows.js";
-import type { Lowering, Rows } from "../../contract/lowering.js";
+import type { Lowering, Rows, Sequence, Table } from "../../contract/lowering.js";
 
-const dmb = "dmb ish";
 const byLibrary = delegated("i128", "@call");
-const updateRows = (loop: string): Lowering["table"]["atomicrmw"] => ({
-  ...byOrder((acquire, release) => [...(release ? [dmb] : []), loop, ...(acquire ? [dmb] : [])]),
-  ...byLibrary,
-});
+/** The five operations, where `dmb` is the machine's barrier. */
+function withBarrier(dmb: Sequence, byLibrary: Rows): Table {
+  const updateRows = (loop: string): Rows => ({
+    ...byOrder((acquire, release) => [...(release ? dmb : []), loop, ...(acquire ? dmb : [])]),
+    ...byLibrary,
+  });
+  return {
+    load: { "unordered monotonic": ["{read}"], acquire: ["{read}", ...dmb], seq_cst: ["{read}", ...dmb], ...byLibrary },
+    store: {
+      "unordered monotonic": ["{write}"],
+      release: [...dmb, "{write}"],
+      seq_cst: [...dmb, "{write}", ...dmb],
+      ...byLibrary,
+    },
+    fence: { acquire: dmb, release: dmb, acq_rel: dmb, seq_cst: dmb, singlethread: [] },
+    atomicrmw: updateRows("{updateLoop}"),
+    cmpxchg: updateRows("{compareLoop}"),
+  };
+}
 
 const repeat = ["cmp {status}, #0", "bne {retry}", "{done}:"];
 
 /** The parts that use exclusives, by their mnemonics. A doubleword is in an even register and the next. */
 function exclusives(load: string, store: string): Record<string, Rows> {
-  const loadPair = `${load}d {result.lo}, {result.hi}, [{address}]`;
-  const storePair = (name: string): string => `${store}d {status}, {${name}.lo}, {${name}.hi}, [{address}]`;
+  const loadPair = `${load}d {result.first}, {result.second}, [{address}]`;
+  const storePair = (name: string): string => `${store}d {status}, {${name}.first}, {${name}.second}, [{address}]`;
   return {
-    read: { i64: ["@registers result=r1:r0", loadPair, "clrex"] },
+    read: { i64: ["@registers result={firstPair}", loadPair, "clrex"] },
     write: {
       i64: [
-        "@registers old=r1:r0, value=r3:r2",
+        "@registers old={firstPair}, value={secondPair}",
         "{retry}:",
-        `${load}d {old.lo}, {old.hi}, [{address}]`,
+        `${load}d {old.first}, {old.second}, [{address}]`,
         storePair("value"),
         ...repeat,
       ],
@@ -35,7 +49,14 @@ function exclusives(load: string, store: string): Record<string, Rows> {
         `${store}{size} {status}, {new}, [{address}]`,
         ...repeat,
       ],
-      i64: ["@registers result=r1:r0, new=r3:r2", "{retry}:", loadPair, "{operatePair}", storePair("new"), ...repeat],
+      i64: [
+        "@registers result={firstPair}, new={secondPair}",
+        "{retry}:",
+        loadPair,
+        "{operatePair}",
+        storePair("new"),
+        ...repeat,
+      ],
     },
     compareLoop: {
       any: [
@@ -47,7 +68,7 @@ function exclusives(load: string, store: string): Record<string, Rows> {
         ...repeat,
       ],
       i64: [
-        "@registers result=r1:r0, value=r3:r2",
+        "@registers result={firstPair}, value={secondPair}",
         "{retry}:",
         loadPair,
         "eor {scratch}, {result.lo}, {expected.lo:imm}",
@@ -66,16 +87,7 @@ const armv7: Lowering = {
   description: "dmb round plain accesses and loops of exclusives",
   target: "armv7",
   table: {
-    load: { "unordered monotonic": ["{read}"], acquire: ["{read}", dmb], seq_cst: ["{read}", dmb], ...byLibrary },
-    store: {
-      "unordered monotonic": ["{write}"],
-      release: [dmb, "{write}"],
-      seq_cst: [dmb, "{write}", dmb],
-      ...byLibrary,
-    },
-    fence: { acquire: [dmb], release: [dmb], acq_rel: [dmb], seq_cst: [dmb], singlethread: [] },
-    atomicrmw: updateRows("{updateLoop}"),
-    cmpxchg: updateRows("{compareLoop}"),
+    ...withBarrier(["dmb ish"], byLibrary),
     ...exclusives("ldrex", "strex"),
     operator: spelled({ add: "add", sub: "sub", and: "and", or: "orr", xor: "eor" }),
     extendOld: { any: ["sxt{size} {new}, {result}"], i32: ["mov {new}, {result}"] },
@@ -126,3 +138,29 @@ const armv8: Lowering = {
 };
 
 export const armv7Lowerings: readonly Lowering[] = [armv7, armv8];
+export const armebLowerings: readonly Lowering[] = armv7Lowerings.map((lowering) => ({ ...lowering, target: "armeb" }));
+
+/** The register should hold zero. */
+const systemBarrier = ["mov r12, #0", "mcr p15, #0, r12, c7, c10, #5"];
+
+export const armv6Lowerings: readonly Lowering[] = [
+  {
+    name: "armv6",
+    description: "ARMv6K's exclusives, with its barrier through mcr",
+    target: "armv6",
+    table: { ...armv7.table, ...withBarrier(systemBarrier, byLibrary) },
+    weaker: [["^mcr .*", ""]],
+  },
+];
+
+const everyWidth = delegated("i8 i16 i32 i64 i128", "@call");
+
+export const armv6mLowerings: readonly Lowering[] = [
+  {
+    name: "armv6m",
+    description: "dmb round plain accesses, and the library for every update, since there are no exclusives",
+    target: "armv6m",
+    table: { ...withBarrier(["dmb sy"], delegated("i64 i128", "@call")), atomicrmw: everyWidth, cmpxchg: everyWidth },
+    weaker: [["^dmb sy$", ""]],
+  },
+];

@@ -1,4 +1,5 @@
 /** The two published mappings of C and C++ to POWER. They differ in which side of a seq_cst access has the `sync`. */
+import { linkedLoops, mergeWith } from "../../codegen/linked-loops.js";
 import { extend } from "../../codegen/lowering.js";
 import { always, delegated, spelled } from "../../codegen/rows.js";
 import type { Lowering, Rows } from "../../contract/lowering.js";
@@ -27,7 +28,7 @@ const leadingSync = (target: string): Lowering => ({
     fence: { acquire: ["lwsync"], release: ["lwsync"], acq_rel: ["lwsync"], seq_cst: ["sync"], singlethread: [] },
     atomicrmw: updateRows("{updateLoop}"),
     cmpxchg: updateRows("{compareLoop}"),
-    branchOnResult: always("cmpd {loaded}, {loaded}", "bne- 0, {next}", "{next}:"),
+    branchOnResult: always("cmp{whole} {loaded}, {loaded}", "bne- 0, {next}", "{next}:"),
     loaded: spelled({ any: "{result}", i128: "{result.lo}" }),
     updateLoop: always(
       "{retry}:",
@@ -39,7 +40,7 @@ const leadingSync = (target: string): Lowering => ({
     compareLoop: always(
       "{retry}:",
       "l{size}arx {result}, 0, {address}",
-      "cmpd {result}, {expected:zext}",
+      "cmp{whole} {result}, {expected:zext}",
       "bne- 0, {done}",
       "st{size}cx. {value}, 0, {address}",
       ...repeat,
@@ -104,44 +105,53 @@ const power8 = extend(leadingSync("ppc64le"), {
   },
 });
 
-const maskedLoop = (...decide: string[]): string[] => [
-  "{locate}",
-  "{retry}:",
-  "lwarx {old}, 0, {word}",
-  "srw {result}, {old}, {shift}",
-  ...decide,
-  "{merge}",
-  "stwcx. {new}, 0, {word}",
-  ...repeat,
-];
-const byLibrary = delegated("i128", "@call");
+const { maskedUpdate, maskedCompareExchange } = linkedLoops({
+  loadLinked: (to, address) => `lwarx ${to}, 0, ${address}`,
+  storeConditional: (address) => [`stwcx. {new}, 0, ${address}`, "bne- 0, {retry}"],
+  leaveUnlessEqual: (a, b) => [`cmp{whole} ${a}, ${b}`, "bne- 0, {done}"],
+  copy: (to, from) => `mr ${to}, ${from}`,
+  shiftRight: (to, from, count) => `srw ${to}, ${from}, ${count}`,
+});
 
-/** POWER7 is big-endian, and reserves only words and doublewords. */
-const power7 = extend(leadingSync("ppc64"), {
-  table: {
-    load: byLibrary,
-    store: byLibrary,
-    atomicrmw: byLibrary,
-    cmpxchg: byLibrary,
-    updateLoop: { "i8 i16": maskedLoop("{operate}") },
-    compareLoop: {
-      "i8 i16": maskedLoop("{extendOld}", "cmpd {new}, {expected:sext}", "bne- 0, {done}", "mr {new}, {value}"),
+/** Before POWER8 a processor is big-endian, and reserves nothing narrower than a word or wider than a register. */
+function withMaskedLoops(target: string, tooWide: string): Lowering {
+  const byLibrary = delegated(tooWide, "@call");
+  return extend(leadingSync(target), {
+    table: {
+      load: byLibrary,
+      store: byLibrary,
+      atomicrmw: byLibrary,
+      cmpxchg: byLibrary,
+      updateLoop: { "i8 i16": maskedUpdate },
+      compareLoop: { "i8 i16": maskedCompareExchange },
+      signExtend: always("{extendOld}"),
+      compared: always("{expected:sext}"),
+      locate: always(
+        "clrr{whole}i {word}, {address}, 2",
+        "rlwinm {shift}, {address}, 3, 27, 28",
+        "xori {shift}, {shift}, {firstShift}",
+        "li {mask}, -1",
+        "clrl{whole}i {mask}, {mask}, {unusedBits}",
+        "slw {mask}, {mask}, {shift}",
+      ),
+      firstShift: spelled({ i8: "24", i16: "16" }),
+      merge: mergeWith("slw"),
     },
-    locate: always(
-      "rldicr {word}, {address}, 0, 61",
-      "rlwinm {shift}, {address}, 3, 27, 28",
-      "xori {shift}, {shift}, {firstShift}",
-      "li {mask}, -1",
-      "clrldi {mask}, {mask}, {unusedBits}",
-      "slw {mask}, {mask}, {shift}",
-    ),
-    firstShift: spelled({ i8: "24", i16: "16" }),
-    merge: always(
-      "slw {new}, {new}, {shift}",
-      "xor {new}, {new}, {old}",
-      "and {new}, {new}, {mask}",
-      "xor {new}, {new}, {old}",
-    ),
+  });
+}
+
+const power32 = extend(withMaskedLoops("ppc32", "i64 i128"), {
+  table: {
+    extendOld: { i32: ["mr {new}, {result}"] },
+    operate: {
+      "max min umax umin": [
+        "{extendOld}",
+        "cmp{logical}w {new}, {value:sext}",
+        "bt {keepsOld}, {keep}",
+        "mr {new}, {value:sext}",
+        "{keep}:",
+      ],
+    },
   },
 });
 
@@ -161,4 +171,5 @@ function bothMappings(base: Lowering): Lowering[] {
 }
 
 export const ppc64leLowerings: readonly Lowering[] = bothMappings(power8);
-export const ppc64Lowerings: readonly Lowering[] = bothMappings(power7);
+export const ppc64Lowerings: readonly Lowering[] = bothMappings(withMaskedLoops("ppc64", "i128"));
+export const ppc32Lowerings: readonly Lowering[] = bothMappings(power32);
