@@ -65,7 +65,10 @@ export function profileOf(options: ProfileOptions = {}): Profile {
       (operator) => (since[operator] ?? 0) <= llvmVersion && !(isC && operator.endsWith("imum")),
     ),
     hasScopes: gpu !== undefined,
-    hasWorkgroupMemory: gpu !== undefined && llvmVersion >= gpu.workgroupMemorySince,
+    hasWorkgroupMemory:
+      gpu !== undefined &&
+      llvmVersion >= gpu.workgroupMemorySince &&
+      !(hardware && gpu.lacksWorkgroupMemory?.(hardware.features)),
     isC,
     isMixed,
     mostThreads,

@@ -44,8 +44,8 @@ const optional = (line: GpuLine, index: number): Source =>
 
 function signedOffset(line: GpuLine, isSigned = true): number {
   const { generation } = line.chip;
-  const limit = generation < 9 ? 1 : generation === 10 ? 2048 : 4096;
-  return line.offset("offset", isSigned ? -limit : 0, limit - 1);
+  const limit = generation < 9 ? 1 : generation === 10 ? 2048 : generation === 12 ? 1 << 23 : 4096;
+  return line.offset("offset", isSigned || generation === 12 ? -limit : 0, limit - 1);
 }
 
 /** `vector` is the place of the vector address among the operands, and `scalar` that of the first scalar one. */
@@ -83,7 +83,10 @@ const buffer: Form = (line, vector, scalar) => {
   const width = line.flag("addr64") ? 64 : line.flag("offen") ? 32 : 0;
   const index = width > 0 || !isOff(line, vector) ? line.source(vector, width || 32) : fixed(constant(32, 0));
   const { first } = line.halves(scalar, 128);
-  const [waveOffset, offset] = [line.source(scalar + 1, 32), line.offset("offset", 0, 4095)];
+  const [waveOffset, offset] = [
+    line.source(scalar + 1, 32),
+    line.offset("offset", 0, line.chip.generation === 12 ? (1 << 23) - 1 : 4095),
+  ];
   return (thread, size) => {
     if ((readHalves(thread, { first: first + 6, count: 2 }).bits ?? 0n) & privateBuffer) {
       const start = numberIn(thread, waveOffset(thread)) / line.chip.lanes;
@@ -106,6 +109,6 @@ export const forms: Readonly<Record<string, Form>> = { flat, global, scratch, bu
 export function scalarAddress(line: GpuLine): Address {
   const [base, offset] = [line.source(1, 64), line.source(2, 32)];
   const scale = line.chip.generation < 8 && /^\d/.test(line.operand(2)) ? 4 : 1;
-  const extra = line.offset("offset", -(1 << 20), 1 << 20);
+  const extra = line.offset("offset", -(1 << 23), 1 << 23);
   return (thread) => numberIn(thread, base(thread)) + scale * (numberIn(thread, offset(thread)) | 0) + extra;
 }

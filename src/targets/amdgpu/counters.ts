@@ -11,7 +11,17 @@ import { firstQueue, type Halves, nameOfRegister } from "./registers.js";
 
 /** Scalar loads count on lgkmcnt too, but finish in any order, so only a wait for zero covers them. */
 type Queue = Counter | "scalar";
-const queues: readonly Queue[] = ["vmcnt", "lgkmcnt", "scalar", "vscnt"];
+/** The first three hold operations that write registers. */
+const queues: Readonly<Record<Queue, number>> = {
+  vmcnt: 0,
+  loadcnt: 0,
+  lgkmcnt: 1,
+  dscnt: 1,
+  scalar: 2,
+  kmcnt: 2,
+  vscnt: 3,
+  storecnt: 3,
+};
 
 /** The halves that an operation will write, and the number of its events. */
 export interface Outstanding extends Halves {
@@ -23,39 +33,37 @@ const mostEntries = 256;
 const empty = constant(Number(entryBits) * mostEntries, 0);
 
 /** The oldest comes first. */
-function entriesOf(thread: Thread, queue: Queue): Outstanding[] {
+function entriesOf(thread: Thread, queue: number): Outstanding[] {
   const entries: Outstanding[] = [];
-  for (let rest = thread.get(firstQueue + queues.indexOf(queue)).bits ?? 0n; rest !== 0n; rest >>= entryBits) {
+  for (let rest = thread.get(firstQueue + queue).bits ?? 0n; rest !== 0n; rest >>= entryBits) {
     const word = Number(rest & 0xffffffn);
     entries.push({ first: word & 0x3ff, count: (word >> 10) & 0x3f, events: (word >> 16) & 0x7f });
   }
   return entries;
 }
 
-function setEntries(thread: Thread, queue: Queue, entries: readonly Outstanding[]): void {
+function setEntries(thread: Thread, queue: number, entries: readonly Outstanding[]): void {
   // Nothing waits for the oldest entries if they have no event and no register.
   const start = entries.findIndex(({ count, events }) => count + events > 0);
   const kept = start < 0 ? [] : entries.slice(start);
   if (kept.length > mostEntries) throw notModelled(`more than ${mostEntries} outstanding memory operations`);
   const pack = (bits: bigint, { first, count, events }: Outstanding): bigint =>
     (bits << entryBits) | BigInt(first | (count << 10) | (events << 16) | (1 << 23));
-  thread.set(firstQueue + queues.indexOf(queue), start < 0 ? empty : constant(empty.width, kept.reduceRight(pack, 0n)));
+  thread.set(firstQueue + queue, start < 0 ? empty : constant(empty.width, kept.reduceRight(pack, 0n)));
 }
 
 export function clearCounters(thread: Thread): void {
-  for (const index of queues.keys()) thread.set(firstQueue + index, empty);
+  for (let index = 0; index < 4; index++) thread.set(firstQueue + index, empty);
 }
 
 export function issue(thread: Thread, queue: Queue, operation: Outstanding): void {
-  setEntries(thread, queue, [...entriesOf(thread, queue), operation]);
+  setEntries(thread, queues[queue], [...entriesOf(thread, queues[queue]), operation]);
 }
 
 export function requireSettled(thread: Thread, { first, count }: Halves): void {
   for (let index = 0; index < 3; index++) {
     if (thread.get(firstQueue + index).bits === 0n) continue;
-    if (
-      entriesOf(thread, queues[index]).some((entry) => entry.first < first + count && first < entry.first + entry.count)
-    ) {
+    if (entriesOf(thread, index).some((entry) => entry.first < first + count && first < entry.first + entry.count)) {
       thread.trap(`it uses ${nameOfRegister(first >> 1)} before an s_waitcnt covers its load`);
     }
   }
@@ -75,12 +83,13 @@ const eventsIn = (entries: readonly Outstanding[]): number => entries.reduce((su
 export function wait(thread: Thread, limits: readonly (readonly [Counter, number])[]): void {
   const remaining: Partial<Record<Counter, number>> = {};
   for (const [counter, limit] of limits) {
-    const entries = entriesOf(thread, counter);
+    if (counter === "kmcnt" && limit > 0) continue;
+    const entries = entriesOf(thread, queues[counter]);
     const retired = entries.splice(0, Math.max(0, entries.length - limit));
-    if (retired.length > 0) setEntries(thread, counter, entries);
+    if (retired.length > 0) setEntries(thread, queues[counter], entries);
     if (counter === "lgkmcnt" && limit === 0) {
-      retired.push(...entriesOf(thread, "scalar"));
-      setEntries(thread, "scalar", []);
+      retired.push(...entriesOf(thread, queues.scalar));
+      setEntries(thread, queues.scalar, []);
     }
     const coversOthers = entries.length === limit && sharesWavefront(thread);
     if (eventsIn(retired) > 0 || coversOthers) remaining[counter] = eventsIn(entries);

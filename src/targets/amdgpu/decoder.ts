@@ -1,12 +1,14 @@
 import { quoted, splitMnemonic } from "../../syntax/assembly/statements.js";
 import { notModelled } from "../../syntax/diagnostic.js";
 import { nothing, type Processor, type Run, unknownInstruction } from "../loader/decoder.js";
+import { cacheControls } from "./caches.js";
 import { memoryFamilies } from "./memory.js";
 import { GpuLine } from "./operands.js";
+import { chipOf } from "./processors.js";
 import { decodeWait, hints, scalarFamilies } from "./scalar.js";
 import { vectorFamilies } from "./vector.js";
 
-const families = [...memoryFamilies, ...vectorFamilies, ...scalarFamilies];
+const families = [...cacheControls, ...memoryFamilies, ...vectorFamilies, ...scalarFamilies];
 
 function decodeLine(line: GpuLine): Run {
   const run = line.decode(families) ?? unknownInstruction(line.mnemonic);
@@ -32,7 +34,7 @@ function decodeDual(halves: readonly string[], processor: Processor): Run {
 export function decode(text: string, processor: Processor): Run {
   if (hints.test(text)) return nothing;
   const [mnemonic, rest] = splitMnemonic(text);
-  if (mnemonic === "s_waitcnt") return decodeWait(rest);
+  if (mnemonic === "s_waitcnt") return decodeWait(rest, chipOf(processor.features));
   const halves = text.split("::");
   return halves.length === 2 ? decodeDual(halves, processor) : decodeLine(new GpuLine(text, processor));
 }

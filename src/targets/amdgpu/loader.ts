@@ -132,7 +132,7 @@ function withHeadsAfterWaits(original: readonly Instruction[]): readonly Instruc
   for (const [head, { loopHead }] of original.entries()) {
     let after = head;
     for (let index = head; loopHead && /^(v_|s_(?!c?branch|\w+pc|endpgm))/i.test(code[index].text()); index++) {
-      if (/^s_waitcnt/i.test(code[index].text())) after = index + 1;
+      if (/^s_wait(?!_alu)/i.test(code[index].text())) after = index + 1;
     }
     if (after === head) continue;
     code[head] = { ...code[head], loopHead: false };

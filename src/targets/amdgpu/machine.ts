@@ -1,4 +1,4 @@
-/** The AMDGPU machine behind the common interface. Its actors are the threads, which issue, and then the accesses. */
+/** The AMDGPU machine behind the common interface. Its actors are the threads, which issue, and then the entries of the queues. */
 
 import { ActorMachine } from "../../semantics/machines/actor-machine.js";
 import { intersects, memoryFrom, partOf, placeName, valueName } from "../../semantics/program/fragments.js";
@@ -15,19 +15,21 @@ import type {
 } from "../../semantics/program/machine.js";
 import type { Path } from "../../semantics/program/path.js";
 import { isLds } from "./addresses.js";
-import { type Access, type Cell, type GpuPlan, type Operation, planOf } from "./plan.js";
-import type { Chip } from "./processors.js";
+import type { Cache } from "./events.js";
+import { type Access, type Cell, type Entry, type GpuPlan, levelOf, type Operation, ownerOf, planOf } from "./plan.js";
+import { type Chip, nameOfChip } from "./processors.js";
 import { independentActor } from "./reduction.js";
 import { GpuSteps, isPerformed, isQueued } from "./steps.js";
 
 export function gpuMemory(chip: Chip): MemorySystem {
   return {
-    name: `gfx${chip.generation}${chip.generation < 10 ? "" : chip.isCuMode ? " in CU mode" : " in WGP mode"}`,
+    name: nameOfChip(chip),
     hasStaleReads: true,
     machine: (paths, { image, placement = [] }) => new GpuMachine(planOf(paths, placement, chip), paths, image, chip),
   };
 }
 
+const owners: Partial<Record<Cache, string>> = { unit: " of CU", array: " of workgroup", agent: " of agent" };
 const none: readonly State[] = [];
 const writeOf = ({ thread, write, event }: Access): EventId => ({ thread, index: (write ?? event).index });
 const verbOf = ({ reads, write }: Access): string => (reads && write ? "update" : reads ? "load" : "store");
@@ -43,7 +45,7 @@ class GpuMachine extends ActorMachine implements Machine {
     private readonly chip: Chip,
   ) {
     super();
-    this.actors = plan.threads.length + plan.accesses.length;
+    this.actors = plan.threads.length + plan.entries.length;
     this.steps = new GpuSteps(plan, paths, image);
   }
 
@@ -52,21 +54,27 @@ class GpuMachine extends ActorMachine implements Machine {
   }
 
   finished(state: State): boolean {
-    const { threads, accesses } = this.plan;
+    const { threads, entries } = this.plan;
     return (
       threads.every(({ operations }, thread) => state[thread] === operations.length) &&
-      accesses.every((access) => isPerformed(state, access))
+      entries.every((entry) => isPerformed(state, entry))
     );
   }
 
-  private accessOf(actor: number): Access | undefined {
+  private entryOf(actor: number): Entry | undefined {
     const index = actor - this.plan.threads.length;
-    return index < 0 ? undefined : this.plan.accesses[index];
+    return index < 0 ? undefined : this.plan.entries[index];
   }
 
   protected choices(state: State, actor: number, mayReuse: boolean): readonly (State | undefined)[] {
-    const access = this.accessOf(actor);
-    if (access) return isQueued(state, access) ? this.steps.perform(state, access, mayReuse) : none;
+    const entry = this.entryOf(actor);
+    if (entry) {
+      if (!isQueued(state, entry)) return none;
+      if (entry.kind === "access") return this.steps.perform(state, entry, mayReuse);
+      return this.steps.isBlocked(state, entry)
+        ? none
+        : [this.steps.writeBack(mayReuse ? state : state.slice(), entry)];
+    }
     const operation = this.steps.nextOf(state, actor);
     if (!operation || !this.steps.canIssue(state, operation)) return none;
     return [this.steps.issue(mayReuse ? state : state.slice(), operation)];
@@ -93,25 +101,26 @@ class GpuMachine extends ActorMachine implements Machine {
     return `${placeName(this.image, address)} = ${valueName(this.image, bits, size)}`;
   }
 
-  private summary(access: Access): string {
-    return `${verbOf(access)} of ${placeName(this.image, access.event.address)}`;
-  }
-
-  private cacheName(isUnit: boolean): string {
-    return isUnit && this.chip.generation >= 10 ? "L0" : "L1";
+  private summary(entry: Entry): string {
+    return entry.kind === "access" ? `${verbOf(entry)} of ${placeName(this.image, entry.event.address)}` : "write-back";
   }
 
   private issueEffect(operation: Operation): string {
-    if (operation.kind === "access") return `adds its ${this.summary(operation)} to the ${operation.queue.name}`;
     if (operation.kind === "wait") return `has waited on ${Object.keys(operation.remaining).join(" and ")}`;
-    if (operation.kind === "barrier") return "passes the barrier";
-    return `invalidates ${this.cacheName(operation.cache === "unit")}${operation.refill ? ", which is now as fresh as L1" : ""}`;
+    if (operation.kind === "barrier") return operation.waits ? "passes the barrier" : "arrives at the barrier";
+    if (operation.kind !== "invalidate") return `adds its ${this.summary(operation)} to the ${operation.queue.name}`;
+    const { caches } = this.chip;
+    const names = operation.caches.map((level) => caches[level]);
+    const freshness =
+      operation.refill && `, which ${names.length > 1 ? "are" : "is"} now as fresh as ${caches[operation.refill]}`;
+    return `invalidates ${names.join(" and ")}${freshness ?? ""}`;
   }
 
   private performEffect(state: State, step: Step, access: Access): string {
     const { steps } = this;
     const { cell, event } = access;
-    const home = isLds(event.address) ? "LDS" : "L2";
+    const furthest = this.chip.keepsStores && this.chip.caches[this.plan.levels[access.passed.length - 1]];
+    const home = isLds(event.address) ? "LDS" : (furthest ?? "L2");
     if (steps.isBlocked(state, access)) {
       const store = steps.forwarder(state, access) ?? access;
       const bits = partOf(steps.valueIn(state, store.thread, store.event.value), store.event, event, false);
@@ -125,16 +134,17 @@ class GpuMachine extends ActorMachine implements Machine {
   }
 
   describe(state: State, step: Step): StepDescription[] {
-    const access = this.accessOf(this.actorOf(step));
+    const access = this.entryOf(this.actorOf(step));
     const operation = access ?? this.steps.nextOf(state, this.actorOf(step));
     if (!operation) return [];
     const { thread, event, kind } = operation;
-    if (!access)
-      return [
-        { thread, event: event.index, action: kind === "access" ? "issue" : kind, effect: this.issueEffect(operation) },
-      ];
+    const line = (action: string, effect: string): StepDescription[] => [
+      { thread, event: event.index, action, effect },
+    ];
+    if (!access) return line("queue" in operation ? "issue" : kind, this.issueEffect(operation));
+    if (access.kind === "write-back") return line(kind, `writes L2 back to ${this.chip.caches[access.reaches]}`);
     const action = !access.write ? "read" : access.reads ? "update" : "write";
-    return [{ thread, event: event.index, action, effect: this.performEffect(state, step, access) }];
+    return line(action, this.performEffect(state, step, access));
   }
 
   stores(state: State): Store[] {
@@ -144,19 +154,22 @@ class GpuMachine extends ActorMachine implements Machine {
     const caches = [...new Set(cells.flatMap(({ floors }) => floors.map(({ cache }) => cache)))]
       .sort((a, b) => a - b)
       .map((cache) => ({
-        name: `${this.cacheName(cache % 2 === 0)} of ${cache % 2 === 0 ? "CU" : "workgroup"} ${cache >> 1}, at its oldest`,
+        name: `${this.chip.caches[levelOf(cache)]}${owners[levelOf(cache)]?.concat(` ${ownerOf(cache)}`) ?? ""}, at its oldest`,
         contents: cells.flatMap((cell) => {
           const floor = cell.floors.find((each) => each.cache === cache)?.slot;
           return floor === undefined ? [] : [this.shown(cell, this.steps.valueAt(state, cell, state[floor]))];
         }),
       }));
     const memories = [
-      { name: "L2", contents: contentsOf(cells.filter(({ address }) => !isLds(address))) },
+      {
+        name: this.chip.keepsStores ? "last values" : "L2",
+        contents: contentsOf(cells.filter(({ address }) => !isLds(address))),
+      },
       { name: "LDS", contents: contentsOf(cells.filter(({ address }) => isLds(address))) },
     ];
-    const queued = queues.map(({ name, accesses }) => ({
+    const queued = queues.map(({ name, entries }) => ({
       name,
-      contents: accesses
+      contents: entries
         .filter((access) => isQueued(state, access))
         .sort((a, b) => state[b.slot] - state[a.slot])
         .map((access) => this.summary(access)),
@@ -169,7 +182,8 @@ class GpuMachine extends ActorMachine implements Machine {
     const readsFrom: { read: EventId; write?: EventId }[] = [];
     let state = this.initial();
     for (const step of steps) {
-      const access = this.accessOf(this.actorOf(step));
+      const entry = this.entryOf(this.actorOf(step));
+      const access = entry?.kind === "access" ? entry : undefined;
       const earlier = (access && writes.get(access.cell)) ?? [];
       if (access?.reads) {
         const seen = earlier.slice(0, earlier.length - this.choiceOf(step));

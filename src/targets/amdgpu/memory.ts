@@ -1,16 +1,20 @@
-/** Loads, stores, atomics and cache controls. They are issued here, and the machine performs them later. */
+/** Loads, stores and atomics. They are issued here, and the machine performs them later. */
+
 import { Annotation } from "../../semantics/program/event.js";
 import { Plan } from "../../semantics/program/image.js";
 import type { Thread } from "../../semantics/program/thread.js";
 import { concat, eq, extract, resize, resizeSigned } from "../../semantics/values/integer.js";
 import { applyUpdate } from "../../semantics/values/updates.js";
 import { constant, type Value } from "../../semantics/values/value.js";
+import { notModelled } from "../../syntax/diagnostic.js";
 import type { UpdateOperator } from "../../syntax/ir.js";
 import { entryOf, type Family, family, mapped, type Run, type Source } from "../loader/decoder.js";
 import { type Address, forms, isLds, ldsAddress, scalarAddress } from "./addresses.js";
-import { fence, issue } from "./counters.js";
-import type { AccessDetail, Cache, Counter, FenceDetail } from "./events.js";
+import { policyOf } from "./caches.js";
+import { issue } from "./counters.js";
+import type { AccessDetail } from "./events.js";
 import { type GpuLine, writeHalves } from "./operands.js";
+import type { Chip } from "./processors.js";
 import { copyOtherLanes, type Halves, isActive, isWholeWave, stackBank } from "./registers.js";
 
 /** One or two places of one size, and how accesses to global memory there are counted and cached. */
@@ -18,9 +22,9 @@ interface Places {
   readonly addresses: readonly Address[];
   readonly size: number;
   readonly detail: AccessDetail;
+  readonly chip: Chip;
 }
 
-const inLds: AccessDetail = { counter: "lgkmcnt" };
 const nowhere: Halves = { first: 0, count: 0 };
 const pointer = (address: number): Value => constant(64, address);
 
@@ -31,14 +35,17 @@ function issued(
   result: Halves,
   access: (address: number, size: number, detail: AccessDetail, piece: number) => boolean,
 ): void {
-  const { addresses, size } = places;
+  const { addresses, size, chip } = places;
   const step = size === 12 ? 4 : Math.min(size, 8);
   let { detail } = places;
   let [events, piece] = [0, 0];
   const isScalar = detail.cache === "scalar";
   const isPerformed = isScalar || isActive(thread);
   for (const start of isPerformed ? addresses.map((address) => address(thread, size)) : []) {
-    if (isLds(start)) detail = inLds;
+    if (isLds(start)) {
+      if (!chip.hasLds) throw notModelled("LDS in tgsplit mode, which has none,");
+      detail = { counter: chip.counters.lds };
+    }
     for (let offset = 0; offset < size; offset += step) if (access(start + offset, step, detail, piece++)) events++;
   }
   issue(thread, isScalar ? "scalar" : detail.counter, { events, ...(isPerformed ? result : nowhere) });
@@ -95,6 +102,10 @@ const operators: Readonly<Record<string, UpdateOperator>> = {
   inc: "uinc_wrap",
   dec: "udec_wrap",
   csub: "usub_sat",
+  sub_clamp: "usub_sat",
+  cond_sub: "usub_cond",
+  min_num_f: "fmin",
+  max_num_f: "fmax",
   swap: "xchg",
   wrxchg: "xchg",
   storexchg: "xchg",
@@ -143,21 +154,9 @@ function ldsPlaces(line: GpuLine, index: number, size: number, twice = ""): Plac
   const offsets = twice
     ? ["offset0", "offset1"].map((name) => scale * line.offset(name, 0, 255))
     : [line.offset("offset", 0, 0xffff)];
-  return { addresses: offsets.map((offset) => ldsAddress(line, index, offset)), size, detail: inLds };
-}
-
-/** `slc`, and `dlc` on GFX11, only say how long data is kept. */
-function cacheOf(line: GpuLine): Cache | undefined {
-  const [glc, dlc] = ["glc", "dlc", "slc"].map((name) => line.flag(name));
-  return !glc ? "unit" : line.chip.generation === 10 && !dlc ? "array" : undefined;
-}
-
-const storeCounter = (line: GpuLine): Counter => (line.chip.generation >= 10 ? "vscnt" : "vmcnt");
-
-function cacheControl(name: RegExp, isRdna: boolean, detail: FenceDetail): Family<GpuLine> {
-  return family(name, (line) =>
-    line.chip.generation >= 10 === isRdna ? (thread) => fence(thread, line.mnemonic, detail) : undefined,
-  );
+  const { chip } = line;
+  const addresses = offsets.map((offset) => ldsAddress(line, index, offset));
+  return { addresses, size, detail: { counter: chip.counters.lds }, chip };
 }
 
 export const memoryFamilies: readonly Family<GpuLine>[] = [
@@ -173,35 +172,32 @@ export const memoryFamilies: readonly Family<GpuLine>[] = [
       0,
     );
   }),
-  family(/^ds_([a-z]+)(_rtn)?_([uibf])(32|64)$/, (line, name, returns, type, bits) => {
-    const first = returns ? 1 : 0;
-    const isCompare = type === "b" && (name === "cmpst" || name === "cmpstore");
-    const operator = isCompare ? line.source(first + (name === "cmpst" ? 1 : 2), +bits) : operatorOf(name, type);
-    if (!operator) return undefined;
-    const data = line.source(first + (name === "cmpst" ? 2 : 1), +bits);
-    return update(ldsPlaces(line, first, +bits / 8), returns ? line.halves(0, +bits) : undefined, operator, data);
-  }),
+  family(
+    /^ds_([a-z]+|m(?:in|ax)_num|cond_sub|sub_clamp)(_rtn)?_([uibf])(32|64)$/,
+    (line, name, returns, type, bits) => {
+      const first = returns ? 1 : 0;
+      const isCompare = type === "b" && (name === "cmpst" || name === "cmpstore");
+      const operator = isCompare ? line.source(first + (name === "cmpst" ? 1 : 2), +bits) : operatorOf(name, type);
+      if (!operator) return undefined;
+      const data = line.source(first + (name === "cmpst" ? 2 : 1), +bits);
+      return update(ldsPlaces(line, first, +bits / 8), returns ? line.halves(0, +bits) : undefined, operator, data);
+    },
+  ),
   family(/^(flat|global|scratch|buffer)_(load|store)_(\w+)$/, (line, form, verb, suffix) => {
     const format = formatOf(suffix);
     if (!format) return undefined;
     const { size, isSigned, half } = format;
-    const cache = cacheOf(line);
+    const { detail } = policyOf(line, verb === "load" ? "load" : "store");
     const data = verb === "load" || form === "buffer" ? 0 : 1;
-    const addresses = [forms[form](line, 1 - data, 2)];
-    if (verb === "load")
-      return load({ addresses, size, detail: { counter: "vmcnt", cache } }, registersOf(line, 0, size, half), isSigned);
-    return store(
-      { addresses, size, detail: { counter: storeCounter(line) } },
-      [dataOf(line, data, size, half)],
-      line.halves(data).first >> 1,
-    );
+    const places = { addresses: [forms[form](line, 1 - data, 2)], size, detail, chip: line.chip };
+    if (verb === "load") return load(places, registersOf(line, 0, size, half), isSigned);
+    return store(places, [dataOf(line, data, size, half)], line.halves(data).first >> 1);
   }),
   family(
-    /^(flat|global|buffer)_atomic_([a-z]+)(?:_(x2)|_([uibf])(32|64))?$/,
+    /^(flat|global|buffer)_atomic_([a-z]+|m(?:in|ax)_num|cond_sub|sub_clamp)(?:_(x2)|_([uibf])(32|64))?$/,
     (line, form, name, isWide, type, width) => {
       const bits = isWide ? 64 : Number(width || 32);
-      const returns = line.flag("glc");
-      line.flag("slc");
+      const { detail, returns } = policyOf(line, "update");
       const vector = returns || form === "buffer" ? 1 : 0;
       const isCompare = name === "cmpswap" && type !== "f";
       const tuple = line.source(form === "buffer" ? 0 : vector + 1, isCompare ? 2 * bits : bits);
@@ -211,25 +207,20 @@ export const memoryFamilies: readonly Family<GpuLine>[] = [
       const result = returns
         ? { first: line.halves(0, form === "buffer" ? undefined : bits).first, count: bits / 16 }
         : undefined;
-      const detail = { counter: returns ? "vmcnt" : storeCounter(line) } as const;
       return update(
-        { addresses, size: bits / 8, detail },
+        { addresses, size: bits / 8, detail, chip: line.chip },
         result,
         operator,
         mapped(tuple, (value) => resize(value, bits)),
       );
     },
   ),
-  family(/^s_load_(dword\w*|b\d+)$/, (line, suffix) => {
-    const size = formatOf(suffix)?.size;
-    if (!size) return undefined;
-    return load(
-      { addresses: [scalarAddress(line)], size, detail: { counter: "lgkmcnt", cache: "scalar" } },
-      line.halves(0, 8 * size),
-      false,
-    );
+  family(/^s_load_(dword\w*|[biu]\d+)$/, (line, suffix) => {
+    const format = formatOf(suffix);
+    if (!format) return undefined;
+    const { chip } = line;
+    const detail = { counter: chip.counters.scalar, cache: "scalar" } as const;
+    const places = { addresses: [scalarAddress(line)], size: format.size, detail, chip };
+    return load(places, line.halves(0, 8 * format.size), format.isSigned);
   }),
-  cacheControl(/^buffer_wbinvl1(?:_vol)?$/, false, { kind: "invalidate", cache: "unit" }),
-  cacheControl(/^buffer_gl1_inv$/, true, { kind: "invalidate", cache: "array" }),
-  cacheControl(/^buffer_gl0_inv$/, true, { kind: "invalidate", cache: "unit", refill: "array" }),
 ];

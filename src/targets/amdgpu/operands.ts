@@ -77,6 +77,8 @@ function fieldOf(selector: string): [low: number, bits: number] {
   return unit ? [8 * Number(index), 8] : selector === "DWORD" ? [0, 32] : [16 * Number(selector.at(-1)), 16];
 }
 
+const withoutOperands = /^(?:buffer|global)_(?:inv|wb)/;
+
 export class GpuLine extends Line {
   readonly chip: Chip;
   /** Those that no family has looked at. */
@@ -85,7 +87,8 @@ export class GpuLine extends Line {
   constructor(text: string, processor: Processor) {
     const [mnemonic, rest] = splitMnemonic(text);
     const operands = splitOperands(rest);
-    const [last, ...modifiers] = operands.pop()?.split(/\s+(?=[a-z])(?![^()]*\))/i) ?? [];
+    const words = operands.pop()?.split(/\s+(?=[a-z])(?![^()]*\))/i) ?? [];
+    const [last, ...modifiers] = withoutOperands.test(mnemonic) ? ["", ...words] : words;
     super(mnemonic.replace(/_(e32|e64|sdwa)$/, ""), last ? [...operands, last] : [], processor);
     this.chip = chipOf(processor.features);
     for (const [name, value = ""] of modifiers.map((modifier) => modifier.split(":")))

@@ -1,4 +1,5 @@
 /** The scalar unit: arithmetic, lane masks, branches, calls, waits and the barrier. */
+
 import { instructionAt } from "../../semantics/program/image.js";
 import type { Thread } from "../../semantics/program/thread.js";
 import * as int from "../../semantics/values/integer.js";
@@ -8,6 +9,7 @@ import { notModelled } from "../../syntax/diagnostic.js";
 import { addressIn, branch, callTo, jump, label, returnTo } from "../loader/control.js";
 import {
   type Binary,
+  compute,
   entryOf,
   expected,
   type Family,
@@ -23,6 +25,7 @@ import {
 import { fence, wait } from "./counters.js";
 import type { Counter } from "./events.js";
 import { apertures, type GpuLine, readHalves, writeHalves } from "./operands.js";
+import type { Chip } from "./processors.js";
 import { exec, scalar, scc, vcc } from "./registers.js";
 
 const isNonZero = (value: Value): Value => int.not(int.isZero(value));
@@ -133,16 +136,20 @@ const arithmetic: Family<GpuLine>[] = [
     };
   }),
   family(/^s_not_b(32|64)$/, (line, bits) => testing(line, +bits, int.not, line.source(1, +bits))),
-  family(/^s_(add|sub)(c|b|k)?_([iu])32$/, (line, name, form, type) => {
+  family(/^s_(add|sub)(c|b|k)?(?:_co)?(_ci)?_([iu])32$/, (line, name, form, carries, type) => {
     const result = line.sink(0, 32);
     const [a, b] = form === "k" ? [line.source(0, 32), short(line, 1)] : [line.source(1, 32), line.source(2, 32)];
     const flip = name === "sub" ? int.not : (value: Value): Value => value;
-    const carryIn = form === "c" || form === "b" ? condition : fixed(constant(1, 0));
+    const carryIn = form === "c" || form === "b" || carries ? condition : fixed(constant(1, 0));
     return (thread) => {
       const { sum, carry, overflow } = int.addWithCarry(a(thread), flip(b(thread)), flip(carryIn(thread)));
       result(thread, sum);
       setCondition(thread, type === "i" ? overflow : flip(carry));
     };
+  }),
+  family(/^s_(add|sub|mul)(?:_nc)?_u64$/, (line, name) => {
+    const operation = name === "add" ? int.add : name === "sub" ? int.sub : int.mul;
+    return compute(line.sink(0, 64), operation, line.source(1, 64), line.source(2, 64));
   }),
   family(/^s_mul(k|_hi)?_([iu])32$/, (line, form, type) => {
     const [a, b] = form === "k" ? [line.source(0, 32), short(line, 1)] : [line.source(1, 32), line.source(2, 32)];
@@ -251,7 +258,19 @@ const control: Family<GpuLine>[] = [
   }),
   family(/^s_endpgm$/, () => (thread) => thread.finish()),
   family(/^s_trap$/, trapping),
-  family(/^s_barrier$/, () => (thread) => fence(thread, "s_barrier", { kind: "barrier" })),
+  family(/^s_barrier(?:_(signal|wait))?$/, (line, half) => {
+    if (half && line.number(0, -0x8000, 0xffff) % 0x1_0000 !== -1 && line.peek(0) !== "0xffff")
+      throw notModelled("a barrier other than the workgroup's");
+    const detail = { kind: "barrier", arrives: half !== "wait", waits: half !== "signal" } as const;
+    return (thread) => fence(thread, line.mnemonic, detail);
+  }),
+  family(/^s_wait_(loadcnt|storecnt|dscnt|kmcnt)(_dscnt)?$/, (line, counter, isBoth) => {
+    if (line.chip.generation < 12) return undefined;
+    const count = line.number(0, 0, isBoth ? 0x3f3f : 63);
+    const limits: [Counter, number][] = [[counter as Counter, isBoth ? count >> 8 : count]];
+    if (isBoth) limits.push(["dscnt", count & 63]);
+    return (thread) => wait(thread, limits);
+  }),
   family(/^s_waitcnt_(vscnt|vmcnt|lgkmcnt)$/, (line, counter) => {
     if (line.operand(0) !== "null") throw notModelled("a wait whose count is in a register");
     const limit = line.number(1, 0, 63);
@@ -263,9 +282,10 @@ export const scalarFamilies: readonly Family<GpuLine>[] = [...arithmetic, ...con
 
 /** They change timing alone, whatever their operands. */
 export const hints =
-  /^s_(nop|sleep|clause|delay_alu|setprio|waitcnt_depctr|waitcnt_expcnt|wait_alu|inst_prefetch|set_inst_prefetch_distance|sendmsg sendmsg\(MSG_DEALLOC_VGPRS\))(\s|$)/i;
+  /^s_(nop|sleep|clause|delay_alu|setprio|waitcnt_depctr|waitcnt_expcnt|wait_(?:alu|expcnt|samplecnt|bvhcnt)|inst_prefetch|set_inst_prefetch_distance|sendmsg sendmsg\(MSG_DEALLOC_VGPRS\))(\s|$)/i;
 
-export function decodeWait(operands: string): Run {
+export function decodeWait(operands: string, { generation }: Chip): Run {
+  if (generation === 12) throw notModelled("s_waitcnt on GFX12", undefined, "use s_wait_loadcnt and its kin");
   const terms = operands === "0" ? ["vmcnt(0)", "lgkmcnt(0)"] : operands.toLowerCase().split(/[\s&,]+/);
   const limits = terms.flatMap((term): [Counter, number][] => {
     const [, counter, count] =

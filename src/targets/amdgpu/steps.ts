@@ -1,21 +1,58 @@
-/** The steps of the AMDGPU machine, which `docs/models/amdgpu.md` lists: issue, wait, invalidate and perform. */
-import { overlap } from "../../semantics/program/event.js";
+/** The steps of the AMDGPU machine, which `docs/models/amdgpu.md` lists: issue, wait, invalidate, perform and write back. */
+import { Annotation, has, overlap } from "../../semantics/program/event.js";
 import { contains, overlaid, partOf } from "../../semantics/program/fragments.js";
 import type { Image } from "../../semantics/program/image.js";
 import type { State } from "../../semantics/program/machine.js";
 import type { Path } from "../../semantics/program/path.js";
 import { evaluate, type Value } from "../../semantics/values/value.js";
 import { ValueTable } from "../../semantics/values/value-table.js";
-import { type Access, type Cell, type Fence, type Floor, type GpuPlan, type Operation, repeats } from "./plan.js";
+import {
+  type Access,
+  type Cell,
+  type Entry,
+  type Fence,
+  type Floor,
+  type GpuPlan,
+  type Operation,
+  repeats,
+  type WriteBack,
+} from "./plan.js";
 
-export const isQueued = (state: State, { slot }: Access): boolean => state[slot] < 0;
-export const isPerformed = (state: State, { slot }: Access): boolean => state[slot] > 0;
-const isAhead = (state: State, other: Access, access: Access): boolean =>
-  state[other.slot] < 0 && state[other.slot] > state[access.slot];
+export const isQueued = (state: State, { slot }: Entry): boolean => state[slot] < 0;
+export const isPerformed = (state: State, { slot }: Entry): boolean => state[slot] > 0;
+const isAhead = (state: State, other: Entry, entry: Entry): boolean =>
+  state[other.slot] < 0 && state[other.slot] > state[entry.slot];
+
+function leaveQueue(state: State, { queue, slot }: Entry, result: number): void {
+  for (const other of queue.entries) if (state[other.slot] < state[slot]) state[other.slot]++;
+  state[slot] = 1 + result;
+}
 
 function floorSlot({ floors }: Cell, cache: number): number | undefined {
   for (const floor of floors) if (floor.cache === cache) return floor.slot;
   return undefined;
+}
+
+/** The highest floor of some caches. */
+function highestFloor(state: State, { floors }: Cell, caches: readonly number[]): number {
+  let highest = 0;
+  for (const { cache, slot } of floors) if (state[slot] > highest && caches.includes(cache)) highest = state[slot];
+  return highest;
+}
+
+function raiseFloors(state: State, { floors }: Cell, caches: readonly number[], index: number): void {
+  for (const { cache, slot } of floors) if (state[slot] < index && caches.includes(cache)) state[slot] = index;
+}
+
+/** The cells of which a cache that a write-back goes through has a newer value than the one that it ends in. */
+export const dirtyCells = (state: State, cells: readonly Cell[], { passed }: WriteBack): Cell[] =>
+  cells.filter((cell) => highestFloor(state, cell, passed) > highestFloor(state, cell, passed.slice(-1)));
+
+/** An update of a stale value leaves alone the bytes that it does not change, since their write-back comes later. */
+function withChangedBytes(last: bigint, old: bigint, written: bigint): bigint {
+  let changed = 0n;
+  for (let byte = 0xffn, rest = old ^ written; rest > 0n; byte <<= 8n, rest >>= 8n) if (rest & 0xffn) changed |= byte;
+  return (last & ~changed) | (written & changed);
 }
 
 function isAnyLeft(state: State, loads: readonly Access[]): boolean {
@@ -72,20 +109,22 @@ export class GpuSteps {
   /** The threads of a wavefront run one after another, and change places only at a barrier. */
   isRunning(state: State, thread: number): boolean {
     const next = this.nextOf(state, thread);
-    return state[thread] > 0 && next !== undefined && next.kind !== "barrier";
+    return state[thread] > 0 && next !== undefined && !(next.kind === "barrier" && next.waits);
   }
 
   canIssue(state: State, operation: Operation): boolean {
     for (const other of this.plan.threads[operation.thread].siblings) if (this.isRunning(state, other)) return false;
     if (operation.kind === "wait") for (const access of operation.awaited) if (isQueued(state, access)) return false;
-    return operation.kind !== "barrier" || this.haveAllArrived(state, operation);
+    return operation.kind !== "barrier" || !operation.waits || this.haveAllArrived(state, operation);
   }
 
   /** A thread that has ended holds no one back. One that spins for ever does, unless the other would just end too. */
   private haveAllArrived(state: State, { thread }: Fence): boolean {
     const { threads } = this.plan;
     const arrivals = (of: number): number =>
-      threads[of].operations.filter(({ kind }, i) => kind === "barrier" && i <= state[of]).length;
+      threads[of].operations.filter(
+        (each, i) => each.kind === "barrier" && each.arrives && i < state[of] + (each.waits ? 1 : 0),
+      ).length;
     const hasEnded = (other: number): boolean =>
       !this.nextOf(state, other) &&
       (this.paths[other].ending.kind !== "wait" || this.paths[thread].ending.kind === "exit");
@@ -102,32 +141,48 @@ export class GpuSteps {
   /** Changes the state in place. */
   issue(state: State, operation: Operation): State {
     state[operation.thread]++;
-    if (operation.kind === "access") {
+    if (operation.kind === "access" || operation.kind === "write-back") {
       let place = 1;
-      for (const other of operation.queue.accesses) if (isQueued(state, other)) place++;
+      for (const other of operation.queue.entries) if (isQueued(state, other)) place++;
       state[operation.slot] = -place;
     } else if (operation.kind === "invalidate") {
       const { caches } = this.plan.threads[operation.thread];
+      const invalidated = operation.caches.map((level) => caches[level]);
+      const refills = operation.refill && [...invalidated, caches[operation.refill]];
       for (const cell of this.plan.cells) {
-        const floor = floorSlot(cell, operation.cache === "unit" ? caches.unit : caches.array);
-        if (floor === undefined) continue;
-        state[floor] = Math.max(state[floor], state[(operation.refill && floorSlot(cell, caches.array)) ?? cell.slot]);
+        if (cell.floors.length === 0) continue;
+        raiseFloors(state, cell, invalidated, refills ? highestFloor(state, cell, refills) : state[cell.slot]);
         forgetUnseen(state, cell);
       }
     }
     return state;
   }
 
-  isBlocked(state: State, access: Access): boolean {
-    for (const other of access.blockers) if (isAhead(state, other, access)) return true;
+  isBlocked(state: State, entry: Entry): boolean {
+    for (const other of entry.blockers) if (isAhead(state, other, entry)) return true;
     return false;
   }
 
-  /** The queued store that a blocked load without `glc` may take its value from. */
+  /** Changes the state in place. */
+  writeBack(state: State, entry: WriteBack): State {
+    leaveQueue(state, entry, 0);
+    const outer = entry.passed.slice(this.plan.levels.indexOf("agent"));
+    for (const cell of dirtyCells(state, this.plan.cells, entry)) {
+      raiseFloors(state, cell, outer, highestFloor(state, cell, entry.passed));
+      forgetUnseen(state, cell);
+    }
+    return state;
+  }
+
+  /** The queued store that a blocked load from its own unit's cache may take its value from. */
   forwarder(state: State, load: Access): Access | undefined {
     const { threads } = this.plan;
-    const ahead = load.cache === "unit" ? load.blockers.filter((other) => isAhead(state, other, load)) : [];
-    const isPassable = (other: Access): boolean =>
+    const ahead =
+      load.cache === "unit" && !has(load.event, Annotation.update)
+        ? load.blockers.filter((other) => isAhead(state, other, load))
+        : [];
+    const isPassable = (other: Entry): other is Access =>
+      other.kind === "access" &&
       !other.reads &&
       overlap(other.event, load.event) &&
       (this.plan.passesOtherWavefronts || threads[other.thread].wavefront === threads[load.thread].wavefront);
@@ -136,27 +191,28 @@ export class GpuSteps {
   }
 
   /** The index of the oldest value that an access can see. */
-  floorOf(state: State, { cell, cache, thread }: Access): number {
-    if (!cache) return state[cell.slot];
-    const { unit, array } = this.plan.threads[thread].caches;
-    const floorIn = (which: number): number => state[floorSlot(cell, which) ?? cell.slot];
-    return cache === "scalar" ? 0 : cache === "unit" ? floorIn(unit) : Math.max(floorIn(unit), floorIn(array));
+  private floorOf(state: State, { cell, cache, sources }: Access): number {
+    return cache ? highestFloor(state, cell, sources) : state[cell.slot];
   }
 
   /** At the end of a run: whether a cache that no waiting loop refreshes still has what a repeated load read. */
   staysStale(state: State, load: Access): boolean {
     const { cell, cache, event } = load;
     if (!cache || cache === "scalar") return cache === "scalar";
-    const { threads } = this.plan;
+    const { threads, levels } = this.plan;
     const repeated = threads.flatMap(({ operations }) => operations.filter((each) => repeats(this.paths, each)));
-    const levels = cache === "unit" ? (["unit", "array"] as const) : (["array"] as const);
     const { caches } = threads[load.thread];
-    for (const level of levels) {
+    for (const level of levels.slice(levels.indexOf(cache))) {
       const floor = floorSlot(cell, caches[level]);
+      // A store does not stay in a write-back cache for ever.
+      if (floor === undefined || level === "memory") return false;
       const sharers = repeated.filter(({ thread }) => threads[thread].caches[level] === caches[level]);
-      if (floor === undefined || sharers.some((each) => each.kind === "access" && each.cell === cell && !each.cache))
-        return false;
-      if (sharers.some((each) => each.kind === "invalidate" && each.cache === level)) continue;
+      const refreshes = (each: Operation): boolean =>
+        each.kind === "access"
+          ? each.cell === cell && each.sources.length > levels.indexOf(level) + 1
+          : each.kind === "invalidate" && each.caches.includes(level);
+      if (sharers.some((each) => each.kind === "access" && each.cell === cell && !each.cache)) return false;
+      if (sharers.some(refreshes)) continue;
       return partOf(this.valueAt(state, cell, state[floor]), cell, event, false) === this.resultOf(state, load);
     }
     return false;
@@ -181,26 +237,24 @@ export class GpuSteps {
 
   /** Changes the state in place. `seen` is the index of the value that the access read. */
   private complete(state: State, access: Access, result: bigint, seen: number): State | undefined {
-    const { cell, slot, thread, write } = access;
-    const { readers, caches } = this.plan.threads[thread];
-    for (const other of access.queue.accesses) if (state[other.slot] < state[slot]) state[other.slot]++;
-    state[slot] = 1 + this.values.idOf(result);
+    const { cell, thread, write } = access;
+    const { readers } = this.plan.threads[thread];
+    leaveQueue(state, access, this.values.idOf(result));
     for (const { condition, reads } of access.guards) {
       const isKnown = reads.every((read) => isPerformed(state, readers[read]));
       if (isKnown && this.valueIn(state, thread, condition) === 0n) return undefined;
     }
     if (write) {
-      const bits = overlaid(this.valueAt(state, cell), cell, this.valueIn(state, thread, write.value), write, false);
+      const [last, old] = [this.valueAt(state, cell), this.valueAt(state, cell, seen)];
+      const written = overlaid(old, cell, this.valueIn(state, thread, write.value), write, false);
+      const bits = last === old ? written : withChangedBytes(last, old, written);
       if (cell.cached.length > 0) state[cell.slot]++;
       state[cell.slot + 1 + state[cell.slot]] = this.values.idOf(bits);
     }
     for (const read of access.lastUses) {
       if (isPerformed(state, read) && !isAnyLeft(state, read.users)) state[read.slot] = 1;
     }
-    for (const floor of cell.floors) {
-      const isOwn = access.cache !== "scalar" && (floor.cache === caches.unit || floor.cache === caches.array);
-      if (isOwn) state[floor.slot] = Math.max(state[floor.slot], write ? state[cell.slot] : seen);
-    }
+    raiseFloors(state, cell, access.passed, write ? state[cell.slot] : seen);
     if (cell.cached.length > 0) forgetUnseen(state, cell);
     return state;
   }

@@ -51,6 +51,7 @@ export const amdgcn: Target = {
     threadIndex: /^llvm\.amdgcn\.workitem\.id\.[xyz]$/,
     workgroupMemorySince,
     thunks: { conventions: graphicsConventions, add: withThunk },
+    lacksWorkgroupMemory: (features) => features.has("tgsplit"),
   },
   llcFlags,
   vetForLlc,

@@ -169,10 +169,10 @@ function conversion(
 const registerOf = (line: GpuLine, index: number): number => line.halves(index, 32).first / 2;
 
 export const vectorFamilies: readonly Family<GpuLine>[] = [
-  family(/^v_mov_b(16|32)$/, (line, bits) => {
+  family(/^v_mov_b(16|32|64)$/, (line, bits) => {
     const run = lanewise(line, [+bits, +bits], (a) => a);
     const from = findRegister(line.peek(1));
-    if (!from || bits === "16") return run;
+    if (!from || bits !== "32") return run;
     const to = registerOf(line, 0);
     return (thread) => {
       run(thread);
@@ -214,7 +214,7 @@ export const vectorFamilies: readonly Family<GpuLine>[] = [
   family(/^v_mad(?:_legacy)?_[iu]16$/, (line) =>
     lanewise(line, [16, 16, 16, 16], (a, b, c) => int.add(int.mul(a, b), c)),
   ),
-  family(/^v_mad_([iu])64_[iu]32$/, (line, type) => {
+  family(/^v_mad(?:_co)?_([iu])64_[iu]32$/, (line, type) => {
     const [result, carryOut] = [line.sink(0, 64), maskSink(line, 1)];
     const sources = [line.source(2, 32), line.source(3, 32), line.source(4, 64)];
     return (thread) => {
@@ -225,11 +225,12 @@ export const vectorFamilies: readonly Family<GpuLine>[] = [
       return carryOut(thread, int.signBit(sum));
     };
   }),
-  family(/^v_(add|sub|mul|min|max)(rev)?_f(16|32|64)$/, (line, name, isReversed, bits) => {
+  family(/^v_(add|sub|mul|min|max)(rev)?(?:_num)?_f(16|32|64)$/, (line, name, isReversed, bits) => {
     const operation: Binary = (a, b) =>
       float.floatBinary(`f${name}` as float.FloatOperator, formatOfWidth(+bits), a, b);
     return lanewise(line, [+bits, +bits, +bits], isReversed ? (a, b) => operation(b, a) : operation, true);
   }),
+  family(/^v_lshl_add_u64$/, (line) => lanewise(line, [64, 64, 32, 64], (a, by, b) => int.add(shifts.lshl(a, by), b))),
   family(/^v_ldexp_f(32|64)$/, (line, bits) =>
     lanewise(line, [+bits, +bits, 32], (a, power) => apply(scaling, +bits, a, power), true),
   ),

@@ -196,9 +196,7 @@ export class Builder {
       let filling: Filling;
       if (hole.role === "label") filling = this.newLabel(hole.name);
       else if (hole.role === "scratch") {
-        const twin = template.holes.findIndex(
-          (other) => other.name === hole.name && this.isHigh(other) === this.isHigh(hole),
-        );
+        const twin = template.holes.findIndex((other) => other.name === hole.name && other.half === hole.half);
         filling = fillings[twin] ?? new Virtual(this.containerOf(bits), hole.pin);
         writes.push(filling as Virtual);
       } else if (hole.name === "slot") {
@@ -236,11 +234,7 @@ export class Builder {
       const help = half ? `write {${name}}` : `give rows for i${bits}, with {${name}.lo} and {${name}.hi}`;
       throw new InputError(undefined, `an i${bits} {${name}} takes ${words.length} register(s)`, { help });
     }
-    return words[this.isHigh(hole) ? 1 : 0];
-  }
-
-  private isHigh({ half }: Hole): boolean {
-    return half === "hi" || half === (this.context.hardware.layout.bigEndian ? "first" : "second");
+    return words[half === "hi" ? 1 : 0];
   }
 
   /** The same value, with the rest of its last word filled. */

@@ -67,7 +67,8 @@ export class TableCodegen implements CodeGenerator {
     if (lowering.target !== name)
       throw new InputError(undefined, `the lowering ${lowering.name} is for ${lowering.target}, not ${name}`);
     const backend = this.backend(hardware);
-    const templates = backend.templates.get(lowering) ?? new Templates(lowering, backend.generator);
+    const templates =
+      backend.templates.get(lowering) ?? new Templates(lowering, backend.generator, hardware.layout.bigEndian);
     backend.templates.set(lowering, templates);
     return templates;
   }

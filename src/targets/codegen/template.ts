@@ -35,6 +35,7 @@ export class Templates {
   constructor(
     readonly lowering: Lowering,
     private readonly generator: InstructionSet,
+    private readonly isBigEndian: boolean,
   ) {}
 
   has(entry: string): boolean {
@@ -51,7 +52,7 @@ export class Templates {
     let template = known.get(situation);
     if (template || known.has(situation)) return template;
     const lines = this.has(entry) ? this.expand(entry, situation.split(" "), 0) : undefined;
-    template = lines && compile(lines, this.generator);
+    template = lines && compile(lines, this.generator, this.isBigEndian);
     known.set(situation, template);
     return template;
   }
@@ -110,11 +111,12 @@ function readPins(line: string, generator: InstructionSet): [name: string, half:
   });
 }
 
-function compile(sequence: Sequence, generator: InstructionSet): Template {
+function compile(sequence: Sequence, generator: InstructionSet, isBigEndian: boolean): Template {
   const labels = labelsIn(sequence);
   const holes: Hole[] = [];
-  const holeOf = (name: string, half: string | undefined, extension?: Extension, pin?: number): number => {
-    if (half && !halves.includes(half)) throw unknownName("half", half, halves);
+  const holeOf = (name: string, written: string | undefined, extension?: Extension, pin?: number): number => {
+    if (written && !halves.includes(written)) throw unknownName("half", written, halves);
+    const half = written && (written === "hi" || written === (isBigEndian ? "first" : "second") ? "hi" : "lo");
     const index = holes.findIndex((hole) => hole.name === name && hole.half === half && hole.extension === extension);
     return index >= 0 ? index : holes.push({ name, role: roleOf(name, labels), half, extension, pin, views: [] }) - 1;
   };

@@ -109,6 +109,8 @@ export interface Gpu {
   readonly threadIndex: RegExp;
   /** The first release of LLVM that gives a variable in workgroup memory one address in all threads. */
   readonly workgroupMemorySince: number;
+  /** Whether a machine with these features has no workgroup memory at all. */
+  readonly lacksWorkgroupMemory?: (features: ReadonlySet<string>) => boolean;
 }
 
 /** What a flag of a C compiler says about the machine. */

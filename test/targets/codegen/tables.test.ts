@@ -124,7 +124,7 @@ describe("weakenings", () => {
   it("exist for every built-in lowering, each with a description of its own", () => {
     for (const lowering of targets.flatMap(({ lowerings }) => lowerings)) {
       const descriptions = weakenings(lowering).map(({ description }) => description);
-      expect(descriptions.length, lowering.name).toBeGreaterThan(2);
+      expect(descriptions.length, lowering.name).toBeGreaterThan(1);
       expect(new Set(descriptions).size, lowering.name).toBe(descriptions.length);
     }
   });

@@ -105,19 +105,21 @@ function operation({ wordBits, atomicBits, hasMinMax }) {
     [[...atomicForms, ...(hasMinMax ? minMaxForms : [])], atomicBits, 4],
   ];
   return fc.oneof(
-    ...kinds.map(([forms, most, weight]) => ({
-      weight,
-      arbitrary: widths(most).chain((bits) =>
-        fc.record({
-          bits: fc.constant(bits),
-          form: fc.constantFrom(...forms),
-          values: fc.array(bitsValue(bits), { minLength: 4, maxLength: 4 }),
-          constants: fc.constantFrom("", "", "b", "c", "bc"),
-          order: fc.constantFrom(...orders),
-          offset: fc.nat(16 / (bits / 8) - 1),
-        }),
-      ),
-    })),
+    ...kinds
+      .filter(([, most]) => most > 0)
+      .map(([forms, most, weight]) => ({
+        weight,
+        arbitrary: widths(most).chain((bits) =>
+          fc.record({
+            bits: fc.constant(bits),
+            form: fc.constantFrom(...forms),
+            values: fc.array(bitsValue(bits), { minLength: 4, maxLength: 4 }),
+            constants: fc.constantFrom("", "", "b", "c", "bc"),
+            order: fc.constantFrom(...orders),
+            offset: fc.nat(16 / (bits / 8) - 1),
+          }),
+        ),
+      })),
   );
 }
 

@@ -78,7 +78,8 @@ const architectures = {
   ppc32: { triple: "powerpc-linux-gnu", emulator: "qemu-ppc", entry: "ppc32", wordBits: 32, atomicBits: 32 },
   armeb: { triple: "armebv7-linux-gnueabihf", emulator: "qemu-armeb", entry: "arm", wordBits: 32, atomicBits: 64 },
   armv6: { triple: "armv6k-linux-gnueabihf", emulator: "qemu-arm", entry: "arm", wordBits: 32, atomicBits: 64 },
-  armv6m: { triple: "thumbv6m-none-eabi", emulator: "qemu-arm", entry: "thumb", wordBits: 32, atomicBits: 32 },
+  // Its updates are calls, and Debian has no library of them for this processor.
+  armv6m: { triple: "thumbv6m-none-eabi", emulator: "qemu-arm", entry: "thumb", wordBits: 32, atomicBits: 0 },
   armv7: { triple: "armv7-linux-gnueabihf", emulator: "qemu-arm", entry: "arm", wordBits: 32, atomicBits: 64 },
 };
 
@@ -126,8 +127,8 @@ export const machines = {
   "mips64el release 6": { ...withClang("mips64el", "-march=mips64r6"), cpu: "mips64r6" },
   "mipsel through GCC": withGcc("mipsel", "mipsel-linux-gnu-gcc"),
   "mips64 through GCC": withGcc("mips64", "mips64-linux-gnuabi64-gcc"),
-  s390x: withClang("s390x", "-march=z10"),
-  "s390x on the zEC12": withClang("s390x", "-march=zEC12"),
+  s390x: withLibrary(withClang("s390x", "-march=z10"), "s390x-linux-gnu-gcc"),
+  "s390x on the zEC12": withLibrary(withClang("s390x", "-march=zEC12"), "s390x-linux-gnu-gcc"),
   "s390x on the z15": withClang("s390x", "-march=z15"),
   "s390x through GCC": withGcc("s390x", "s390x-linux-gnu-gcc"),
   ppc32: withLibrary(withClang("ppc32", ""), "powerpc-linux-gnu-gcc"),

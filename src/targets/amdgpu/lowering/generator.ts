@@ -108,12 +108,14 @@ function arithmetic({ generation, lanes }: Chip): Generator["primitives"] {
 }
 
 function architectureOf(chip: Chip): Architecture {
-  const { generation, lanes } = chip;
-  // Before GFX11 the stack pointer counts the bytes of all lanes.
-  const scale = generation >= 11 ? 1 : lanes;
+  const { generation, lanes, hasFlatScratch } = chip;
+  // With a buffer, the stack pointer counts the bytes of all lanes.
+  const scale = hasFlatScratch ? 1 : lanes;
   const stackAccess = (verb: string, register: string, offset: number): string[] => {
-    if (generation >= 11)
-      return [`scratch_${verb}_b64 ${verb === "load" ? `${register}, off` : `off, ${register}`}, s32 offset:${offset}`];
+    if (hasFlatScratch)
+      return [
+        `scratch_${verb}_${generation >= 11 ? "b64" : "dwordx2"} ${verb === "load" ? `${register}, off` : `off, ${register}`}, s32 offset:${offset}`,
+      ];
     return wordsOf(register).map(
       (word, index) => `buffer_${verb}_dword ${word}, off, s[0:3], s32 offset:${offset + 4 * index}`,
     );
@@ -150,7 +152,7 @@ function architectureOf(chip: Chip): Architecture {
       putBack: ["v_readfirstlane_b32 s30, v30", "v_readfirstlane_b32 s31, v31"],
     },
     primitives: {
-      ...memoryParts(generation),
+      ...memoryParts(chip),
       ...arithmetic(chip),
       symbolAddress: always(
         "v_mov_b32 {result:lo}, {name}@abs32@lo{addend}",
@@ -175,7 +177,7 @@ function architectureOf(chip: Chip): Architecture {
       callIndirect: always("v_readfirstlane_b32 s16, {address:lo}", "v_readfirstlane_b32 s17, {address:hi}", ...call),
       return: always("s_setpc_b64 s[30:31]"),
       trap: always("s_trap 2"),
-      "amdgcn.s.barrier": always("s_barrier"),
+      "amdgcn.s.barrier": generation === 12 ? always("s_barrier_signal -1", "s_barrier_wait -1") : always("s_barrier"),
       "amdgcn.wave.barrier": always(),
     },
   };
@@ -188,7 +190,7 @@ export function amdgpuGenerator(chip: Chip): Generator {
     print(functions, listing) {
       const unwaited = new Listing();
       generator.print(functions, unwaited);
-      addRegisterWaits(unwaited, listing, chip.generation >= 10);
+      addRegisterWaits(unwaited, listing, chip);
     },
   };
 }

@@ -3,44 +3,39 @@
  * instruction, and `{after}`. A scope no wider than a wavefront adds nothing, and LDS counts as workgroup scope.
  */
 
-import { byOrder, spelled } from "../../codegen/rows.js";
-import type { Lowering, Rows } from "../../contract/lowering.js";
+import { byOrder } from "../../codegen/rows.js";
+import type { Lowering, Rows, Sequence } from "../../contract/lowering.js";
+import { implies } from "../processors.js";
 
-const vm = "s_waitcnt vmcnt(0)";
-const vs = "s_waitcnt_vscnt null, 0x0";
-const lgkm = "s_waitcnt lgkmcnt(0)";
-const l0 = "buffer_gl0_inv";
-const l1 = "buffer_gl1_inv";
+import { type Column, gcn, gfx12, gfx90a, gfx942, rdna } from "./columns.js";
 
-const wide = "agent system";
 const onLds = "lds workgroup agent system";
 
-/** What one kind of machine needs at workgroup scope and above it, apart from the waits for LDS. */
-interface Column {
-  readonly release: readonly [workgroup: string[], agent: string[]];
-  readonly invalidate: readonly [workgroup: string[], agent: string[]];
-  /** The bits on an atomic load of global memory. */
-  readonly policy: readonly [workgroup: string, agent: string];
-  /** Whether global accesses of one workgroup are ordered as they are issued. */
-  readonly sharesQueue: boolean;
+/** Agent and system scope share a row where they need the same. */
+function byScope(sequence: (level: number) => Sequence): Rows {
+  const [workgroup, agent, system] = [0, 1, 2].map(sequence);
+  return { any: [], workgroup, ...(`${agent}` === `${system}` ? { "agent system": agent } : { agent, system }) };
 }
 
-function tableOf({ release, invalidate, policy, sharesQueue }: Column, hasVscnt: boolean): Lowering["table"] {
-  const byScope = (sequence: (level: number) => string[]): Rows => ({
-    any: [],
-    workgroup: sequence(0),
-    [wide]: sequence(1),
-  });
-  const own = (level: number, wait: string): string[] => (level === 0 && sharesQueue ? [] : [wait]);
-  const acquireWaits = (level: number): string[] => (level === 0 && sharesQueue ? [] : release[level]);
+function tableOf(column: Column): Lowering["table"] {
+  const { waits, waitsInWorkgroup, sharesQueue, invalidate, writeBack } = column;
+  const countsStores = waits.store !== waits.load;
+  const forGlobal = (level: number): string[] =>
+    level > 0 || waitsInWorkgroup ? [...new Set([waits.load, waits.store])] : [];
+  const ifApart = (level: number, ...lines: string[]): string[] => (level === 0 && sharesQueue ? [] : lines);
   const afterWith = (wait: string): Rows => ({
-    ...byScope((level) => [...own(level, wait), "{flatWait}", ...invalidate[level]]),
-    ...(hasVscnt && sharesQueue && { "workgroup flat global acq_rel seq_cst": [wait, "{flatWait}"] }),
-    [onLds]: [lgkm, ...invalidate[0]],
+    ...byScope((level) => [...ifApart(level, wait), "{flatWait}", ...invalidate[level]]),
+    ...(countsStores && sharesQueue && { "workgroup flat global acq_rel seq_cst": [wait, "{flatWait}"] }),
+    [onLds]: [waits.lds, ...invalidate[0]],
     "lds one-as": [],
   });
+  const policies = (["policy", "storePolicy", "updatePolicy"] as const).flatMap((name) => {
+    const bits = column[name];
+    return bits ? [[name, { ...byScope((level) => [bits[level]]), any: [""] }]] : [];
+  });
+  const release = writeBack ? ["{writeBack}", "{before}"] : ["{before}"];
   const around = (instruction: string, after: string): Rows => ({
-    ...byOrder((acquires, releases) => [...(releases ? ["{before}"] : []), instruction, ...(acquires ? [after] : [])]),
+    ...byOrder((acquires, releases) => [...(releases ? release : []), instruction, ...(acquires ? [after] : [])]),
     "i8 i16": ["@word-loop"],
   });
   return {
@@ -49,72 +44,75 @@ function tableOf({ release, invalidate, policy, sharesQueue }: Column, hasVscnt:
       acquire: ["{read}", "{after}"],
       seq_cst: ["{before}", "{read}", "{after}"],
     },
-    store: { "unordered monotonic": ["{write}"], release: ["{before}", "{write}"], seq_cst: ["{before}", "{write}"] },
+    store: { "unordered monotonic": ["{write}"], release: [...release, "{write}"], seq_cst: [...release, "{write}"] },
     atomicrmw: around("{update}", "{afterUpdate}"),
     cmpxchg: around("{exchange}", "{after}"),
     fence: {
-      release: ["{before}"],
+      release,
       acquire: ["{beforeInvalidating}", "{invalidate}"],
-      "acq_rel seq_cst": ["{before}", "{invalidate}"],
+      // What it acquires through LDS must be written back too. The guide has that wait only after the write-back.
+      "acq_rel seq_cst": [...(writeBack ? ["{ldsWait}"] : []), ...release, "{invalidate}"],
     },
     before: {
-      ...byScope((level) => [...release[level], "{ldsWait}"]),
-      [onLds]: [...release[0], lgkm],
+      ...byScope((level) => [...forGlobal(level), "{ldsWait}"]),
+      [onLds]: [...forGlobal(0), waits.lds],
       "lds one-as": [],
     },
-    beforeInvalidating: byScope((level) => [...acquireWaits(level), "{ldsWait}"]),
+    beforeInvalidating: byScope((level) => [...ifApart(level, ...forGlobal(level)), "{ldsWait}"]),
     invalidate: byScope((level) => invalidate[level]),
-    after: afterWith(vm),
-    afterUpdate: { any: ["{after}"], ...(hasVscnt && { "flat global unused": ["{afterNoReturn}"] }) },
-    ...(hasVscnt && { afterNoReturn: afterWith(vs) }),
-    ldsWait: { any: [lgkm], "one-as": [] },
-    flatWait: { any: [], flat: [lgkm] },
-    policy: spelled({ workgroup: policy[0], [wide]: policy[1] }),
+    after: afterWith(waits.load),
+    afterUpdate: { any: ["{after}"], ...(countsStores && { "flat global unused": ["{afterNoReturn}"] }) },
+    ...(countsStores && { afterNoReturn: afterWith(waits.store) }),
+    ...(writeBack && {
+      writeBack: { ...byScope((level) => writeBack[level]), [onLds]: [] },
+    }),
+    ldsWait: { any: [waits.lds], "one-as": [] },
+    flatWait: { any: [], flat: [waits.lds] },
+    ...Object.fromEntries(policies),
   };
 }
 
-function lowering(cpu: string, generation: number, mode: "" | "-wgp" | "-cu"): Lowering {
-  const glc = generation === 10 ? " glc dlc" : " glc";
-  const column: Column =
-    generation < 10
-      ? {
-          release: [[], [vm]],
-          invalidate: [[], [generation === 6 ? "buffer_wbinvl1" : "buffer_wbinvl1_vol"]],
-          policy: ["", glc],
-          sharesQueue: true,
-        }
-      : {
-          release: [
-            [vm, vs],
-            [vm, vs],
-          ],
-          invalidate: [mode === "-wgp" ? [l0] : [], [l1, l0]],
-          policy: [mode === "-wgp" ? " glc" : "", glc],
-          sharesQueue: mode === "-cu",
-        };
+const modes = {
+  "": { says: "", feature: undefined },
+  "-wgp": { says: " in WGP mode", feature: undefined },
+  "-cu": { says: " in CU mode", feature: "cumode" },
+  "-tgsplit": { says: " in tgsplit mode", feature: "tgsplit" },
+};
+
+function lowering(name: string, cpu: string, column: Column, mode: keyof typeof modes = ""): Lowering {
+  const { says, feature } = modes[mode];
   return {
-    name: `gfx${generation}${mode}`,
-    description: `waits and invalidations for GFX${generation}${mode && ` in ${mode.slice(1).toUpperCase()} mode`}`,
+    name: name + mode,
+    description: `waits and ${column.writeBack ? "cache controls" : "invalidations"} for ${name.toUpperCase()}${says}`,
     target: "amdgcn",
     cpu,
-    ...(mode === "-cu" && { features: "+cumode" }),
-    standardWith: [`gfx${generation}`, ...(mode === "-cu" ? ["cumode"] : [])],
-    table: tableOf(column, generation >= 10),
+    ...(feature && { features: `+${feature}` }),
+    standardWith: [...implies(cpu), ...(feature ? [feature] : [])],
+    table: tableOf(column),
     weaker: [
-      ["^(s_waitcnt|buffer_(gl[01]_inv|wbinvl1)).*", ""],
+      ["^(s_wait|buffer_(gl[01]_inv|wb|inv)|global_(inv|wb)).*", ""],
       ["^ glc dlc$", " glc", ""],
-      ["^ glc$", ""],
+      ["^ (glc|sc[01]|scope:SCOPE_SE)$", ""],
+      [" sc0 sc1$", " sc1"],
+      ["SCOPE_SYS", "SCOPE_DEV"],
+      ["SCOPE_DEV", "SCOPE_SE"],
     ],
   };
 }
 
 export const amdgcnLowerings: readonly Lowering[] = [
-  lowering("gfx900", 9, ""),
-  lowering("gfx1030", 10, "-wgp"),
-  lowering("gfx1030", 10, "-cu"),
-  lowering("gfx1100", 11, "-wgp"),
-  lowering("gfx1100", 11, "-cu"),
-  lowering("gfx600", 6, ""),
-  lowering("gfx700", 7, ""),
-  lowering("gfx803", 8, ""),
+  lowering("gfx9", "gfx900", gcn("buffer_wbinvl1_vol")),
+  lowering("gfx90a", "gfx90a", gfx90a(false)),
+  lowering("gfx90a", "gfx90a", gfx90a(true), "-tgsplit"),
+  lowering("gfx942", "gfx942", gfx942(false)),
+  lowering("gfx942", "gfx942", gfx942(true), "-tgsplit"),
+  lowering("gfx10", "gfx1030", rdna(" glc dlc", false), "-wgp"),
+  lowering("gfx10", "gfx1030", rdna(" glc dlc", true), "-cu"),
+  lowering("gfx11", "gfx1100", rdna(" glc", false), "-wgp"),
+  lowering("gfx11", "gfx1100", rdna(" glc", true), "-cu"),
+  lowering("gfx12", "gfx1200", gfx12(false), "-wgp"),
+  lowering("gfx12", "gfx1200", gfx12(true), "-cu"),
+  lowering("gfx6", "gfx600", gcn("buffer_wbinvl1")),
+  lowering("gfx7", "gfx700", gcn("buffer_wbinvl1_vol")),
+  lowering("gfx8", "gfx803", gcn("buffer_wbinvl1_vol")),
 ];

@@ -2,6 +2,7 @@
 
 import { always, spelled } from "../../codegen/rows.js";
 import type { Rows } from "../../contract/lowering.js";
+import type { Chip } from "../processors.js";
 
 const ldsOperators = { add: "add{rtn}_u", sub: "sub{rtn}_u", and: "and{rtn}_b", or: "or{rtn}_b", xor: "xor{rtn}_b" };
 const ldsExtremes = { min: "min{rtn}_i", max: "max{rtn}_i", umin: "min{rtn}_u", umax: "max{rtn}_u" };
@@ -54,9 +55,9 @@ function spellings(generation: number): Record<string, Rows> {
   };
 }
 
-/** The loads and stores of private memory, one word at a time before GFX11. */
-function privateAccess(generation: number): { read: Rows; write: Rows } {
-  if (generation >= 11) {
+/** The loads and stores of private memory, one word at a time through a buffer. */
+function privateAccess({ hasFlatScratch }: Chip): { read: Rows; write: Rows } {
+  if (hasFlatScratch) {
     return {
       read: { private: ["scratch_load_{loadType} {result}, {address:32}, off"] },
       write: { private: ["scratch_store_{storeType} {address:32}, {value}, off"] },
@@ -84,10 +85,10 @@ interface VectorAccess {
 
 const byPointer: VectorAccess = {
   read: ["{segment}_load_{loadType} {result}, {address}{off}{policy}"],
-  write: ["{segment}_store_{storeType} {address}, {value}{off}"],
-  used: ["{segment}_atomic_{operator} {result}, {address}, {value}{off} glc"],
-  unused: ["{segment}_atomic_{operator} {address}, {value}{off}"],
-  exchange: ["{pack}", "{segment}_atomic_{compareSwap} {result}, {address}, {tuple}{off} glc"],
+  write: ["{segment}_store_{storeType} {address}, {value}{off}{storePolicy}"],
+  used: ["{segment}_atomic_{operator} {result}, {address}, {value}{off}{returning}{updatePolicy}"],
+  unused: ["{segment}_atomic_{operator} {address}, {value}{off}{updatePolicy}"],
+  exchange: ["{pack}", "{segment}_atomic_{compareSwap} {result}, {address}, {tuple}{off}{returning}{updatePolicy}"],
 };
 
 const descriptor = ["s_mov_b64 s[4:5], 0", "s_mov_b32 s6, 0", "s_mov_b32 s7, 0xf000"];
@@ -108,8 +109,9 @@ const moves = (narrow: string[], wide: string[]): Rows => ({
   i64: wide.map((operands) => `v_mov_b32 ${operands}`),
 });
 
-export function memoryParts(generation: number): Record<string, Rows> {
-  const own = privateAccess(generation);
+export function memoryParts(chip: Chip): Record<string, Rows> {
+  const { generation, design } = chip;
+  const own = privateAccess(chip);
   const vector = generation === 6 ? byBuffer : byPointer;
   return {
     ...spellings(generation),
@@ -118,6 +120,9 @@ export function memoryParts(generation: number): Record<string, Rows> {
     segment: spelled({ flat: "flat", global: generation >= 9 ? "global" : "flat" }),
     off: spelled({ flat: "", global: generation >= 9 ? ", off" : "" }),
     policy: always(""),
+    storePolicy: always(""),
+    updatePolicy: always(""),
+    returning: always(design === "gfx12" ? " th:TH_ATOMIC_RETURN" : design === "gfx942" ? " sc0" : " glc"),
     limitLds: generation < 9 ? always("s_mov_b32 m0, -1") : always(),
     read: { "flat global": vector.read, lds: ["{limitLds}", "{ldsRead} {result}, {address:32}"], ...own.read },
     write: { "flat global": vector.write, lds: ["{limitLds}", "{ldsWrite} {address:32}, {value}"], ...own.write },
