@@ -75,6 +75,7 @@ export const armeb: Target = {
   widestAtomicBits: 64,
   configurations: {
     machines: [{ cpu: "cortex-a15" }, { cpu: "cortex-a53" }, { triple: "thumbebv7-linux-gnueabihf" }],
+    significant: configurations.significant,
     selectors: configurations.selectors,
   },
   lowerings: armebLowerings,
@@ -93,6 +94,7 @@ export const armv6: Target = {
       { triple: "thumbv6k-linux-gnueabi" },
       { triple: "armebv6k-linux-gnueabi" },
     ],
+    significant: configurations.significant,
     selectors: configurations.selectors,
   },
   lowerings: armv6Lowerings,
@@ -105,7 +107,7 @@ export const armv6m: Target = {
   triple: "thumbv6m-none-eabi",
   triples: /^(?:arm|thumb)(?:eb)?v6s?-?m(?:eb)?(?:-|$)/,
   widestAtomicBits: 32,
-  configurations: { machines: [{ features: "+atomics-32" }], selectors: [] },
+  configurations: { machines: [{ features: "+atomics-32" }], significant: [], selectors: [] },
   lowerings: armv6mLowerings,
   codegen: codegenOf(thumb1Architecture),
 };

@@ -37,6 +37,7 @@ export const loongarch64: Target = {
       { features: "+scq", gcc: "-mscq" },
       { cpu: "la664", gcc: "-march=la664" },
     ],
+    significant: ["ld-seq-sa", "scq"],
     selectors: [],
   },
 };

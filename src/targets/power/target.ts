@@ -81,6 +81,7 @@ export const ppc32: Target = {
       { cpu: "7450", gcc: "-mcpu=7450" },
       { cpu: "440", gcc: "-mcpu=440" },
     ],
+    significant: [],
     selectors: [],
   },
 };

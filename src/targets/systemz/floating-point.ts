@@ -101,6 +101,12 @@ export const floatingPoint: readonly Family[] = [
   family(/^ledbra?$/, (line) =>
     compute(vector(line, 0, 32).set, (a) => resizeFloat(a, 32), vector(line, sourceAfterMode(line, toNearest), 64).get),
   ),
+  family(/^wldeb$/, (line) => compute(vector(line, 0, 64).set, (a) => resizeFloat(a, 64), vector(line, 1, 32).get)),
+  family(/^wledb$/, (line) =>
+    line.operand(2) && toNearest.includes(line.number(3, 0, 15))
+      ? compute(vector(line, 0, 32).set, (a) => resizeFloat(a, 32), vector(line, 1, 64).get)
+      : undefined,
+  ),
   family(/^c([ed])(l?)([fg])bra?$/, (line, to, isLogical, from) =>
     compute(
       vector(line, 0, widths[to]).set,

@@ -22,6 +22,7 @@ export const s390x: Target = {
   codegen: new TableCodegen(() => registerMachine(zArchitecture)),
   configurations: {
     machines: ["z10", "z196", "z13", "z15"].map((cpu) => ({ cpu, gcc: `-march=${cpu}` })),
+    significant: ["interlocked-access2"],
     selectors: [],
   },
 };

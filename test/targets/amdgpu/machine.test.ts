@@ -23,6 +23,7 @@ import { programOf, programsFor } from "../codegen/programs.js";
 const gpu = (cpu, features, triple) => hardwareOf({ target: "amdgcn", cpu, features, triple });
 const names = ["x", "y", "a", "b"];
 const apart = "(agent (workgroup (wavefront P0)) (workgroup (wavefront P1)))";
+const twoAgents = "(system (agent P0) (agent P1))";
 const together = "(agent (workgroup (wavefront P0) (wavefront P1)))";
 
 /** Runs threads of instructions, parted by `|`. The globals' addresses are in s[10:11] to s[16:17], v0 is 0 and v1 is 1. */
@@ -102,6 +103,69 @@ describe("the AMDGPU machine", () => {
     expect(missesData(gpu("gfx1030", "+cumode"), together, vs, "", "")).toBe(false);
   });
 
+  it("needs a write-back, and a wait for it, between the L2 caches of gfx942", () => {
+    const misses = (release, invalidate, scopes = apart) =>
+      missesData(gpu("gfx942"), scopes, release, "sc1", `${vm}|${invalidate}`);
+    expect(misses(`buffer_wbl2 sc1|${vm}`, "buffer_inv sc1")).toBe(false);
+    expect(misses(vm, "buffer_inv sc1")).toBe(true);
+    expect(misses(`${vm}|buffer_wbl2 sc1`, "buffer_inv sc1")).toBe(true);
+    expect(misses(`buffer_wbl2 sc1|${vm}`, "buffer_inv sc0")).toBe(true);
+    expect(misses(`buffer_wbl2 sc1|${vm}`, "buffer_inv sc0 sc1", twoAgents)).toBe(true);
+    expect(misses(`buffer_wbl2 sc0 sc1|${vm}`, "buffer_inv sc1", twoAgents)).toBe(true);
+    expect(misses(`buffer_wbl2 sc0 sc1|${vm}`, "buffer_inv sc0 sc1", twoAgents)).toBe(false);
+  });
+
+  it("controls gfx90a's L2 only between agents, and refills L1 from it", () => {
+    const misses = (scopes, release, invalidate) =>
+      missesData(gpu("gfx90a"), scopes, release, "glc", `${vm}|${invalidate}`);
+    expect(misses(apart, vm, "buffer_wbinvl1_vol")).toBe(false);
+    expect(misses(twoAgents, `buffer_wbl2|${vm}`, "buffer_invl2|buffer_wbinvl1_vol")).toBe(false);
+    expect(misses(twoAgents, vm, "buffer_invl2|buffer_wbinvl1_vol")).toBe(true);
+    expect(misses(twoAgents, `buffer_wbl2|${vm}`, "buffer_wbinvl1_vol|buffer_invl2")).toBe(true);
+  });
+
+  it("parts a workgroup in tgsplit mode, which has no LDS", () => {
+    const split = gpu("gfx90a", "+tgsplit");
+    expect(missesData(split, together, "", "", "")).toBe(true);
+    expect(() => run(split, "", "ds_write_b32 v0, v1")).toThrow(/LDS in tgsplit mode/);
+  });
+
+  describe("on GFX12", () => {
+    const [loads, stores] = ["s_wait_loadcnt 0x0", "s_wait_storecnt 0x0"];
+    const report = `s_wait_loadcnt_dscnt 0x0|${store("a", "v2")}|${store("b", "v3")}`;
+
+    it.each([
+      [apart, stores, "DEV", false],
+      [apart, loads, "DEV", true],
+      [apart, stores, "SE", true],
+      [together, stores, "SE", false],
+      [together, stores, "CU", true],
+      [twoAgents, stores, "SYS", true],
+      [twoAgents, `global_wb scope:SCOPE_SYS|${stores}`, "DEV", true],
+      [twoAgents, `global_wb scope:SCOPE_SYS|${stores}`, "SYS", false],
+    ])("passes a message in %s by %s and an invalidation at %s", (scopes, release, scope, misses) => {
+      const reader = `${load("v2", "y", "scope:SCOPE_SYS")}|${loads}|global_inv scope:SCOPE_${scope}|${load("v3", "x")}`;
+      const result = run(gpu("gfx1200"), scopes, `${store("x")}|${release}|${store("y")}`, `${reader}|${report}`);
+      expect(can(result, 1, 0)).toBe(misses);
+    });
+
+    it.each([
+      ["DEV", [2]],
+      ["SE", [1, 2]],
+    ])("loses an update only if its scope is too narrow: %s", (scope, sums) => {
+      const add = `global_atomic_add_u32 v0, v1, ${base("x")} scope:SCOPE_${scope}`;
+      expect(valuesOf(run(gpu("gfx1200"), apart, add, add), "x")).toEqual(sums);
+    });
+
+    it("counts LDS apart from scalar loads, and splits the barrier", () => {
+      const barrier = "s_barrier_signal -1|s_barrier_wait -1";
+      const reader = `${barrier}|ds_load_b32 v2, v0|v_mov_b32 v3, 0|${report}`;
+      const seen = (wait) =>
+        valuesOf(run(gpu("gfx1200"), together, `ds_store_b32 v0, v1|${wait}|${barrier}`, reader), "a");
+      expect([seen("s_wait_dscnt 0x0"), seen("s_wait_kmcnt 0x0")]).toEqual([[1], [0, 1]]);
+    });
+  });
+
   it("orders no memory at a barrier", () => {
     const lds = (wait) =>
       valuesOf(
@@ -166,13 +230,16 @@ describe("the AMDGPU machine", () => {
     ["gfx900", "ds_write_b32 v0, v1 offset:65536", /from 0 to 65535/],
     ["gfx900", "buffer_gl0_inv", /is not modelled/],
     ["gfx900", "s_waitcnt storecnt(0)", /a count such as/],
-    ["gfx90a", "s_nop 0", /this AMDGPU processor is not modelled/],
-    ["gfx1200", "s_nop 0", /this AMDGPU processor is not modelled/],
+    ["gfx942", "buffer_wbinvl1_vol", /is not modelled/],
+    ["gfx942", "global_load_dword v2, v[0:1], off glc", /modifier "glc"/],
+    ["gfx1200", "global_inv scope:SCOPE_WAVE", /a scope such as/],
+    ["gfx1200", "s_waitcnt vmcnt(0)", /use s_wait_loadcnt|on GFX12/],
+    ["gfx1250", "s_nop 0", /this AMDGPU processor is not modelled/],
   ])("on %s refuses %s", (cpu, line, message) => {
     expect(() => run(gpu(cpu), "", line)).toThrow(message);
   });
 
-  it.each([["gfx900"], ["gfx1030"], ["gfx1100", "+cumode"]])(
+  it.each([["gfx900"], ["gfx90a"], ["gfx942"], ["gfx1030"], ["gfx1100", "+cumode"], ["gfx1200"]])(
     "loses no outcome by its reductions on %s, and replays each",
     (cpu, features) => {
       const hardware = gpu(cpu, features);
@@ -203,6 +270,8 @@ describeWith(["llc-22"], "llc's AMDGPU assembly", () => {
     ["gfx1030", "-O0"],
     ["gfx1100", "-O2"],
     ["gfx803", "-O2"],
+    ["gfx942", "-O2"],
+    ["gfx1200", "-O2"],
   ])("computes what the IR does on %s at %s", (cpu, level) => {
     const hardware = gpu(cpu);
     const programs = Object.values(programsFor(hardware.target));
@@ -227,31 +296,37 @@ define amdgpu_kernel void @add(ptr addrspace(3) %cells, ptr addrspace(1) %out, i
   ret void
 }`;
 
-  it.each([["gfx900"], ["gfx1100"], ["gfx600", "amdgcn--"], ["gfx700", "amdgcn--"], ["gfx803", "amdgcn--"]])(
-    "starts a kernel with its arguments on %s %s",
-    (cpu, triple) => {
-      const hardware = gpu(cpu, undefined, triple);
-      const placement = [{ wavefront: 0, workgroup: 0, agent: 0 }];
-      const loaded = hardware.target.load({
-        sources: [{ file: "kernel.s", text: llcText(kernel, hardware) }],
-        hardware,
-        threads: [],
-        placement,
-        externals: [],
-      });
-      const result = loaded.image.symbols.get("result");
-      const values = [constant(32, 16), constant(64, result.address), constant(32, 300)];
-      const threads = [
-        { name: "add", start: (thread) => loaded.platform.enter(thread, loaded.labels.get("add"), values) },
-      ];
-      const { outcomes } = exploreExecutable({
-        ...loaded,
-        threads,
-        observed: [result, { address: Plan.workgroups + 56, size: 8 }],
-      });
-      expect([...outcomes.values()].map(({ values }) => values)).toEqual([[300n, 7n]]);
-    },
-  );
+  it.each([
+    ["gfx900"],
+    ["gfx90a"],
+    ["gfx942"],
+    ["gfx1100"],
+    ["gfx1200"],
+    ["gfx600", "amdgcn--"],
+    ["gfx700", "amdgcn--"],
+    ["gfx803", "amdgcn--"],
+  ])("starts a kernel with its arguments on %s %s", (cpu, triple) => {
+    const hardware = gpu(cpu, undefined, triple);
+    const placement = [{ wavefront: 0, workgroup: 0, agent: 0 }];
+    const loaded = hardware.target.load({
+      sources: [{ file: "kernel.s", text: llcText(kernel, hardware) }],
+      hardware,
+      threads: [],
+      placement,
+      externals: [],
+    });
+    const result = loaded.image.symbols.get("result");
+    const values = [constant(32, 16), constant(64, result.address), constant(32, 300)];
+    const threads = [
+      { name: "add", start: (thread) => loaded.platform.enter(thread, loaded.labels.get("add"), values) },
+    ];
+    const { outcomes } = exploreExecutable({
+      ...loaded,
+      threads,
+      observed: [result, { address: Plan.workgroups + 56, size: 8 }],
+    });
+    expect([...outcomes.values()].map(({ values }) => values)).toEqual([[300n, 7n]]);
+  });
 });
 
 describeWith(["llc-22", "shared"], "AMDGPU's reference programs", () => {

@@ -81,7 +81,7 @@ define void @P0() {
     bigEndian,
     { target: "riscv64", features: "+d" },
     { target: "riscv32", features: "+d" },
-    { target: "amdgcn", cpu: "gfx1100" },
+    ...["gfx942", "gfx1100", "gfx1200"].map((cpu) => ({ target: "amdgcn", cpu })),
   ];
 
   it.each(machines)("follows the ABI of %o, with garbage in the bits that it leaves open", (machine) => {
