@@ -7,7 +7,13 @@ import { workgroupSpace } from "./layout.js";
 export interface Placement {
   readonly wavefront: number;
   readonly workgroup: number;
+  /** Without one, its workgroup is a cluster by itself. */
+  readonly cluster?: number;
   readonly agent: number;
+}
+
+export function shareUnit(a: Placement, b: Placement, unit: keyof Placement): boolean {
+  return a[unit] === b[unit] && (a[unit] !== undefined || a.workgroup === b.workgroup);
 }
 
 /** A `forbidden:` or `allowed:` comment. */

@@ -4,7 +4,10 @@ import type { Scanner } from "./litmus/scanner.js";
 import type { Placement } from "./program.js";
 import { unknownName } from "./unknown-name.js";
 
-const levels = ["system", "agent", "workgroup", "wavefront"] as const;
+const levels = ["system", "agent", "cluster", "workgroup", "wavefront"] as const;
+const clusterLevel = levels.indexOf("cluster");
+/** NVPTX's words. */
+const otherNames: Readonly<Record<string, string>> = { device: "agent", block: "workgroup", warp: "wavefront" };
 const word = /[\w.$]+/y;
 
 /** A thread is `P` and its number, or its function's name. It has to itself each level that is left out below it. */
@@ -12,6 +15,7 @@ export function readScopes(scanner: Scanner, threads: readonly string[]): Placem
   const whole = scanner.here();
   const placed = new Map<number, Placement>();
   const counts = levels.map(() => 0);
+  let hasClusters = false;
   const enter = (outer: readonly number[]): number[] => [...outer, counts[outer.length]++];
 
   const readThread = (outer: readonly number[]): void => {
@@ -23,19 +27,23 @@ export function readScopes(scanner: Scanner, threads: readonly string[]): Placem
     if (placed.has(thread)) throw new InputError(span, `${name} is placed twice`);
     let units = outer;
     while (units.length < levels.length) units = enter(units);
-    placed.set(thread, { wavefront: units[3], workgroup: units[2], agent: units[1] });
+    placed.set(thread, { wavefront: units[4], workgroup: units[3], cluster: units[2], agent: units[1] });
   };
 
   const readUnit = (outer: readonly number[] | undefined): void => {
     scanner.expect("(");
     const span = scanner.here();
     const name = scanner.require(word, "a scope");
-    const level = (levels as readonly string[]).indexOf(name);
-    if (level < 0) throw unknownName("scope", name, levels, span);
-    if (outer && level !== outer.length) {
+    const level = (levels as readonly string[]).indexOf(Object.hasOwn(otherNames, name) ? otherNames[name] : name);
+    if (level < 0) throw unknownName("scope", name, [...levels, ...Object.keys(otherNames)], span);
+    hasClusters ||= level === clusterLevel;
+    let around = outer ?? new Array(Math.min(level, clusterLevel)).fill(0);
+    // A workgroup that stands in no cluster is one by itself.
+    if (around.length === clusterLevel && level > clusterLevel) around = enter(around);
+    if (outer && level !== around.length) {
       throw new InputError(span, `a ${name} cannot stand directly inside a ${levels[outer.length - 1]}`);
     }
-    const units = enter(outer ?? new Array(level).fill(0));
+    const units = enter(level > around.length ? [0, 0, 0, 0] : around);
     while (!scanner.accept(")")) (scanner.sees("(") ? readUnit : readThread)(units);
   };
 
@@ -44,7 +52,8 @@ export function readScopes(scanner: Scanner, threads: readonly string[]): Placem
   return threads.map((name, thread) => {
     const placement = placed.get(thread);
     if (!placement) throw new InputError(whole, `the scopes do not place ${name}`);
-    return placement;
+    const { cluster: _, ...alone } = placement;
+    return hasClusters ? placement : alone;
   });
 }
 
@@ -52,7 +61,9 @@ export function printScopes(placement: readonly Placement[]): string {
   const print = (threads: readonly number[], depth: number): string => {
     const level = levels[depth];
     if (level === undefined) return threads.map((thread) => `P${thread}`).join(" ");
-    const unitOf = (thread: number): number => (level === "system" ? 0 : placement[thread][level]);
+    if (level === "cluster" && placement.every(({ cluster }) => cluster === undefined))
+      return print(threads, depth + 1);
+    const unitOf = (thread: number): number => (level === "system" ? 0 : (placement[thread][level] ?? 0));
     const members = (unit: number): number[] => threads.filter((thread) => unitOf(thread) === unit);
     return [...new Set(threads.map(unitOf))].map((unit) => `(${level} ${print(members(unit), depth + 1)})`).join(" ");
   };

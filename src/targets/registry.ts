@@ -6,6 +6,7 @@ import { armeb, armv6, armv6m, armv7 } from "./arm/target.js";
 import type { Target } from "./contract/target.js";
 import { loongarch64 } from "./loongarch/target.js";
 import { mipsTargets } from "./mips/target.js";
+import { nvptx64 } from "./nvptx/target.js";
 import { ppc32, ppc64, ppc64le } from "./power/target.js";
 import { riscv32, riscv64 } from "./riscv/target.js";
 import { s390x } from "./systemz/target.js";
@@ -30,6 +31,7 @@ export const targets: readonly Target[] = [
   s390x,
   wasm32,
   amdgcn,
+  nvptx64,
 ];
 
 const byName = (name: string): Target | undefined =>

@@ -77,6 +77,9 @@ export function loadAssembly(
     hardware,
     threads: program.threads.map((name) => prefix + name),
     placement: placementOf(program),
+    workgroupOffsets: module.globals.flatMap(({ name, space, pinnedAt = 0 }) =>
+      space === workgroupSpace ? [[prefix + name, pinnedAt] as const] : [],
+    ),
     externals: variables(false),
     variables: () => variables(true),
   });

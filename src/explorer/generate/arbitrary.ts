@@ -1,4 +1,5 @@
 /** The generator as a fast-check arbitrary, with shrinking that works on the program itself. */
+
 import { Arbitrary, type Random, Stream, Value } from "fast-check";
 import { type Canonical, canonical } from "./canonical.js";
 import { type JudgingProfile, withJudge } from "./cycle.js";
@@ -7,6 +8,7 @@ import { drawCycle } from "./directed.js";
 import { drawFreeForm, drawValues } from "./free-form.js";
 import type { Profile } from "./profile.js";
 import { RandomSource } from "./random-source.js";
+import { scopesOf } from "./scoping.js";
 import { simplerSpecs } from "./shrink.js";
 import type { TestSpec } from "./spec.js";
 
@@ -54,6 +56,6 @@ export class SpecArbitrary extends Arbitrary<Canonical> {
   }
 
   shrink({ spec }: Canonical): Stream<Value<Canonical>> {
-    return new Stream(simplerSpecs(spec)).map((simpler) => new Value(simpler, undefined));
+    return new Stream(simplerSpecs(spec, scopesOf(this.profile))).map((simpler) => new Value(simpler, undefined));
   }
 }

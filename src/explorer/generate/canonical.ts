@@ -38,7 +38,13 @@ function renumbered(placement: readonly Placement[]): Placement[] {
     return placement.map((found) => names.indexOf(found[unit]));
   };
   const [wavefronts, workgroups, agents] = [numbering("wavefront"), numbering("workgroup"), numbering("agent")];
-  return placement.map((_, i) => ({ wavefront: wavefronts[i], workgroup: workgroups[i], agent: agents[i] }));
+  const clusters = placement[0]?.cluster === undefined ? undefined : numbering("cluster");
+  return placement.map((_, i) => ({
+    wavefront: wavefronts[i],
+    workgroup: workgroups[i],
+    ...(clusters && { cluster: clusters[i] }),
+    agent: agents[i],
+  }));
 }
 
 export interface Canonical {
@@ -71,6 +77,7 @@ export function canonical(spec: TestSpec): Canonical {
   for (const { initial, isPerWorkgroup } of places) key += `/${initial.join()}${isPerWorkgroup ? "l" : ""}`;
   const { placement: given } = spec;
   const placement = given && renumbered(sorted.map(({ index }) => given[index]));
-  for (const { wavefront, workgroup, agent } of placement ?? []) key += `:${wavefront}${workgroup}${agent}`;
+  for (const { wavefront, workgroup, cluster = "", agent } of placement ?? [])
+    key += `:${wavefront}${workgroup}${cluster}${agent}`;
   return { spec: { places, threads, placement }, key };
 }

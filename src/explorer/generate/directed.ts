@@ -4,7 +4,7 @@ import type { Ordering } from "../../syntax/ir.js";
 import { legalOrderings } from "../../syntax/orderings.js";
 import { type Cycle, type CycleEvent, cycleOf, type JudgingProfile, type Role, rolesOf } from "./cycle.js";
 import type { RandomSource } from "./random-source.js";
-import { drawPlacement, narrowestScope, oneSpace, scopes, workgroupScope } from "./scoping.js";
+import { drawPlacement, narrowestScope, oneSpace, scopesOf, workgroupScope } from "./scoping.js";
 
 const mostOperations = 8;
 /** In a ring of two. Each may be a retry loop, so a larger ring gets fewer. */
@@ -118,16 +118,18 @@ function weaken<Key extends "order" | "scope">(
 
 function narrowScopes(random: RandomSource, cycle: Cycle, profile: JudgingProfile): void {
   const { threads, chains } = cycle;
-  const placement = drawPlacement(random, threads.length);
+  const scopes = scopesOf(profile);
+  const placement = drawPlacement(random, threads.length, scopes);
   const least = chains.map((chain) =>
     narrowestScope(
       placement,
       chain.map((event) => threads.findIndex((events) => events.includes(event))),
+      scopes,
     ),
   );
   cycle.placement = placement;
   cycle.perWorkgroup = least.map(
-    (scope) => profile.hasWorkgroupMemory && scope <= workgroupScope && random.percent(35),
+    (scope) => profile.hasWorkgroupMemory && scope <= workgroupScope(scopes) && random.percent(35),
   );
   for (const event of random.shuffled(threads.flat())) {
     weaken(
@@ -137,7 +139,7 @@ function narrowScopes(random: RandomSource, cycle: Cycle, profile: JudgingProfil
       "scope",
       scopes.slice(Math.min((least[event.chain] ?? 0) + (random.percent(20) ? 1 : 0), scopes.length - 1)),
     );
-    if (random.percent(8)) weaken(cycle, profile, event, "scope", [oneSpace(event.scope)]);
+    if (random.percent(8)) weaken(cycle, profile, event, "scope", oneSpace(event.scope, scopes));
   }
 }
 

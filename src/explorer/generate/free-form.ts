@@ -4,7 +4,7 @@ import { legalOrderings } from "../../syntax/orderings.js";
 import { drawPlace, drawResult, drawSide, drawType, isLoop, mostLoops } from "./details.js";
 import { operatorsFor, type Profile } from "./profile.js";
 import type { RandomSource } from "./random-source.js";
-import { drawPlacement, narrowestScope, scopes, workgroupScope } from "./scoping.js";
+import { drawPlacement, narrowestScope, scopesOf, workgroupScope } from "./scoping.js";
 import {
   isFloat,
   type OperationKind,
@@ -75,11 +75,13 @@ function drawThreads(
   placeCount: number,
   kinds: readonly OperationKind[],
 ): TestSpec {
-  const placement = profile.hasScopes ? drawPlacement(random, lengths.length) : undefined;
+  const scopes = scopesOf(profile);
+  const placement = profile.hasScopes ? drawPlacement(random, lengths.length, scopes) : undefined;
   const least = placement
     ? narrowestScope(
         placement,
         lengths.map((_, thread) => thread),
+        scopes,
       )
     : scopes.length - 1;
   const accesses = lengths.reduce((sum, length) => sum + length);
@@ -89,7 +91,7 @@ function drawThreads(
       random,
       drawType(random, profile, false, accesses),
       true,
-      profile.hasWorkgroupMemory && least <= workgroupScope && random.percent(45),
+      profile.hasWorkgroupMemory && least <= workgroupScope(scopes) && random.percent(45),
     ),
   );
   const lanes = places.map(({ initial }) => random.below(initial.length));
@@ -116,7 +118,7 @@ function drawThreads(
 
 /** A wrong value needs no second thread, so one thread tries several updates, each on a location of its own. */
 function drawSweep(random: RandomSource, profile: Profile): TestSpec {
-  const placement = profile.hasScopes ? drawPlacement(random, 1) : undefined;
+  const placement = profile.hasScopes ? drawPlacement(random, 1, scopesOf(profile)) : undefined;
   const places = Array.from({ length: 3 }, () =>
     drawPlace(
       random,

@@ -10,6 +10,8 @@ export interface Profile {
   readonly operators: readonly UpdateOperator[];
   /** Whether threads have a placement, and atomics a scope. */
   readonly hasScopes: boolean;
+  /** Their names, narrowest first. */
+  readonly scopes?: readonly string[];
   readonly hasWorkgroupMemory: boolean;
   /** Whether the program must be one that C can say: nothing `unordered`, and no scope. */
   readonly isC: boolean;
@@ -65,6 +67,7 @@ export function profileOf(options: ProfileOptions = {}): Profile {
       (operator) => (since[operator] ?? 0) <= llvmVersion && !(isC && operator.endsWith("imum")),
     ),
     hasScopes: gpu !== undefined,
+    ...(hardware && gpu && { scopes: gpu.scopes(hardware.features) }),
     hasWorkgroupMemory:
       gpu !== undefined &&
       llvmVersion >= gpu.workgroupMemorySince &&

@@ -5,7 +5,7 @@
 import { acquires, type Ordering, releases, type UpdateOperator } from "../../syntax/ir.js";
 import { legalOrderings } from "../../syntax/orderings.js";
 import { type Canonical, canonical } from "./canonical.js";
-import { narrowestScope, scopes } from "./scoping.js";
+import { narrowestScope, type Scopes, scopesOf } from "./scoping.js";
 import {
   isFloat,
   operationOf,
@@ -247,11 +247,12 @@ function* weakerOrder({ kind, order, failureOrder }: SpecOperation): Generator<P
 function* narrowerScope(
   { placement }: TestSpec,
   { scope, order }: SpecOperation,
+  scopes: Scopes,
 ): Generator<Partial<SpecOperation> | false> {
   if (!placement || !order) return;
   if (scope?.endsWith("one-as")) yield { scope: scope.slice(0, -"-one-as".length) || undefined };
-  const all = scopes[narrowestScope(placement, [...placement.keys()])];
-  yield (scopes as readonly unknown[]).indexOf(scope) > scopes.indexOf(all) && { scope: all };
+  const all = scopes[narrowestScope(placement, [...placement.keys()], scopes)];
+  yield scopes.indexOf(scope) > scopes.indexOf(all) && { scope: all };
 }
 
 function* smallerValue(
@@ -265,19 +266,19 @@ function* smallerValue(
   }
 }
 
-function* candidates(spec: TestSpec): Generator<TestSpec | undefined> {
+function* candidates(spec: TestSpec, scopes: Scopes): Generator<TestSpec | undefined> {
   yield* fewerThreads(spec);
   yield* fewerOperations(spec);
   yield* simplerPlaces(spec);
   yield* withChangedStep(spec, (step, type) => simplerOperation(spec, step, type));
   yield* withChangedStep(spec, weakerOrder);
-  yield* withChangedStep(spec, (step) => narrowerScope(spec, step));
+  yield* withChangedStep(spec, (step) => narrowerScope(spec, step, scopes));
   yield* withChangedStep(spec, smallerValue);
 }
 
-export function* simplerSpecs(spec: TestSpec): Generator<Canonical> {
+export function* simplerSpecs(spec: TestSpec, scopes: Scopes = scopesOf({})): Generator<Canonical> {
   const seen = new Set([canonical(spec).key]);
-  for (const candidate of candidates(spec)) {
+  for (const candidate of candidates(spec, scopes)) {
     const found = candidate && canonical(candidate);
     if (!found || seen.has(found.key)) continue;
     seen.add(found.key);

@@ -1,5 +1,6 @@
 /** Makes a shape into a program, and into the functions that are linked with the compiler's assembly. */
 
+import { scopeNamed } from "../../semantics/ir/scopes.js";
 import {
   type GlobalVariable,
   type Instruction,
@@ -15,6 +16,7 @@ import type { Hardware } from "../../targets/contract/target.js";
 import { type Emit, emitCall } from "./abi.js";
 import type { Action, CallAction, Shape } from "./actions.js";
 import { addressOf, type Setting, zeroed } from "./fixture.js";
+import type { Probe } from "./probe.js";
 import { namesUsedIn } from "./uses.js";
 
 export interface Harness {
@@ -31,14 +33,22 @@ export interface Harness {
 
 export const isCall = (action: Action): action is CallAction => action.op === "call";
 
-/** Threads lie as far apart as their scope allows, and share a workgroup if they share workgroup memory. */
-function placementOf({ threads, scope = "" }: Shape, usesWorkgroupMemory: boolean): Placement[] {
-  const sharesWavefront = scope.startsWith("wavefront");
-  const sharesWorkgroup = usesWorkgroupMemory || sharesWavefront || scope.startsWith("workgroup");
+/**
+ * Threads lie as far apart as their scope allows, and share a workgroup if they share workgroup memory. They are on
+ * different agents only if every atomic of the function has the system's scope.
+ */
+function placementOf({ threads, scope = "" }: Shape, { accesses, fences }: Probe): Placement[] {
+  const unitOf = (name = ""): string | undefined => scopeNamed(name)?.unit;
+  const unit = unitOf(scope);
+  const sharesWorkgroup =
+    unit === "wavefront" || unit === "workgroup" || accesses.some(({ space }) => space === workgroupSpace);
+  const operations = [...accesses.map(({ operation }) => operation), ...fences];
+  const sharesAgent = sharesWorkgroup || operations.some((operation) => unitOf(operation.scope) !== "system");
   return threads.map((_, thread) => ({
-    wavefront: sharesWavefront ? 0 : thread,
+    wavefront: unit === "wavefront" ? 0 : thread,
     workgroup: sharesWorkgroup ? 0 : thread,
-    agent: 0,
+    ...(unit === "cluster" && { cluster: 0 }),
+    agent: sharesAgent ? 0 : thread,
   }));
 }
 
@@ -87,14 +97,13 @@ export function harnessOf(shape: Shape, setting: Setting, module: Module, hardwa
     ...shape.globals.filter(({ name, pinnedAt }) => used.has(name) || pinnedAt !== undefined || isOpen),
     ...results.values(),
   ];
-  const usesWorkgroupMemory = setting.probe.accesses.some(({ space }) => space === workgroupSpace);
   return {
     shape,
     program: {
       module: { ...module, globals: [...module.globals, ...globals], functions: [...module.functions, ...threads] },
       threads: threads.map(({ name }) => name),
       language: "ir",
-      placement: gpu && placementOf(shape, usesWorkgroupMemory),
+      placement: gpu && placementOf(shape, setting.probe),
     },
     callers: shape.threads.map((actions, thread) =>
       actions.some(isCall) ? threadOf(actions, thread, true) : threads[thread],

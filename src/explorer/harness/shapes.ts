@@ -4,7 +4,7 @@ import { workgroupSpace } from "../../syntax/layout.js";
 import type { CycleEvent } from "../generate/cycle.js";
 import { type Action, type Preset, type Purpose, type Shape, Vocabulary } from "./actions.js";
 import type { Pivot, PivotCycle } from "./cycles.js";
-import { fixtureOf, type Setting } from "./fixture.js";
+import { fixtureOf, type Location, type Setting } from "./fixture.js";
 import type { Access } from "./probe.js";
 import { fillingTrial, otherPattern, pattern, type Trial, valueTrials, type Way, waysOf } from "./trials.js";
 
@@ -134,11 +134,16 @@ function nameOf({ threads, pivot }: PivotCycle, places: readonly string[]): stri
   return threads.map((events) => events.map(textOf).join("; ")).join(" ‖ ");
 }
 
+/** The location of each chain of a cycle. */
+function locationsOf(words: Vocabulary, { pivot }: PivotCycle, access: Access | undefined): Location[] {
+  const x = access ? words.fixture.locationOf(access) : words.flag;
+  return pivot.chain === 1 ? [words.data, x] : [x, words.data];
+}
+
 /** Each write gets a value of its own, and the one that the operation reads from gets what makes it end as wanted. */
 function cycleShape(words: Vocabulary, cycle: PivotCycle, call: Action, pivot?: { access: Access; way: Way }): Shape {
   const { chain } = cycle.pivot;
-  const x = pivot ? words.fixture.locationOf(pivot.access) : words.flag;
-  const locations = chain === 1 ? [words.data, x] : [x, words.data];
+  const locations = locationsOf(words, cycle, pivot?.access);
   const values = new Map<CycleEvent, bigint>();
   for (const events of cycle.chains) for (const [i, event] of events.entries()) values.set(event, BigInt(i + 1));
   const presets: Preset[] = [];
@@ -147,7 +152,7 @@ function cycleShape(words: Vocabulary, cycle: PivotCycle, call: Action, pivot?: 
     const events = cycle.chains[chain];
     const source = events.slice(0, events.indexOf(cycle.pivot)).findLast(({ writes }) => writes);
     const unused = [...others];
-    presets.push([x, source ? (unused.shift() ?? 0n) : trial.old]);
+    presets.push([locations[chain], source ? (unused.shift() ?? 0n) : trial.old]);
     for (const event of events.filter((other) => other.writes && other !== cycle.pivot))
       values.set(event, event === source ? trial.old : (unused.shift() ?? 0n));
   }
@@ -171,6 +176,34 @@ function cycleShape(words: Vocabulary, cycle: PivotCycle, call: Action, pivot?: 
   return words.shape(name, { kind: "order", symptom, access: pivot?.access }, threads, presets, first);
 }
 
+/**
+ * On a GPU an atomic passes the caches that a release writes back and an acquire invalidates, so only plain data
+ * needs those. Each cycle that passes a message is therefore tried with plain data too.
+ */
+function cycleShapes(
+  words: Vocabulary,
+  cycles: readonly PivotCycle[],
+  call: Action,
+  pivot?: { access: Access; way: Way },
+): Shape[] {
+  return cycles.flatMap((cycle) => {
+    const shape = cycleShape(words, cycle, call, pivot);
+    const ends = cycle.threads.map((events) => [events[0], events[events.length - 1]]);
+    const [write] = ends.find(([first]) => first.kind === "store") ?? [];
+    const [, read] = ends.find(([, last]) => last.kind === "load" && last.chain === write?.chain) ?? [];
+    const data = [write, read].filter((event) => event?.order === "monotonic" && event !== cycle.pivot);
+    const isMessage = ends.length === 2 && data.length === 2 && !cycle.symptom.includes("seq_cst");
+    if (!words.setting.gpu || !isMessage || !write || write.chain === cycle.pivot.chain) return [shape];
+    const { address } = locationsOf(words, cycle, pivot?.access)[write.chain];
+    const plain = (action: Action): Action =>
+      (action.op === "load" || action.op === "store") && action.address === address
+        ? { ...action, order: undefined, scope: undefined }
+        : action;
+    const threads = shape.threads.map((actions) => actions.map(plain));
+    return [shape, { ...shape, name: `${shape.name}, with plain data`, threads }];
+  });
+}
+
 type CycleSource = (pivot: Pivot) => readonly PivotCycle[];
 
 /** Whether the order of the operation and a rival's write shows only in what the rival reads. */
@@ -185,7 +218,7 @@ export function orderShapes(setting: Setting, access: Access, way: Way, cyclesFo
   if (order === "unordered") return [];
   const call = words.call(way.trial, 8 * access.size);
   const cycles = cyclesFor({ kind: operation.op, writes, order, needsExchanges: isHidden(setting, access, way) });
-  const shapes = cycles.map((cycle) => cycleShape(words, cycle, call, { access, way }));
+  const shapes = cycleShapes(words, cycles, call, { access, way });
   if (way.ending !== "keeps") return shapes;
   // An update that can change nothing may show in no value. Whichever of it and a rival comes first still releases.
   const { data, flag } = words;
@@ -218,7 +251,7 @@ export function fenceShapes(
     [words.store(data, 1n), call, words.load(flag)],
     [words.store(flag, 1n), call, words.load(data)],
   ]);
-  return [...cycles.map((cycle) => cycleShape(words, cycle, call)), meeting];
+  return [...cycleShapes(words, cycles, call), meeting];
 }
 
 /** How many of the function's other accesses, on each side of one, are checked for their order with it. */

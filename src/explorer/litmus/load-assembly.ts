@@ -171,7 +171,7 @@ export function loadAssemblyTest(test: LitmusTest, options: LoadOptions): Loaded
       for (const label of before) own.set(label, code.length);
       if (!written) continue;
       const text = symbolic.size > 0 ? replaceSymbolicRegisters(written, symbolicNames) : written;
-      for (const name of locationsIn(text, dialect)) locations.get(name);
+      for (const name of dialect.locationsIn?.(text) ?? locationsIn(text, dialect)) locations.get(name);
       try {
         code.push({ run: dialect.decode(text), text: () => written, span });
       } catch (error) {
@@ -206,6 +206,7 @@ export function loadAssemblyTest(test: LitmusTest, options: LoadOptions): Loaded
     memorySystem: dialect.memorySystem(options.model),
     initialRegister: dialect.initialRegister,
     observed,
+    placement: test.placement,
     litmus: { unroll: unrollOf(test, options.unroll), countsCertainJumps: test.architecture !== "AArch64" },
   };
   return { executable, items };

@@ -69,6 +69,7 @@ const profile = v.object({
   types: v.pipe(v.array(v.picklist(scalarTypes)), v.nonEmpty()),
   operators: v.pipe(v.array(v.picklist([...integerUpdates, ...floatUpdates])), v.nonEmpty()),
   hasScopes: v.boolean(),
+  scopes: v.optional(words),
   hasLds: v.boolean(),
   isC: v.boolean(),
   isMixed: v.boolean(),

@@ -102,8 +102,8 @@ function* accesses(type: CellType, { isC }: Profile): Generator<Cell> {
 }
 
 /** On a GPU each cell is in each address space, and the plainest cells of 32 bits have each scope too. */
-function* placed(cell: Cell, { target }: Hardware, { hasWorkgroupMemory }: Profile): Generator<Cell> {
-  const { scopes = [], spaces = [0] } = target.configurations;
+function* placed(cell: Cell, { target }: Hardware, { hasWorkgroupMemory, scopes = [] }: Profile): Generator<Cell> {
+  const { spaces = [0] } = target.configurations;
   const { kind, operator = "add", type, operand, expected, address, use = "value", order, weak } = cell;
   const isPlain = operand === undefined && expected === undefined && !address && !weak;
   const isTypical = isPlain && ["add", "fadd"].includes(operator) && ["i32", "float", undefined].includes(type);
@@ -113,7 +113,8 @@ function* placed(cell: Cell, { target }: Hardware, { hasWorkgroupMemory }: Profi
     if (space === workgroupSpace && (!hasWorkgroupMemory || address === "global")) continue;
     if (address === "global" && space !== (target.gpu?.globalSpace ?? 0)) continue;
     yield { ...cell, space };
-    if (isTypical && (use === "value" || use === "unused")) for (const scope of scopes) yield { ...cell, space, scope };
+    if (isTypical && (use === "value" || use === "unused"))
+      for (const scope of scopes.toReversed()) yield { ...cell, space, scope };
   }
 }
 

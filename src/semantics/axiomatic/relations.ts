@@ -103,6 +103,14 @@ export class Relations {
     return c === undefined ? result : this.sequence(result, c);
   }
 
+  /** `a^-1` */
+  inverse(a: Relation): Relation {
+    const result = this.empty();
+    for (let from = 0; from < this.size; from++)
+      for (let to = 0; to < this.size; to++) if (this.has(a, from, to)) this.add(result, to, from);
+    return result;
+  }
+
   /** `a+` */
   plus(a: Relation): Relation {
     const result = this.union(a, a);

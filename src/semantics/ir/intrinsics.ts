@@ -1,10 +1,12 @@
 /** LLVM's intrinsics, and the few pieces of inline assembly that have a meaning in the IR. */
+
+import { notModelled } from "../../syntax/diagnostic.js";
 import type { Type } from "../../syntax/ir.js";
 import { bitsOf, type DataLayout, offsetOf } from "../../syntax/layout.js";
-import { threadBase } from "../program/image.js";
 import type { Thread } from "../program/thread.js";
 import { atomicLoad, atomicStore, atomicUpdate } from "../runtime/atomics.js";
 import { copyMemory, fillMemory } from "../runtime/c-runtime.js";
+import { workgroupBarrier } from "../runtime/workgroup-barrier.js";
 import { type FloatOperator, floatAbsolute } from "../values/float.js";
 import * as int from "../values/integer.js";
 import { constant, maskOf, poisonIf, type Value } from "../values/value.js";
@@ -60,24 +62,19 @@ function checked(sign: string, name: string, kind: string): Intrinsic {
   };
 }
 
-/** Each wavefront of a workgroup announces its arrival and waits for the others', with relaxed atomics that fences can use. */
-const workgroupBarrier: Intrinsic = ({ thread }) => {
-  const { placement = [], platform } = thread.executable;
-  const passed = thread.get(barrierCount);
-  thread.set(barrierCount, int.add(passed, constant(passed.width, 1)));
-  const cellOf = (owner: number) =>
-    ({
-      address: constant(platform.pointerBits, threadBase(owner) + 64 + 4 * Number(passed.bits)),
-      order: "monotonic",
-    }) as const;
-  atomicStore(thread, cellOf(thread.index), constant(32, 1));
-  const own = placement[thread.index];
-  for (const [other, { workgroup, wavefront }] of placement.entries()) {
-    if (workgroup !== own.workgroup || wavefront === own.wavefront) continue;
-    if (thread.branch(int.isZero(atomicLoad(thread, cellOf(other), 4)))) thread.block();
-  }
-  return undefined;
-};
+/** AMDGPU's barrier orders no memory, but fences can use its relaxed atomics. NVPTX's orders all. */
+const barrier =
+  (ordersMemory: boolean): Intrinsic =>
+  ({ thread, values: [name] }) => {
+    if (name && name.bits !== 0n) throw notModelled("a barrier other than number 0");
+    workgroupBarrier(thread, barrierCount, {
+      announce: (address) =>
+        atomicStore(thread, { address, order: ordersMemory ? "release" : "monotonic" }, constant(32, 1)),
+      look: (address) => atomicLoad(thread, { address, order: ordersMemory ? "acquire" : "monotonic" }, 4),
+      awaitsOwnWavefront: ordersMemory,
+    });
+    return undefined;
+  };
 
 /** By the name after `llvm.`, without the suffixes that name types. */
 const intrinsics: readonly (readonly [RegExp, Intrinsic])[] = [
@@ -90,7 +87,8 @@ const intrinsics: readonly (readonly [RegExp, Intrinsic])[] = [
   [/^(ubsan|debug)?trap$/, ({ thread }) => thread.trap("it reaches llvm.trap")],
   [/^mem(cpy|move)\./, ({ thread, values: [to, from, length] }) => copyMemory(thread, to, from, length)],
   [/^memset\./, ({ thread, values: [to, byte, length] }) => fillMemory(thread, to, byte, length)],
-  [/^amdgcn\.s\.barrier$/, workgroupBarrier],
+  [/^amdgcn\.s\.barrier$/, barrier(false)],
+  [/^nvvm\.barrier(?:0|\.cta\.sync\.aligned\.all)$/, barrier(true)],
   [/^umax\./, pure(int.umax)],
   [/^umin\./, pure(int.umin)],
   [/^smax\./, pure(int.smax)],

@@ -1,6 +1,6 @@
 /** `syncscope`: which threads an atomic or a fence synchronises with. */
-import type { Placement } from "../../syntax/program.js";
-import type { Node } from "../machines/commit-order/model.js";
+import { type Placement, shareUnit } from "../../syntax/program.js";
+import type { Located } from "../machines/commit-order/model.js";
 
 /** The `detail` of an event whose scope is not the system's. */
 export interface Scope {
@@ -9,11 +9,15 @@ export interface Scope {
   readonly isOneSpace: boolean;
 }
 
+/** By AMDGPU's names and NVPTX's. */
 const units: Readonly<Record<string, Scope["unit"]>> = {
   singlethread: "thread",
   wavefront: "wavefront",
   workgroup: "workgroup",
+  block: "workgroup",
+  cluster: "cluster",
   agent: "agent",
+  device: "agent",
   "": "system",
 };
 
@@ -23,11 +27,13 @@ export function scopeNamed(name: string): Scope | undefined {
   return Object.hasOwn(units, unit) ? { unit: units[unit], isOneSpace: unit !== name } : undefined;
 }
 
-export const scopeOf = ({ event }: Node): Scope | undefined => event.detail as Scope | undefined;
+export const scopeOf = ({ event }: Located): Scope | undefined => event.detail as Scope | undefined;
 
 /** Whether the scope of each, taken around its own thread, contains the other's thread. */
-export function areInclusive(a: Node, b: Node, placement: readonly Placement[] | undefined): boolean {
+export function areInclusive(a: Located, b: Located, placement: readonly Placement[] | undefined): boolean {
+  const [own, other] = [placement?.[a.thread], placement?.[b.thread]];
+  const isShared = (unit: keyof Placement): boolean => (own && other ? shareUnit(own, other, unit) : own === other);
   const reaches = ({ unit }: Scope = { unit: "system", isOneSpace: false }): boolean =>
-    unit === "system" || (unit !== "thread" && placement?.[a.thread]?.[unit] === placement?.[b.thread]?.[unit]);
+    unit === "system" || (unit !== "thread" && isShared(unit));
   return a.thread === b.thread || (reaches(scopeOf(a)) && reaches(scopeOf(b)));
 }

@@ -5,8 +5,8 @@ export interface Dialect {
   /** The macros that are predefined as 1. */
   readonly macros: readonly string[];
   readonly hasUnsignedChar?: boolean;
-  /** Whether the scoped builtins heed their scope. */
-  readonly hasScopes?: boolean;
+  /** Where the scoped builtins heed their scope, the `syncscope` for each value of `__MEMORY_SCOPE_*`. */
+  readonly scopes?: readonly (string | undefined)[];
 }
 
 /** What a target decides about C. */

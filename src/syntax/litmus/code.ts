@@ -1,9 +1,11 @@
 /** The program of a litmus test: a table of instructions, or C functions. */
+
 import { InputError } from "../diagnostic.js";
 import { checkThreadCount } from "../past-limit.js";
+import type { Placement } from "../program.js";
 import type { Scanner } from "./scanner.js";
 import { checkNotKernel } from "./scope.js";
-import type { Cell, TextRange } from "./test.js";
+import type { Cell, LitmusTest, TextRange } from "./test.js";
 
 const finalSection = /(?:locations|filter|~\s*exists|exists|forall|final|observed)\b(?!:)|<</y;
 const label = /[A-Za-z_.$][\w.$]*[ \t]*:/y;
@@ -28,20 +30,39 @@ function readCellText(scanner: Scanner): string {
   }
 }
 
-function readThreadNames(scanner: Scanner): number {
-  let count = 0;
+const gpuPlace = /@\s*cta\s*\d+\s*,(?:\s*cluster\s*\d+\s*,)?\s*gpu\s*\d+/y;
+
+/** Each thread's `@cta 0,gpu 0`, or nothing for one of a CPU. */
+function readThreadNames(scanner: Scanner, isGpu: boolean): (string | undefined)[] {
+  const places: (string | undefined)[] = [];
   do {
     const name = scanner.peek(threadName);
-    if (name?.toUpperCase() !== `P${count}`) throw scanner.expected(`P${count}`);
-    checkThreadCount(++count, scanner.limits, scanner.here());
+    if (name?.toUpperCase() !== `P${places.length}`) throw scanner.expected(`P${places.length}`);
+    checkThreadCount(places.length + 1, scanner.limits, scanner.here());
     scanner.match(threadName);
+    places.push(isGpu ? scanner.require(gpuPlace, 'a place such as "@cta 0,gpu 0"') : undefined);
   } while (scanner.accept("|"));
   scanner.expect(";");
-  return count;
+  return places;
 }
 
-export function readColumns(scanner: Scanner): Cell[][] {
-  const columns = Array.from({ length: readThreadNames(scanner) }, () => ({
+/** A block's number counts within its cluster, and that within its GPU. */
+function placementOf(places: readonly (string | undefined)[]): Placement[] {
+  const paths = places.map((place = "") => {
+    const [cta, cluster = `of ${cta}`, gpu] = ["cta", "cluster", "gpu"].map(
+      (unit) => new RegExp(`${unit}\\s*(\\d+)`).exec(place)?.[1],
+    );
+    return [gpu, `${gpu} ${cluster}`, `${gpu} ${cluster} ${cta}`];
+  });
+  return paths.map((path, thread) => {
+    const [agent, cluster, workgroup] = path.map((unit, level) => paths.findIndex((other) => other[level] === unit));
+    return { wavefront: thread, workgroup, cluster, agent };
+  });
+}
+
+export function readColumns(scanner: Scanner, isGpu: boolean): Pick<LitmusTest, "threads" | "placement"> {
+  const places = readThreadNames(scanner, isGpu);
+  const columns = places.map(() => ({
     cells: [] as Cell[],
     labels: [] as string[],
     labelStart: 0,
@@ -76,9 +97,10 @@ export function readColumns(scanner: Scanner): Cell[][] {
       }
     }
   }
-  return columns.map(({ cells, labels, labelStart }) =>
+  const threads = columns.map(({ cells, labels, labelStart }) =>
     labels.length === 0 ? cells : [...cells, { labels, text: "", span: scanner.spanAt(labelStart) }],
   );
+  return { threads, placement: isGpu ? placementOf(places) : undefined };
 }
 
 const cLandmark = /\/\/.*|\/\*[\s\S]*?(?:\*\/|$)|[{}()~]|<<|\b(?:locations|filter|exists|forall|final|observed)\b/g;

@@ -119,7 +119,7 @@ export function readLitmus(source: SourceText, limits: Limits = defaultLimits): 
   const name = readTestName(scanner);
   const info = readInfo(scanner);
   const { memory, registers } = readInitialState(scanner, architecture);
-  const threads = architecture === "C" ? [] : readColumns(scanner);
+  const { threads, placement } = architecture === "C" ? { threads: [] } : readColumns(scanner, architecture === "PTX");
   const functions = architecture === "C" ? readFunctionRanges(scanner) : [];
   const conditionSpan = scanner.here();
   const locations = readLocations(scanner);
@@ -136,6 +136,7 @@ export function readLitmus(source: SourceText, limits: Limits = defaultLimits): 
     memory,
     registers,
     threads,
+    placement,
     functions,
     locations,
     filter,

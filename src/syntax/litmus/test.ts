@@ -1,8 +1,10 @@
 /** A litmus test as data. Instructions and register names are as the file spells them; a target decodes them. */
+
 import type { Proposition, Term } from "../condition.js";
 import type { SourceText, Span } from "../diagnostic.js";
+import type { Placement } from "../program.js";
 
-export const architectures = ["X86", "X86_64", "AArch64", "RISCV", "PPC", "ARM", "C"] as const;
+export const architectures = ["X86", "X86_64", "AArch64", "RISCV", "PPC", "ARM", "PTX", "C"] as const;
 export type Architecture = (typeof architectures)[number];
 
 export interface LitmusType {
@@ -64,6 +66,8 @@ export interface LitmusTest {
   readonly registers: readonly InitialRegister[];
   /** The code of each thread of an assembly test; empty for a C test. */
   readonly threads: readonly (readonly Cell[])[];
+  /** Where the threads of a PTX test run. */
+  readonly placement?: readonly Placement[];
   /** The functions of a C test, in the stretches between `(* *)` comments; empty for an assembly test. */
   readonly functions: readonly TextRange[];
   /** What `locations [...]` adds to a state. Here and in propositions, names are `x`, `t[1]`, `0:X1` or `%x0`. */

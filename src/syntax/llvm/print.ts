@@ -311,10 +311,11 @@ export function printModule(module: Module, layout: DataLayout = defaultLayout):
   let target = module.dataLayout ? `target datalayout = ${quote(module.dataLayout)}\n` : "";
   if (module.triple) target += `target triple = ${quote(module.triple)}\n`;
   const ranges: string[] = [];
+  const offsetType = `i${8 * (layout.spacePointerBytes?.[workgroupSpace] ?? layout.pointerBytes)}`;
   const globals = module.globals.map((global) => {
     const address = pinned.get(global);
     if (address === undefined) return `${printGlobal(global, setting)}\n`;
-    ranges.push(`!${ranges.length} = !{i32 ${address}, i32 ${address + 1}}\n`);
+    ranges.push(`!${ranges.length} = !{${offsetType} ${address}, ${offsetType} ${address + 1}}\n`);
     return `${printGlobal(global, setting)}, !absolute_symbol !${ranges.length - 1}\n`;
   });
   const functions = module.functions.map((definition) => printFunction(definition, setting));

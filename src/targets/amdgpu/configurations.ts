@@ -15,6 +15,5 @@ export const configurations: Configurations = {
     { cpu: "gfx1200", features: "+cumode" },
   ],
   selectors: ["-global-isel"],
-  scopes: ["agent", "workgroup", "wavefront"],
   spaces: [1, 0, 3],
 };

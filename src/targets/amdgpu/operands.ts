@@ -44,20 +44,27 @@ export function writeHalves(thread: Thread, { first, count }: Halves, value: Val
   }
 }
 
+/** The bytes from the end of the last `s_getpc_b64` to this instruction's literal. GFX12 puts short instructions between. */
+function literalPosition({ executable: { code }, pc }: Thread): bigint {
+  const distance = [1, 2, 3, 4].find((back) => /^s_getpc/i.test(code[pc - back]?.text() ?? "")) ?? 1;
+  return BigInt(4 * distance);
+}
+
 /**
- * `s_getpc_b64` gives zero here, so a relative address is the symbol's own, less the 4 bytes that the assembly adds
- * for the position of the literal. All addresses fit in the low half.
+ * `s_getpc_b64` gives zero here, so a relative address is the symbol's own, less what the assembly adds for the
+ * position of the literal. All addresses fit in the low half.
  */
 function relocated(text: string): Source | undefined {
   const [, name, kind, half, addend] = /^(.+)@(rel32|gotpcrel32|abs32)@(lo|hi)([+-]\w+)?$/.exec(text) ?? [];
   if (!name) return undefined;
   if (half === "hi") return fixed(constant(32, 0));
   const symbol = parseExpression(kind === "gotpcrel32" ? `${name}@got` : name);
-  const offset = parseInteger(addend ?? "0") - (kind === "abs32" ? 0n : 4n);
+  const offset = parseInteger(addend ?? "0");
   return (thread) => {
     const address = thread.executable.image.symbols.get(unquoted(name))?.address ?? 0;
     const isLds = kind === "abs32" && address >= Plan.workgroups;
-    return constant(32, (isLds ? BigInt(address - Plan.workgroups) : valueIn(thread, symbol)) + offset);
+    const position = kind === "abs32" ? 0n : literalPosition(thread);
+    return constant(32, (isLds ? BigInt(address - Plan.workgroups) : valueIn(thread, symbol)) + offset - position);
   };
 }
 

@@ -1,4 +1,5 @@
 /** Atomic operations: by the table's row, by a loop round its `cmpxchg`, or by a call to the library. */
+import { scopeNamed } from "../../semantics/ir/scopes.js";
 import { notModelled } from "../../syntax/diagnostic.js";
 import {
   acquires,
@@ -27,7 +28,7 @@ import {
 import type { Builder } from "./builder.js";
 import { floatBinary, formatOf } from "./floating.js";
 import { type Place, placeOperands, placeWords, plainLoad, plainStore } from "./plain-access.js";
-import type { Scalar } from "./steps.js";
+import type { Scalar, Template } from "./steps.js";
 import type { Templates } from "./template.js";
 import { type Datum, spaceOf, type Values } from "./values.js";
 
@@ -42,12 +43,11 @@ interface Access {
 
 const selectorsOf = ({ bits, place, scope }: Access): string => `i${bits}${placeWords(place)} ${scope}`;
 
-function scopeWords(scope = "system"): string {
-  const [, name, oneSpace] = /^(.*?)-?(one-as)?$/s.exec(scope) ?? [];
-  if (!["", "singlethread", "wavefront", "workgroup", "agent", "system"].includes(name)) {
-    throw notModelled(`syncscope("${scope}")`);
-  }
-  return `${name || "system"}${oneSpace ? " one-as" : ""}`;
+/** By the unit that it stands for, whichever target's name it has. */
+function scopeWords(name: string): string {
+  const scope = scopeNamed(name);
+  if (!scope) throw notModelled(`syncscope("${name}")`);
+  return `${scope.unit === "thread" ? "singlethread" : scope.unit}${scope.isOneSpace ? " one-as" : ""}`;
 }
 
 /** The weakest order that is as strong as both of a `cmpxchg`'s. */
@@ -125,7 +125,7 @@ function update(
     return callLibrary(access, name, [asInteger(value)], [order], intType(bits));
   }
   const next = (old: Scalar): Scalar => updated(b, operator, type, old, value);
-  if (template?.strategy === "@word-loop" && bits < 32) return retryOnWord(access, order, next);
+  if (isWordLoop(template) && bits < 32) return retryOnWord(forWord(access, template), order, next);
   if (!template || template.strategy) return retry(access, order, next);
   const result = b.fresh(bits);
   b.fill(template, bits, placeOperands(place, value), result);
@@ -143,9 +143,9 @@ function compareExchange(
   const { b, templates, place, bits } = access;
   const situation = `${selectorsOf(access)} ${use} success=${success} failure=${failure} ${mergedOrder(success, failure)}`;
   const template = templates.find("cmpxchg", situation);
-  if (template?.strategy === "@word-loop" && bits < 32) {
+  if (isWordLoop(template) && bits < 32) {
     const next = (old: Scalar): Scalar => choose(b, { predicate: "eq", left: old, right: expected }, value, old);
-    return retryOnWord(access, mergedOrder(success, failure), next);
+    return retryOnWord(forWord(access, template), mergedOrder(success, failure), next);
   }
   if (template?.strategy === "@call") {
     const cell = { address: { bits: pointerBits(b), words: [b.allocate(bits / 8, bits / 8)] }, space: "flat" };
@@ -174,6 +174,10 @@ function retry(access: Access, order: Ordering, next: (old: Scalar) => Scalar): 
   branch(b, { predicate: "ne", left: seen, right: old }, label);
   return seen;
 }
+
+const isWordLoop = (template: Template | undefined): boolean => template?.strategy?.endsWith("word-loop") ?? false;
+const forWord = (access: Access, template: Template | undefined): Access =>
+  template?.strategy === "@system-word-loop" ? { ...access, scope: "system" } : access;
 
 /** Updates a byte or a halfword by a loop on the 32-bit word that holds it. */
 function retryOnWord(access: Access, order: Ordering, next: (old: Scalar) => Scalar): Scalar {

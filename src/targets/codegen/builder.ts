@@ -1,6 +1,6 @@
 /** Collects the steps of one function. */
 import { InputError } from "../../syntax/diagnostic.js";
-import type { Instruction, IrFunction } from "../../syntax/ir.js";
+import type { GlobalVariable, Instruction, IrFunction } from "../../syntax/ir.js";
 import { alignUp } from "../../syntax/layout.js";
 import type { Hardware } from "../contract/target.js";
 import type { Hole, Template } from "./steps.js";
@@ -26,8 +26,13 @@ export interface Generator extends InstructionSet {
   readonly enter: (builder: Builder, signature: Signature) => Scalar[];
   readonly call: (builder: Builder, callee: Scalar, signature: Signature, values: readonly Scalar[]) => Scalar[];
   readonly leave: (builder: Builder, signature: Signature, values: readonly Scalar[]) => void;
-  /** Prints a module's functions. */
-  readonly print: (functions: readonly SelectedFunction[], listing: Listing) => void;
+  /** Prints a module's functions, and its variables too if it has no `data`. */
+  readonly print: (functions: readonly SelectedFunction[], listing: Listing, module: PrintedModule) => void;
+}
+
+export interface PrintedModule {
+  readonly globals: readonly GlobalVariable[];
+  readonly hardware: Hardware;
 }
 
 export interface SelectedFunction {

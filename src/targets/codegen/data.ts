@@ -45,28 +45,39 @@ function staticValue(operand: Operand, layout: DataLayout): { name?: string; off
   throw notModelled("this constant expression in a built-in lowering's data");
 }
 
-function directivesFor(operand: Operand, syntax: DataSyntax, layout: DataLayout): string[] {
+/** A number, the address of a symbol plus a number, or with no value padding. */
+interface Datum {
+  readonly size: number;
+  readonly name?: string;
+  readonly value?: bigint;
+}
+
+/** An initial value in the order of its addresses, in pieces of 1, 2, 4 or 8 bytes. */
+export function dataOf(operand: Operand, layout: DataLayout): Datum[] {
   const { type } = operand;
-  const padding = (bytes: number): string[] => (bytes > 0 ? [`.skip ${bytes}`] : []);
+  const padding = (size: number): Datum[] => (size > 0 ? [{ size }] : []);
   if (operand.kind === "aggregate") {
-    const members = operand.elements.flatMap((element, index) => {
+    return operand.elements.flatMap((element, index) => {
       const end = index + 1 < operand.elements.length ? offsetOf(type, index + 1, layout) : sizeOf(type, layout);
       const gap = end - offsetOf(type, index, layout) - sizeOf(element.type, layout);
-      return [...directivesFor(element, syntax, layout), ...padding(gap)];
+      return [...dataOf(element, layout), ...padding(gap)];
     });
-    return members;
   }
   if (operand.kind === "undef" || type.kind === "array" || type.kind === "struct") return padding(sizeOf(type, layout));
   const size = storeSizeOf(type, layout);
   const { name, offset } = staticValue(operand, layout);
-  if (name !== undefined) return [`${syntax.integers[size]} ${addressText({ name, offset })}`];
-  const piece = size in syntax.integers ? size : size % 8 === 0 ? 8 : 1;
+  if (name !== undefined) return [{ size, name, value: offset }];
+  const piece = [1, 2, 4].includes(size) ? size : size % 8 === 0 ? 8 : 1;
   const bits = BigInt.asUintN(bitsOf(type, layout), offset);
-  const pieces: string[] = [];
-  for (let low = 0; low < size; low += piece) {
-    pieces.push(`${syntax.integers[piece]} ${BigInt.asIntN(8 * piece, bits >> BigInt(8 * low))}`);
-  }
+  const pieces: Datum[] = [];
+  for (let low = 0; low < size; low += piece)
+    pieces.push({ size: piece, value: BigInt.asIntN(8 * piece, bits >> BigInt(8 * low)) });
   return [...(layout.bigEndian ? pieces.reverse() : pieces), ...padding(sizeOf(type, layout) - size)];
+}
+
+function directiveFor({ size, name, value }: Datum, { integers }: DataSyntax): string {
+  if (value === undefined) return `.skip ${size}`;
+  return `${integers[size]} ${name === undefined ? value : addressText({ name, offset: value })}`;
 }
 
 export function printData(
@@ -86,7 +97,7 @@ export function printData(
     if (!global.internal) listing.add(`\t.globl ${name}`);
     listing.add(`\t.p2align ${Math.log2(Math.max(global.align ?? 1, alignOf(global.type, layout)))}`);
     listing.add(`${name}:`);
-    listing.addIndented(directivesFor(global.initial, syntax, layout));
+    listing.addIndented(dataOf(global.initial, layout).map((datum) => directiveFor(datum, syntax)));
     listing.add(`\t.size ${name}, ${sizeOf(global.type, layout)}`);
   }
 }

@@ -109,6 +109,8 @@ export function lowerIntrinsic(b: Builder, name: string, operands: () => Scalar[
   const stem = name.slice("llvm.".length).replace(/(\.(p\d\w*|i\d+|b?f\d+))+$/, "");
   if (Object.hasOwn(intrinsics, stem)) return intrinsics[stem](b, operands(), type);
   if (type.kind !== "void" || !b.context.templates.has(stem)) throw notModelled(`@${name} in a built-in lowering`);
+  if (operands().some((operand) => b.numberIn(operand) !== 0n))
+    throw notModelled(`@${name} with an operand other than 0`);
   b.perform(stem, 32, {});
   return [];
 }

@@ -48,8 +48,8 @@ export class TableCodegen implements CodeGenerator {
     const selected = functions
       .filter(({ blocks }) => blocks.length > 0)
       .map((source) => selectFunction(source, context));
-    generator.print(selected, listing);
-    printData(globals, generator.data, hardware.layout, listing);
+    generator.print(selected, listing, { globals, hardware });
+    if (generator.data) printData(globals, generator.data, hardware.layout, listing);
     return { text: `${listing.lines.join("\n")}\n`, origins: listing.origins };
   }
 

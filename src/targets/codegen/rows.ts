@@ -11,7 +11,7 @@ const categories: readonly (readonly string[])[] = [
   orderings.map((order) => `failure=${order}`),
   ["nowrap", "wrapping"],
   ["flat", "global", "lds", "private"],
-  ["singlethread", "wavefront", "workgroup", "agent", "system"],
+  ["singlethread", "wavefront", "workgroup", "cluster", "agent", "system"],
   ["one-as"],
   ["used", "unused"],
   [...integerUpdates, ...floatUpdates, ...predicates, "zext", "sext"],

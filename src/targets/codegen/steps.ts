@@ -51,7 +51,7 @@ export interface Scalar {
   readonly sum?: { readonly base: Scalar; readonly displacement: bigint; readonly wraps: boolean };
 }
 
-export const strategies = ["@cmpxchg-loop", "@word-loop", "@call"] as const;
+export const strategies = ["@cmpxchg-loop", "@word-loop", "@system-word-loop", "@call"] as const;
 
 /** What a placeholder stands for. Placeholders that differ only in their view share one. */
 export interface Hole {
@@ -144,7 +144,7 @@ export interface InstructionSet {
   readonly registerNamed: (name: string) => number | undefined;
   /** A word that needs no register in this view, as an operand. */
   readonly inline: (word: Word, view: string, bits: number) => string | undefined;
-  readonly data: DataSyntax;
+  readonly data?: DataSyntax;
 }
 
 export const symbolText = (name: string): string => (/^[A-Za-z_.][\w.$]*$/.test(name) ? name : JSON.stringify(name));

@@ -25,6 +25,9 @@ export const placeholder = /\{([A-Za-z]\w*)(?:\.(\w+))?((?::\w+)*)\}/g;
 export const labelsIn = (lines: Sequence): string[] => lines.flatMap((line) => /^\{(\w+)\}:$/.exec(line)?.[1] ?? []);
 export const operandNames = (): string[] => [...inputNames, "result", ...scratchNames, ...textNames];
 
+/** PTX puts `@%p` before an instruction. */
+const isDirective = (line: string): boolean => /^@\w/.test(line);
+
 const mostLines = 1000;
 const deepestParts = 8;
 
@@ -121,7 +124,7 @@ function compile(sequence: Sequence, generator: InstructionSet, isBigEndian: boo
     return index >= 0 ? index : holes.push({ name, role: roleOf(name, labels), half, extension, pin, views: [] }) - 1;
   };
   let strategy: Template["strategy"];
-  for (const line of sequence.filter((text) => text.startsWith("@"))) {
+  for (const line of sequence.filter((text) => isDirective(text))) {
     const named = strategies.find((name) => name === line);
     if (named) strategy = named;
     else if (!line.startsWith("@registers ")) throw unknownName("directive", line, ["@registers", ...strategies]);
@@ -129,7 +132,7 @@ function compile(sequence: Sequence, generator: InstructionSet, isBigEndian: boo
   }
   let clobbers = 0;
   const lines = sequence
-    .filter((text) => !text.startsWith("@"))
+    .filter((text) => !isDirective(text))
     .map((text) => {
       for (const [word] of text.replace(placeholder, " ").matchAll(/(?<![\w.])[a-z]\w*|(?<=\$)\d+/g)) {
         const register = generator.registerNamed(word);

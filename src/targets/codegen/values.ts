@@ -174,8 +174,10 @@ export class Values {
       case "sitofp":
         return integerToFloat(b, value, formatOf(to), operator === "sitofp");
       default:
-        if (operator === "addrspacecast" && bits > value.bits) {
-          return b.compute("flatAddress", bits, { value }, bits, ` ${spaceOf(operand.type)}`);
+        if (operator === "addrspacecast") {
+          if (bits > value.bits || spaceOf(operand.type) === "lds")
+            return b.compute("flatAddress", bits, { value }, bits, ` ${spaceOf(operand.type)}`);
+          if (bits === value.bits && spaceOf(to) === "lds") return b.compute("ldsAddress", bits, { value });
         }
         return resize(b, value, bits, operator === "sext" ? "sext" : "zext");
     }

@@ -20,8 +20,6 @@ export interface Configurations {
    * once for all machines that agree on them. By default every feature counts.
    */
   readonly significant?: readonly string[];
-  /** The `syncscope` names, beside the system's scope. */
-  readonly scopes?: readonly string[];
   /** The address spaces that atomics may be in, where there is more than space 0. */
   readonly spaces?: readonly number[];
 }

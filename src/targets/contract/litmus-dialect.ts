@@ -26,6 +26,8 @@ export interface LitmusDialect {
    * locations in `image.symbols`. Its errors have no place.
    */
   readonly decode: (text: string) => (thread: Thread) => void;
+  /** The locations that a cell names, where they do not stand in brackets. */
+  readonly locationsIn?: (text: string) => readonly string[];
   /** Zero, at the register's width. */
   readonly initialRegister: (register: number) => Value;
   /** Refuses a model that is not one of the architecture's. */

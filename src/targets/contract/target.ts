@@ -47,6 +47,8 @@ export interface LoadRequest {
   /** The functions that are the threads. */
   readonly threads: readonly string[];
   readonly placement: readonly Placement[];
+  /** Where each variable of workgroup memory lies in it, for assembly that only names them. */
+  readonly workgroupOffsets?: readonly (readonly [name: string, offset: number])[];
   /** Variables that the assembly may use without defining them. They get zeroed memory. */
   readonly externals: readonly Variable[];
   /** The source program's own variables, for an excerpt that shows only code. */
@@ -109,6 +111,8 @@ export interface Gpu {
   readonly threadIndex: RegExp;
   /** The first release of LLVM that gives a variable in workgroup memory one address in all threads. */
   readonly workgroupMemorySince: number;
+  /** The `syncscope` names of a machine with these features, narrowest first, without the thread's and the system's. */
+  readonly scopes: (features: ReadonlySet<string>) => readonly string[];
   /** Whether a machine with these features has no workgroup memory at all. */
   readonly lacksWorkgroupMemory?: (features: ReadonlySet<string>) => boolean;
 }

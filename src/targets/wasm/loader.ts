@@ -12,7 +12,7 @@ import { InputError, type SourceText } from "../../syntax/diagnostic.js";
 import type { Loaded, LoadRequest } from "../contract/target.js";
 import type { Run } from "../loader/decoder.js";
 import { Link } from "../loader/link.js";
-import { isWorthKeeping } from "../reloading.js";
+import { reloaded } from "../reloading.js";
 import { threadStarts } from "../thread-starts.js";
 import { decodeFunction, type Receiver, type Surroundings } from "./decoder.js";
 import { type FunctionType, functionTypeOf, globalRegisters, setParameters } from "./frames.js";
@@ -36,7 +36,7 @@ class Module {
   private readonly runs: Run[] = [];
   private readonly receivers = new Map<number, Receiver>();
 
-  constructor(readonly request: LoadRequest) {
+  constructor(request: LoadRequest) {
     const { sources, hardware } = request;
     const files = sources.map((source) => assemble(readStatements(source, syntax), syntax));
     this.link = new Link(files, new Image(false, hardware.target.memory), {
@@ -111,21 +111,9 @@ class Module {
   }
 }
 
-function moduleFor(request: LoadRequest, latest: WeakMap<SourceText, Module>): Module {
-  const { sources, externals } = request;
-  const known = latest.get(sources[0]);
-  const isSame =
-    known?.request.sources.length === sources.length &&
-    known.request.sources.every((source, i) => source === sources[i]) &&
-    JSON.stringify(known.request.externals) === JSON.stringify(externals);
-  const module = isSame ? known : new Module(request);
-  if (isWorthKeeping(sources)) latest.set(sources[0], module);
-  return module;
-}
-
 export function wasmLoader(): (request: LoadRequest) => Loaded {
-  const latest = new WeakMap<SourceText, Module>();
-  return (request) => instantiate(moduleFor(request, latest), request);
+  const moduleFor = reloaded((request) => new Module(request));
+  return (request) => instantiate(moduleFor(request), request);
 }
 
 function instantiate(module: Module, request: LoadRequest): Loaded {

@@ -265,7 +265,7 @@ define i32 @third(ptr %p) {
 /** The programs that a target's lowerings can take, by name. */
 export function programsFor({ name, layout, triple }) {
   const isWide = layout(triple).pointerBytes === 8 || name === "wasm32";
-  const isGpu = name === "amdgcn";
+  const isGpu = name === "amdgcn" || name === "nvptx64";
   const cheap = "add sub and or xor";
   return {
     ...Object.fromEntries(

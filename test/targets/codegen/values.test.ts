@@ -41,15 +41,19 @@ describe.each(subjects)("$name", ({ lowering, hardware, programs, stride }) => {
 });
 
 describeWith(["llvm-mc-22"], "a real assembler", () => {
-  it.each(subjects)("accepts what $name gives", ({ lowering, hardware, programs }) => {
-    const { triple, cpu, flags, target } = hardware;
-    const features = [flags, target.name === "armv7" && "+vfp3"].filter(Boolean).join();
-    const command = [`-triple=${triple}`, `-mcpu=${cpu ?? ""}`, `-mattr=${features}`, "-filetype=obj", "-o", devNull];
-    for (const [name, { whole }] of programs) {
-      const { text } = lowerProgram(programOf(whole), hardware, lowering);
-      expect(spawnSync("llvm-mc-22", command, { input: text, encoding: "utf8" }).stderr.slice(0, 400), name).toBe("");
-    }
-  });
+  // LLVM has no assembler for PTX.
+  it.each(subjects.filter(({ lowering }) => lowering.target !== "nvptx64"))(
+    "accepts what $name gives",
+    ({ lowering, hardware, programs }) => {
+      const { triple, cpu, flags, target } = hardware;
+      const features = [flags, target.name === "armv7" && "+vfp3"].filter(Boolean).join();
+      const command = [`-triple=${triple}`, `-mcpu=${cpu ?? ""}`, `-mattr=${features}`, "-filetype=obj", "-o", devNull];
+      for (const [name, { whole }] of programs) {
+        const { text } = lowerProgram(programOf(whole), hardware, lowering);
+        expect(spawnSync("llvm-mc-22", command, { input: text, encoding: "utf8" }).stderr.slice(0, 400), name).toBe("");
+      }
+    },
+  );
 });
 
 describeWith(["llc-22"], "a call to a function that llc compiled", () => {

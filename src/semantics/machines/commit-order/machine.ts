@@ -55,7 +55,7 @@ class CommitOrderMachine implements Machine {
     private readonly paths: readonly Path[],
     private readonly executable: Executable,
   ) {
-    this.plan = planOf(paths, model);
+    this.plan = planOf(paths, model, executable.placement);
     this.steps = new CommitSteps(this.plan, model, executable.image);
   }
 

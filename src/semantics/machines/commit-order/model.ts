@@ -15,6 +15,8 @@ export interface Node {
   readonly event: Event;
 }
 
+export type Located = Pick<Node, "thread" | "event">;
+
 /** The communication so far. It only grows, so an axiom that a prefix breaks stays broken. */
 export interface History {
   readonly rf: Relation;
@@ -58,6 +60,11 @@ export interface CommitOrderModel {
   readonly showsPropagation?: boolean;
   /** Lifts the rule against thin air: a read may take one of these values before its source commits. */
   readonly guesses?: (address: number, size: number) => readonly bigint[];
+  /**
+   * Where coherence is partial: whether two accesses keep it between them. The machine then keeps coherence and
+   * atomicity only for an access that is coherent with each write of its location, and leaves the rest to the axioms.
+   */
+  readonly areCoherent?: (a: Located, b: Located, placement: Executable["placement"]) => boolean;
   /** Lifts per-location coherence and atomicity too, to find the history that an outcome would need. */
   readonly isUnconstrained?: boolean;
 }

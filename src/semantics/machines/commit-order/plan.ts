@@ -1,5 +1,7 @@
 /** Everything about one choice of paths that no step changes. An access has a part for each fragment that it covers. */
+
 import { Annotation, type Event, has, isAccess, isWrite } from "../../program/event.js";
+import type { Executable } from "../../program/executable.js";
 import { cutIntoFragments, fragmentsOf } from "../../program/fragments.js";
 import type { Extent } from "../../program/image.js";
 import type { Guard, Path } from "../../program/path.js";
@@ -24,7 +26,7 @@ export interface SubAccess {
   /** The other half of its update or exclusive pair, on this fragment. */
   partner: SubAccess | undefined;
   /** The write of an update, which goes directly after its source and stays there. */
-  readonly isUpdate: boolean;
+  isUpdate: boolean;
   readonly isUnordered: boolean;
   /** On the last part of a read, the guards that need the read. */
   guards: readonly Guard[];
@@ -48,7 +50,11 @@ export interface CommitPlan {
   readonly width: number;
 }
 
-export function planOf(paths: readonly Path[], model: CommitOrderModel): CommitPlan {
+export function planOf(
+  paths: readonly Path[],
+  model: CommitOrderModel,
+  placement?: Executable["placement"],
+): CommitPlan {
   const locations = cutIntoFragments(paths).map(
     ({ address, size }): Location => ({ address, size, parts: empty, writes: empty, exclusives: empty, list: 0 }),
   );
@@ -94,6 +100,8 @@ export function planOf(paths: readonly Path[], model: CommitOrderModel): CommitP
     }
     return own;
   });
+  const { areCoherent } = model;
+  if (areCoherent) for (const location of locations) loosen(location, (a, b) => areCoherent(a, b, placement));
   let width = 2 * parts.length;
   for (let i = 0; i < locations.length; i++) {
     locations[i].list = width + 1;
@@ -134,4 +142,19 @@ function join(part: SubAccess, location: Location): void {
   }
   location.parts = plus(location.parts, part);
   if (part.writes) location.writes = plus(location.writes, part);
+}
+
+/** Frees the parts that partial coherence does not bind. A thread's own writes keep their order in any case. */
+function loosen({ parts, writes }: Location, areCoherent: (a: SubAccess, b: SubAccess) => boolean): void {
+  const isCoherent = (part: SubAccess): boolean => writes.every((write) => areCoherent(part, write));
+  const isTotal = writes.every(isCoherent);
+  const loose = parts.filter((part) => !isTotal || !isCoherent(part));
+  if (loose.length === 0) return;
+  for (const part of parts) {
+    const isLoose = loose.includes(part);
+    part.isUpdate &&= !isLoose;
+    part.neighbours = part.neighbours.filter(
+      (other) => (part.writes && other.writes) || !(isLoose || loose.includes(other)),
+    );
+  }
 }

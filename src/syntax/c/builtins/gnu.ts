@@ -140,12 +140,11 @@ function atomicMethods(): Record<string, Method> {
   return methods;
 }
 
-const gpuScopes = [undefined, "agent", "workgroup", "wavefront", "singlethread", "cluster"];
-
 function scopeOf(unit: Unit, { operand }: Value): string | undefined {
-  if (!unit.platform.dialect.hasScopes) return undefined;
+  const { scopes } = unit.platform.dialect;
+  if (!scopes) return undefined;
   if (operand.kind !== "constant") throw notModelled("a memory scope that is not a constant", unit.builder.span);
-  return gpuScopes[Number(operand.bits)];
+  return scopes[Number(operand.bits)];
 }
 
 const scoped = ([arity, lower]: Method): Builtin => ({

@@ -187,9 +187,9 @@ export function amdgpuGenerator(chip: Chip): Generator {
   const generator = registerMachine(architectureOf(chip));
   return {
     ...generator,
-    print(functions, listing) {
+    print(functions, listing, module) {
       const unwaited = new Listing();
-      generator.print(functions, unwaited);
+      generator.print(functions, unwaited, module);
       addRegisterWaits(unwaited, listing, chip);
     },
   };

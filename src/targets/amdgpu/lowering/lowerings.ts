@@ -9,12 +9,16 @@ import { implies } from "../processors.js";
 
 import { type Column, gcn, gfx12, gfx90a, gfx942, rdna } from "./columns.js";
 
-const onLds = "lds workgroup agent system";
+const onLds = "lds workgroup cluster agent system";
 
-/** Agent and system scope share a row where they need the same. */
+/** With no clusters, theirs is the agent's scope. It shares a row with the system's where they need the same. */
 function byScope(sequence: (level: number) => Sequence): Rows {
   const [workgroup, agent, system] = [0, 1, 2].map(sequence);
-  return { any: [], workgroup, ...(`${agent}` === `${system}` ? { "agent system": agent } : { agent, system }) };
+  return {
+    any: [],
+    workgroup,
+    ...(`${agent}` === `${system}` ? { "cluster agent system": agent } : { "cluster agent": agent, system }),
+  };
 }
 
 function tableOf(column: Column): Lowering["table"] {
