@@ -85,6 +85,7 @@ export const armeb: Target = {
 export const armv6: Target = {
   ...common,
   name: "armv6",
+  aliases: ["armv6k", "armv6l"],
   triple: "armv6k-linux-gnueabi",
   triples: /^(?:arm|thumb)(?:eb)?v6(?:k|kz|zk|j|l|t2)?(?:eb)?(?:-(?!m-)|$)/,
   widestAtomicBits: 64,
@@ -104,6 +105,7 @@ export const armv6: Target = {
 export const armv6m: Target = {
   ...common,
   name: "armv6m",
+  aliases: ["armv6-m", "thumbv6m"],
   triple: "thumbv6m-none-eabi",
   triples: /^(?:arm|thumb)(?:eb)?v6s?-?m(?:eb)?(?:-|$)/,
   widestAtomicBits: 32,

@@ -14,6 +14,7 @@ function implies(name: string): string[] {
 
 export const nvptx64: Target = {
   name: "nvptx64",
+  aliases: ["nvptx", "ptx"],
   triple: "nvptx64-nvidia-cuda",
   cpu: "sm_90",
   features: "+ptx87",

@@ -66,6 +66,7 @@ export const ppc64: Target = {
 export const ppc32: Target = {
   ...common,
   name: "ppc32",
+  aliases: ["powerpc", "ppc"],
   triple: "powerpc-linux-gnu",
   // AIX has another syntax, and SPE other floating point.
   triples: /^(?:powerpc|ppc(?:32)?)(?:-(?!.*(?:aix|spe))|$)/,

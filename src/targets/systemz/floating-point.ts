@@ -1,6 +1,6 @@
 /** z/Architecture's binary floating point. */
 import { floatAbsolute, floatCompare, floatNegate, intToFloat } from "../../semantics/values/float.js";
-import { concat } from "../../semantics/values/integer.js";
+import { concat, extract, isZero, lshr, not, select, signBit, sub, zext } from "../../semantics/values/integer.js";
 import { formatOfWidth } from "../../semantics/values/updates.js";
 import { constant, type Value } from "../../semantics/values/value.js";
 import { notModelled } from "../../syntax/diagnostic.js";
@@ -57,6 +57,23 @@ function sourceAfterMode(line: Line, modes: readonly number[]): number {
   return 2;
 }
 
+const never = constant(1, 0);
+
+/** From the top, the twelve bits are zero, normal, subnormal, infinity, quiet NaN and signalling NaN, each + and -. */
+function isInClass(a: Value, classes: number): Value {
+  const fraction = a.width === 32 ? 23 : 52;
+  const exponent = extract(a, fraction, a.width - 1 - fraction);
+  const [isLeast, isMost, isWhole] = [exponent, not(exponent), extract(a, 0, fraction)].map(isZero);
+  const kind = (number: number): Value => constant(12, 11 - 2 * number);
+  const ofNan = select(extract(a, fraction - 1, 1), kind(4), kind(5));
+  const ofPositive = select(
+    isLeast,
+    select(isWhole, kind(0), kind(2)),
+    select(isMost, select(isWhole, kind(3), ofNan), kind(1)),
+  );
+  return extract(lshr(constant(12, classes), sub(ofPositive, zext(signBit(a), 12))), 0, 1);
+}
+
 const toNearest = [0, 4];
 
 /** Rows of `vfmax` and `vfmin` by their last operand: Java's, and IEEE 754's with a quiet NaN ignored. */
@@ -83,6 +100,13 @@ export const floatingPoint: readonly Family[] = [
     return (thread) => {
       const [a, b] = [first(thread), operand(thread)];
       setCode(thread, () => compared(a, b));
+    };
+  }),
+  family(/^tc([ed])b$/, (line, format) => {
+    const [operand, classes] = [vector(line, 0, widths[format]).get, line.number(1, 0, 0xfff)];
+    return (thread) => {
+      const isIn = isInClass(operand(thread), classes);
+      setCode(thread, () => [not(isIn), isIn, never, never]);
     };
   }),
   family(/^l([tcpn])([ed])br$/, (line, name, format) =>

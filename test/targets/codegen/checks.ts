@@ -1,4 +1,5 @@
 /** Ways to lower and check a program, for the tests of lowerings and of the wasm and AMDGPU targets. */
+
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { sample } from "fast-check";
@@ -11,6 +12,7 @@ import { runLlc } from "../../../src/explorer/node/compilers.js";
 import { probe } from "../../../src/explorer/node/tools.js";
 import { keyOf } from "../../../src/semantics/search/outcome.js";
 import { resultOfRun } from "../../../src/semantics/search/run.js";
+import { defaultLimits } from "../../../src/syntax/limits.js";
 import { expandNaclIntrinsics } from "../../../src/syntax/llvm/nacl.js";
 import { standardLowering } from "../../../src/targets/codegen/lowering.js";
 import { hardwareOf, machineOfLowering } from "../../../src/targets/hardware.js";
@@ -19,11 +21,18 @@ import { programOf } from "./programs.js";
 
 export const hardwareFor = (lowering, machine = {}) => hardwareOf(machineOfLowering(lowering, machine));
 
+/** On PTX, reading a constant is an access too. */
+const limits = { ...defaultLimits, events: 1024 };
+
 export const byTable = (program, hardware, lowering = standardLowering(hardware)) =>
-  checkLowered(program, lowerByTable(program, hardware, lowering));
+  checkLowered(program, lowerByTable(program, hardware, lowering), { limits });
 
 export const byAssembly = (program, hardware, ...texts) =>
-  checkLowered(program, { kind: "assembly", hardware, sources: texts.map((text) => ({ file: "test.s", text })) });
+  checkLowered(
+    program,
+    { kind: "assembly", hardware, sources: texts.map((text) => ({ file: "test.s", text })) },
+    { limits },
+  );
 
 export const llcText = (text, hardware, flags = [], llc = "llc-22") => runLlc(probe(llc), flags, hardware, text).text;
 

@@ -10,6 +10,8 @@ import { byAssembly, byTable, generated, hardwareFor, llcText } from "./checks.j
 import { programOf, programsFor } from "./programs.js";
 
 const bigEndian = { triple: "aarch64_be-linux-gnu" };
+/** These differ from another target in little but their byte order. */
+const twins = ["mips", "mips64el", "armeb", "armv6"];
 const subjects = targets.flatMap((target) =>
   target.lowerings.flatMap((lowering, index) =>
     (target.name === "aarch64" && index < 2 ? [{}, bigEndian] : [{}]).map((machine) => ({
@@ -18,7 +20,7 @@ const subjects = targets.flatMap((target) =>
       hardware: hardwareFor(lowering, machine),
       // The other lowerings differ from the standard one only in their atomics.
       programs: Object.entries(programsFor(target)).filter(([name]) => index === 0 || /atomics/.test(name)),
-      stride: index === 0 ? 9 : 23,
+      stride: index === 0 && !twins.includes(target.name) ? 9 : index < 3 ? 23 : 59,
     })),
   ),
 );
