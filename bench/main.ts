@@ -7,11 +7,12 @@ import { Argument, Command } from "commander";
 import { litmusSets, scalingSet } from "./against-herd.js";
 import { campaignMemory, searchRates } from "./campaigns.js";
 import { mutationTable } from "./mutation-table.js";
+import { objectTable } from "./objects.js";
 
 const command = new Command("npm run bench --")
   .addArgument(
     new Argument("[parts...]", "what to measure")
-      .choices(["litmus", "scaling", "search", "mutants", "memory"])
+      .choices(["litmus", "scaling", "search", "mutants", "memory", "objects"])
       .default(["litmus", "scaling", "search"]),
   )
   .option("--herd <path>", "herd7, to run side by side")
@@ -23,7 +24,7 @@ const command = new Command("npm run bench --")
   )
   .option("--seconds <n>", "the length of each search", "30")
   .option("--seeds <n>", "seeds for each planted fault", "5")
-  .option("--only <pattern>", "only the litmus sets, planted faults and look-alikes whose names match", "")
+  .option("--only <pattern>", "only the litmus sets, targets, planted faults and look-alikes whose names match", "")
   .parse();
 const [parts]: string[][] = command.processedArgs;
 const { herd, llc, references: folder, seconds, seeds, only } = command.opts();
@@ -40,3 +41,4 @@ for (const [part, measure] of [
 if (parts.includes("search")) searchRates(Number(seconds), llc);
 if (parts.includes("memory")) campaignMemory();
 if (parts.includes("mutants") && !(await mutationTable(Number(seeds), new RegExp(only)))) process.exitCode = 1;
+if (parts.includes("objects") && !objectTable(llc ?? "llc-22", new RegExp(only))) process.exitCode = 1;
