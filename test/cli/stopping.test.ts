@@ -1,5 +1,7 @@
 import { spawnSync } from "node:child_process";
+import { once } from "node:events";
 import { existsSync, readFileSync, renameSync } from "node:fs";
+import { createServer } from "node:net";
 import { basename, join } from "node:path";
 import { describe, expect, it, vi } from "vitest";
 import { twoFaults } from "../support/campaigns.js";
@@ -72,6 +74,34 @@ describe("a compiler that hangs", () => {
     ]);
     expect(result.last().reason).toMatch(/given up after 5 hangs in a row/);
     expect(result.status).toBe(3);
+  });
+});
+
+describe("a queue that accepts a connection and says nothing", () => {
+  it("is given up", async () => {
+    const server = createServer(() => {}).listen(0, "127.0.0.1");
+    await once(server, "listening");
+    const queue = `redis://127.0.0.1:${server.address().port}`;
+    const result = await started(["explore", "--target", "x86_64", "--queue", queue, ...out("silent")]).ended;
+    server.close();
+    expect(result.status).toBe(2);
+    expect(result.stdout + result.stderr).toMatch(/no answer in 5 seconds/);
+  });
+});
+
+describeWith(["llc-22"], "a compiler that crashes, and then hangs while the crash is shrunk", () => {
+  it("is ended by a signal, and the crash is still reported", async () => {
+    const [state, record] = [join(folder, "shrinking", "campaign.json"), join(folder, "shrinking.pid")];
+    const script = `#!/bin/sh
+[ "$1" = --version ] && exec llc-22 --version
+grep -q '"programs": *2' "${state}" && echo $$ >"${record}" && exec sleep 1000
+kill -SEGV $$
+`;
+    const flags = ["--target", "aarch64", "--llc", save("crashing", script, 0o755), "--timeout", "1000"];
+    const command = started(["explore", ...flags, "--runs", "2", ...out("shrinking")]);
+    await vi.waitUntil(() => existsSync(record), patience);
+    command.child.kill("SIGTERM");
+    expect((await command.ended).last()).toMatchObject({ unchecked: [{ cause: expect.stringMatching(/SIGSEGV/) }] });
   });
 });
 

@@ -243,7 +243,7 @@ function lifeCycleOf(campaign: Campaign, batches: CheckedBatches) {
 }
 
 /** The longest wait that a timer takes, which is 24 days. */
-const longestTimer = 2 ** 31 - 1;
+export const longestTimer = 2 ** 31 - 1;
 
 export async function runCampaign(campaign: Campaign): Promise<Ended> {
   const { state, executor, signal, onPhase } = campaign;
@@ -252,8 +252,10 @@ export async function runCampaign(campaign: Campaign): Promise<Ended> {
   const deadline = Date.now() + 1000 * ((state.until.seconds ?? Number.POSITIVE_INFINITY) - state.seconds);
   let timer: ReturnType<typeof setTimeout> | undefined;
   const watchClock = (): void => {
-    if (Date.now() >= deadline) actor.send({ type: "timeUp" });
-    else timer = setTimeout(watchClock, Math.min(deadline - Date.now(), longestTimer));
+    const overdue = Date.now() - deadline;
+    if (overdue >= 0) actor.send({ type: "timeUp" });
+    if (overdue >= graceMilliseconds) actor.send({ type: "giveUp" });
+    if (overdue < 0) timer = setTimeout(watchClock, Math.min(deadline - Date.now(), longestTimer));
   };
   let shown: { phase: Phase; state: CampaignState } | undefined;
   // What the caller's function throws ends the campaign, where xstate would report it as uncaught.

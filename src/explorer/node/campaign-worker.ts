@@ -1,7 +1,10 @@
 /** The entry of a pool's worker. A refusal of the whole job crosses back as data, since an error loses its class. */
+
 import { InputError } from "../../syntax/diagnostic.js";
 import { Checker, type Job, type JobResult } from "../campaign/jobs.js";
+import type { Tally } from "../campaign/state.js";
 import type { CheckConfig } from "../check/config.js";
+import { configurationFor, type Filed, filedCrashes } from "../qualify/node/campaign-filing.js";
 import { MatrixWorker } from "../qualify/node/matrix-worker.js";
 import { translatorOf } from "./translator.js";
 
@@ -32,6 +35,17 @@ function worker(): (task: Task) => Promise<Answer> {
       throw error;
     }
   };
+}
+
+export interface CrashTask {
+  readonly config: CheckConfig;
+  readonly tallies: readonly Tally[];
+  readonly deadline: number;
+}
+
+export function fileCrashes({ config, tallies, deadline }: CrashTask): Filed[] {
+  const configuration = configurationFor(config);
+  return configuration ? filedCrashes(configuration, tallies, deadline) : [];
 }
 
 // Ctrl-C reaches a worker's process too, but it is the campaign that decides when the job in hand is dropped.

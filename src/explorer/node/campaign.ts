@@ -1,4 +1,5 @@
 /** The door to a campaign: a caller's options become its state, its folder and its executor. */
+
 import { isDeepStrictEqual } from "node:util";
 import { InputError } from "../../syntax/diagnostic.js";
 import { hardwareOf } from "../../targets/hardware.js";
@@ -10,10 +11,10 @@ import type { Executor } from "../campaign/jobs.js";
 import { type Ended, type Phase, runCampaign } from "../campaign/life-cycle.js";
 import { type CampaignReport, campaignReport, type FindingReport } from "../campaign/report.js";
 import { type CampaignState, causesFound, initialState } from "../campaign/state.js";
-import { type CheckConfig, compilersIn, nameOfLowering } from "../check/config.js";
+import { type CheckConfig, compilersIn, nameOfLowering, pathOf } from "../check/config.js";
 import { configOf } from "../check/node/resolve.js";
 import { type CompilerOptions, namesLowering } from "../check/options.js";
-import { configurationFor, filedCrashes, filedFinding, filesOf } from "../qualify/node/campaign-filing.js";
+import { configurationFor, crashesIn, filedFinding, filesOf } from "../qualify/node/campaign-filing.js";
 import { keyOfCause } from "../qualify/root-cause.js";
 import { causeText } from "../qualify/rows.js";
 import { Baseline } from "./baseline.js";
@@ -21,6 +22,7 @@ import { CampaignFolder, findingFolder, readCampaign, savedFinding, tallyFile } 
 import { writeFinding, writeFolder } from "./finding-folder.js";
 import { lockFolder } from "./folder-lock.js";
 import { generatorConfigFor } from "./generator-config.js";
+import { type Probe, probeOnce } from "./tools.js";
 import { translatorOf } from "./translator.js";
 
 export interface SearchOptions {
@@ -98,12 +100,12 @@ function resumedState(out: string | undefined, asked: CheckConfig | undefined, s
   return state;
 }
 
-function stateOf(options: CampaignOptions): CampaignState {
+function stateOf(options: CampaignOptions, toolAt: Probe): CampaignState {
   const { resume, out, seed, runs, time, exhaustive } = options;
   const asked = resume && !namesLowering(options) ? undefined : configOf(options);
   const state =
     asked && !resume
-      ? initialState(asked, generatorConfigFor(asked, seed, exhaustive))
+      ? initialState(asked, generatorConfigFor(asked, seed, exhaustive, toolAt))
       : resumedState(out, asked, seed);
   // A resumed campaign keeps its own limits unless new ones are given.
   if (runs !== undefined || time !== undefined) return { ...state, until: { runs, seconds: time } };
@@ -111,9 +113,14 @@ function stateOf(options: CampaignOptions): CampaignState {
 }
 
 /** A compiler never runs on this thread, which must stay free to hear the clock and signals. */
-async function executorFor(config: CheckConfig, { queue, jobs = 1, onWarning }: CampaignOptions): Promise<Executor> {
-  if (queue) return (await import("./queue.js")).queueExecutor(queue, config, jobs, (line) => onWarning?.(line));
-  const translator = translatorOf(config);
+async function executorFor(
+  config: CheckConfig,
+  { queue, jobs = 1, onWarning }: CampaignOptions,
+  toolAt: Probe,
+): Promise<Executor> {
+  if (queue)
+    return (await import("./queue.js")).queueExecutor(queue, config, jobs, (line) => onWarning?.(line), toolAt);
+  const translator = translatorOf(config, toolAt);
   if (jobs === 1 && compilersIn(config.loweringSource).length === 0) return inlineExecutor(config, translator);
   return (await import("./pool.js")).poolExecutor(config, jobs);
 }
@@ -124,10 +131,11 @@ async function run(
   options: CampaignOptions,
   pictures: Pick<Pictures, "ofFinding">,
   found: Map<string, Finding>,
+  toolAt: Probe,
 ): Promise<Ended> {
   const { out, resume, signal, onProgress, onFinding } = options;
   const { config } = state;
-  const executor = await executorFor(config, options);
+  const executor = await executorFor(config, options, toolAt);
   try {
     const folder = out === undefined ? undefined : new CampaignFolder(out);
     if (!resume) folder?.setEarlierAside();
@@ -142,7 +150,7 @@ async function run(
       onBatch: (now, batch) => folder?.add(now, batch),
       onFinding: (finding, isNew) => {
         const path = out === undefined ? undefined : findingFolder(out, config, finding.cause);
-        const configuration = path === undefined ? undefined : configurationFor(config);
+        const configuration = path === undefined ? undefined : configurationFor(config, toolAt);
         const filed = configuration && filesOf(filedFinding(configuration, finding));
         if (path) writeFinding(path, finding, config, { ...pictures.ofFinding(finding), ...filed });
         found.set(finding.cause, finding);
@@ -156,9 +164,14 @@ async function run(
   }
 }
 
-function savedCrashes({ config, tallies }: CampaignState, out: string | undefined): CampaignReport["crashes"] {
-  const configuration = tallies.length > 0 ? configurationFor(config) : undefined;
-  return (configuration ? filedCrashes(configuration, tallies) : []).map((filed) => {
+async function savedCrashes(
+  state: CampaignState,
+  { out, signal }: CampaignOptions,
+): Promise<CampaignReport["crashes"]> {
+  const { config } = state;
+  if (crashesIn(state.tallies).length === 0) return [];
+  const { fileCrashesInTime } = await import("./crash-filing.js");
+  return (await fileCrashesInTime(state, signal)).map((filed) => {
     const { what, count } = filed.sighting;
     const path = out && findingFolder(out, config, what);
     if (path) writeFolder(path, filesOf(filed));
@@ -173,23 +186,28 @@ export async function searchConfig(
 ): Promise<{ state: CampaignState; findings: Finding[] }> {
   const start = { ...initialState(config, generatorConfigFor(config, options.seed)), until: { seconds: options.time } };
   const found = new Map<string, Finding>();
-  const { state } = await run(start, options, { ofFinding: () => ({}) }, found);
+  const { state } = await run(start, options, { ofFinding: () => ({}) }, found, probeOnce());
   return { state, findings: [...found.values()] };
 }
 
 export async function conductCampaign(options: CampaignOptions, pictures: Pictures): Promise<CampaignReport> {
   const { out } = options;
   requireLimits(options);
-  let state = stateOf(options);
+  const start = Date.now();
+  const toolAt = probeOnce();
+  let state = stateOf(options, toolAt);
   // A campaign can take hours, so a damaged baseline is refused before it.
   const baseline = options.baseline ? new Baseline(options.baseline, options.updateBaseline) : undefined;
   const unlock = out === undefined ? undefined : await lockFolder(out);
   try {
     // Its last holder may have saved more between the reading and the lock.
-    if (options.resume) state = stateOf(options);
+    if (options.resume) state = stateOf(options, toolAt);
     const { config } = state;
     const found = new Map<string, Finding>();
-    const ended = await run(state, options, pictures, found);
+    // A compiler that is slow to say what it is uses up the campaign's time.
+    for (const compiler of compilersIn(config.loweringSource)) toolAt(pathOf(compiler));
+    const seconds = state.seconds + (Date.now() - start) / 1000;
+    const ended = await run({ ...state, seconds }, options, pictures, found, toolAt);
     const report = campaignReport(ended, options.allowRefused);
     const paths = report.findings.map(({ cause }) =>
       out === undefined ? undefined : findingFolder(out, config, cause),
@@ -216,7 +234,7 @@ export async function conductCampaign(options: CampaignOptions, pictures: Pictur
       ...report,
       findings,
       unchecked,
-      crashes: ended.end === "interrupted" ? [] : savedCrashes(ended.state, out),
+      crashes: ended.end === "interrupted" ? [] : await savedCrashes(ended.state, options),
     };
   } finally {
     unlock?.();

@@ -99,4 +99,5 @@ export function clangIr(
 }
 
 /** The triple that a C compiler's command builds for. */
-export const tripleOfCompiler = (command: readonly string[]): string => runTool([...command, "-dumpmachine"]).trim();
+export const tripleOfCompiler = (command: readonly string[]): string =>
+  runTool([...command, "-dumpmachine"], "", 10).trim();

@@ -2,6 +2,7 @@
  * Jobs across machines, on BullMQ. The campaign stays with `explore`, which takes each batch's result once and in
  * order. So a job may safely be done twice, and one that a dead worker or a restarted server loses is sent again.
  */
+
 import { randomUUID } from "node:crypto";
 import { setTimeout as pause } from "node:timers/promises";
 import { Queue, Worker } from "bullmq";
@@ -13,12 +14,15 @@ import { type CheckConfig, type Compiler, compilersIn } from "../check/config.js
 import type { Answer } from "./campaign-worker.js";
 import { resultOf, workerPool } from "./pool.js";
 import { configSchema } from "./schemas.js";
+import type { Probe } from "./tools.js";
 import { versioned, withOwnCompilers } from "./worker-policy.js";
 
 const protocol = 2;
 const queueName = `fenceline-${protocol}`;
 /** A job whose worker has been silent for this long goes to another. */
 const lockMilliseconds = 4000;
+/** A server that accepts a connection and then says nothing counts as absent after this long. */
+const greetingSeconds = 5;
 const pollMilliseconds = { least: 10, most: 250 };
 
 interface Message {
@@ -44,15 +48,26 @@ async function connect(url: string, notify: Notify): Promise<Redis> {
   const connection = new Redis(url, {
     maxRetriesPerRequest: null,
     lazyConnect: true,
+    disconnectTimeout: 100,
     retryStrategy: (times) => Math.min(100 * times, 1000),
   });
   let cause = "it closed the connection";
   connection.on("error", (error) => {
     cause = error.message || String((error as NodeJS.ErrnoException).code);
   });
-  try {
-    await connection.connect();
-  } catch {
+  const silence = pause(1000 * greetingSeconds, undefined, { ref: false }).then(() => {
+    cause = `no answer in ${greetingSeconds} seconds`;
+    return false;
+  });
+  if (
+    !(await Promise.race([
+      connection.connect().then(
+        () => true,
+        () => false,
+      ),
+      silence,
+    ]))
+  ) {
     connection.disconnect();
     throw new InputError(undefined, `cannot reach the queue at ${host}: ${cause}`, {
       help: "start a Redis server there; Debian's package is redis-server",
@@ -71,14 +86,22 @@ async function connect(url: string, notify: Notify): Promise<Redis> {
 
 const ignore = (): void => {};
 
-export async function queueExecutor(url: string, config: CheckConfig, jobs: number, notify: Notify): Promise<Executor> {
-  const versions = compilersIn(config.loweringSource).map((compiler) => versioned(compiler).version);
+export async function queueExecutor(
+  url: string,
+  config: CheckConfig,
+  jobs: number,
+  notify: Notify,
+  toolAt?: Probe,
+): Promise<Executor> {
+  const versions = compilersIn(config.loweringSource).map((compiler) => versioned(compiler, toolAt).version);
   const connection = await connect(url, notify);
   const queue = new Queue<Message, Answer>(queueName, { connection }).on("error", ignore);
   const unfinished = new Set<string>();
   let isClosed = false;
-  if ((await queue.getWorkersCount().catch(() => 1)) === 0)
-    notify("Waiting for a worker: fenceline worker --queue URL");
+  // The campaign's clock must run even if this is never answered.
+  queue
+    .getWorkersCount()
+    .then((count) => count === 0 && !isClosed && notify("Waiting for a worker: fenceline worker --queue URL"), ignore);
 
   /** The answer, if it has come. A job that the server does not know is sent, for the first time or again. */
   const poll = async (jobId: string, job: Job): Promise<Answer | Error | undefined> => {
@@ -128,7 +151,7 @@ export async function serveQueue(
   jobs: number,
   notify: Notify,
 ): Promise<() => Promise<void>> {
-  const own = compilers.map(versioned);
+  const own = compilers.map((compiler) => versioned(compiler));
   const connection = await connect(url, notify);
   // The work is on other threads, so that this one is free to renew the jobs' locks.
   const pool = workerPool(jobs, compilers.length > 0);

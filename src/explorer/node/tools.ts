@@ -142,3 +142,15 @@ export function probe(path: string): Tool {
   const llvmVersion = Number(/(?:LLVM|clang) version (\d+)/.exec(banner)?.[1] ?? Number.POSITIVE_INFINITY);
   return { path, banner, llvmVersion, isClang: /clang version/.test(banner) };
 }
+
+export type Probe = typeof probe;
+
+/** Asks each program once. One that hangs at the question costs its five seconds only once. */
+export function probeOnce(): Probe {
+  const tools = new Map<string, Tool>();
+  return (path) => {
+    const tool = tools.get(path) ?? probe(path);
+    tools.set(path, tool);
+    return tool;
+  };
+}

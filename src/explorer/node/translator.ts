@@ -25,7 +25,7 @@ import { isCText } from "../check/options.js";
 import { outlined } from "../toolchain/outlining.js";
 import { merged, partOfMerged, prefixOf } from "../toolchain/renaming.js";
 import { runC, runLlc, runOpt } from "./compilers.js";
-import { CompilerFailure, probe, type Tool } from "./tools.js";
+import { CompilerFailure, type Probe, probeOnce, type Tool } from "./tools.js";
 
 /** A file that the user wrote goes to the compiler as it is, with its attributes and metadata. */
 function irText(program: Program, hardware: Hardware | undefined): string {
@@ -168,15 +168,15 @@ function requireReadableAssembly({ triple, target }: Hardware): void {
     throw notModelled(`assembly for AIX (${triple})`, undefined, `give --triple ${target.triple}`);
 }
 
-export function translatorOf(config: CheckConfig): Translator {
+export function translatorOf(config: CheckConfig, toolAt: Probe = probeOnce()): Translator {
   const { loweringSource, machine } = config;
   const sides = partsOf(loweringSource);
   const [first, second] = sides;
   if (first.kind === "table" && (!second || second.kind === "table"))
     return tableTranslator(hardwareOf(machine ?? {}), first.lowering, second?.lowering);
   // A compiler that is missing is bad usage, not a refusal of each program.
-  const tools = new Map(sides.flatMap((side) => (side.kind === "table" ? [] : [[side, probe(pathOf(side))] as const])));
-  const probed = { ...config, toolOf: (compiler: Compiler): Tool => tools.get(compiler) ?? probe(pathOf(compiler)) };
+  for (const side of sides) if (side.kind !== "table") toolAt(pathOf(side));
+  const probed = { ...config, toolOf: (compiler: Compiler): Tool => toolAt(pathOf(compiler)) };
   if (loweringSource.kind !== "opt") requireReadableAssembly(hardwareOf(machine ?? {}));
   return new CompilerTranslator(probed, machine && hardwareOf(machine));
 }

@@ -8,7 +8,7 @@ import {
   partsOf,
   pathOf,
 } from "../check/config.js";
-import { probe } from "./tools.js";
+import { type Probe, probe } from "./tools.js";
 
 /** A job may choose the level and the instruction selector. Other flags can load code or write files. */
 const harmlessFlag =
@@ -28,8 +28,8 @@ export interface Versioned {
   readonly version: string;
 }
 
-export function versioned(compiler: Compiler): Versioned {
-  return { compiler, version: /^.*\d+\.\d.*/m.exec(probe(pathOf(compiler)).banner)?.[0].trim() ?? "no version" };
+export function versioned(compiler: Compiler, toolAt: Probe = probe): Versioned {
+  return { compiler, version: /^.*\d+\.\d.*/m.exec(toolAt(pathOf(compiler)).banner)?.[0].trim() ?? "no version" };
 }
 
 /** The configuration with this worker's compilers in place of those that it names, or why the worker will not do it. */

@@ -62,7 +62,9 @@ export function inElfTerms(dump: Dump): Dump {
     return isMachO || format.endsWith("i386") ? name.replace(/^_|^(?=ltmp)/, (sign) => (sign ? "" : ".L")) : name;
   };
   const translated = (relocation: DumpedRelocation, more: number): DumpedRelocation => {
-    const { type, section, symbol, offset, addend } = relocation;
+    const { type, section, offset, addend } = relocation;
+    // objdump repeats after the name what the field holds.
+    const symbol = /SIGNED_\d$/.test(type) ? relocation.symbol.replace(/-\d$/, "") : relocation.symbol;
     // Mach-O's field holds the address itself where the relocation names a section.
     const start = starts.get(symbol) ?? 0;
     const place = isMachO && starts.has(symbol) && types[type] === "PC32" ? offset + 4 : 0;

@@ -4,7 +4,7 @@ import type { Program } from "../../../syntax/program.js";
 import type { Finding } from "../../campaign/finding.js";
 import type { Tally } from "../../campaign/state.js";
 import { type CheckConfig, pathOf } from "../../check/config.js";
-import { CompilerFailure, probe } from "../../node/tools.js";
+import { CompilerFailure, type Probe, probe } from "../../node/tools.js";
 import { atomicsIn, shrunkCrash } from "../crash.js";
 import type { Filing } from "../filing/filing.js";
 import { issueText } from "../filing/issue.js";
@@ -20,12 +20,12 @@ export interface Filed {
 }
 
 /** An optimiser and a mix of two lowerings have no one back end to file against. */
-export function configurationFor(config: CheckConfig): Configuration | undefined {
+export function configurationFor(config: CheckConfig, toolAt: Probe = probe): Configuration | undefined {
   const { loweringSource: by, machine } = config;
   if (!machine || by.kind === "opt" || by.kind === "mix") return undefined;
   return configurationOf(
     { ...config, machine, loweringSource: by },
-    by.kind === "table" ? undefined : probe(pathOf(by)),
+    by.kind === "table" ? undefined : toolAt(pathOf(by)),
   );
 }
 
@@ -55,8 +55,15 @@ export function filedFinding(configuration: Configuration, finding: Finding): Fi
   return { sighting, filing: fileProgram(configuration, finding, sighting.kind) };
 }
 
-/** One for each cause among a campaign's refusals that is a crash, with its program shrunk. */
-export function filedCrashes(configuration: Configuration, tallies: readonly Tally[]): Filed[] {
+export const crashesIn = (tallies: readonly Tally[]): Tally[] =>
+  tallies.filter(({ cause }) => / crashes \(|LLVM ERROR|internal compiler error/.test(cause));
+
+/** One for each cause among a campaign's refusals that is a crash, with its program shrunk until the `deadline`. */
+export function filedCrashes(
+  configuration: Configuration,
+  tallies: readonly Tally[],
+  deadline = Number.POSITIVE_INFINITY,
+): Filed[] {
   const causeOf = (program: Program): string | undefined => {
     try {
       compile(configuration, program);
@@ -65,9 +72,8 @@ export function filedCrashes(configuration: Configuration, tallies: readonly Tal
     }
     return undefined;
   };
-  const crashes = tallies.filter(({ cause }) => / crashes \(|LLVM ERROR|internal compiler error/.test(cause));
   const filed = new Map<string, Filed>();
-  for (const { program: text, count } of crashes) {
+  for (const { program: text, count } of crashesIn(tallies)) {
     const start = readIr({ file: "program.ll", text });
     const what = causeOf(start);
     const known = what === undefined ? undefined : filed.get(what);
@@ -76,7 +82,7 @@ export function filedCrashes(configuration: Configuration, tallies: readonly Tal
       filed.set(what, { ...known, sighting: { ...known.sighting, count: known.sighting.count + count } });
       continue;
     }
-    const program = shrunkCrash(start, (other) => causeOf(other) === what);
+    const program = shrunkCrash(start, (other) => Date.now() < deadline && causeOf(other) === what);
     const sighting = sightingOf(configuration, { kind: "crash", what, family: "" }, atomicsIn(program), count);
     filed.set(what, { sighting, filing: fileCrash(configuration, program) });
   }

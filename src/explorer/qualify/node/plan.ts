@@ -46,7 +46,9 @@ export function plansOf(options: PlanOptions): TargetPlan[] {
     const hardware = hardwareOf(own);
     // A kernel in C needs another language's keywords.
     if (!isAimed && cc && hardware.target.gpu) return [];
-    const failure = failureOf({ ...config, machine: own, loweringSource });
+    // This thread hears no signal while it waits, and an empty function takes no time.
+    const timeout = Math.min(config.timeout ?? 5, 5);
+    const failure = failureOf({ ...config, machine: own, loweringSource, timeout });
     firstFailure ??= failure;
     if (!failure) return { target: hardware.target.name, config, fixed, ...matrixOf(config, fixed) };
     if (!isAimed || loweringSource.kind === "table") return [];
