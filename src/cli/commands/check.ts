@@ -23,11 +23,12 @@ export async function check(paths: string[], options: Options): Promise<Exit> {
       help: "only --each-function takes several",
     });
   const baseline = await baselineOf(options);
-  const checked = checkProgram(programAt(file, options), await loweringOptionsOf(options));
+  const program = programAt(file, options);
+  const checked = checkProgram(program, await loweringOptionsOf(options));
   const report = loweringReport(checked);
   if (options.graph) (await import("../../../viz/node/files.js")).writeGraph(options.graph, checked);
   const known = baseline && isKnown(baseline, `${file} ${report.machine}`, report);
-  printCheck(file, report, known, options);
+  printCheck(program.file, report, known, options);
   saveBaseline(baseline, options);
   return exitOf(report, known);
 }

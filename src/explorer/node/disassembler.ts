@@ -106,10 +106,12 @@ function decodeInEitherOrder(
 function withNames(text: string, { text: original }: DumpedInstruction, labels: ReadonlyMap<string, number>): string {
   const [, digits, name] = /\b(?:0x)?([\da-f]+) <([^+].*?)>/.exec(original) ?? [];
   const label = labels.get(/([\w.$]+)\s*(?:;.*)?$/.exec(original)?.[1] ?? "");
-  return text.replace(/(?<= )0x([\da-f]+)(?=\s*(?:@.*)?$)/, (whole, address: string) => {
-    if (label !== undefined) return `0x${label.toString(16)}`;
-    return name && addressOf(address) === addressOf(digits) ? `${whole} <${name}>` : whole;
-  });
+  const [, head, address, tail] = /^(.* )0x([\da-f]+)(\s*(?:@.*)?)$/.exec(text) ?? [];
+  if (head && label !== undefined) return `${head}0x${label.toString(16)}${tail}`;
+  if (name === undefined) return text;
+  return head && addressOf(address) === addressOf(digits)
+    ? `${head}0x${address} <${name}>${tail}`
+    : `${text} ; ${digits} <${name}>`;
 }
 
 /** x86's prefix, which LLVM prints apart, stays on the line of its instruction. */

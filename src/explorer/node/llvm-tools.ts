@@ -1,6 +1,6 @@
 /** Finds LLVM's tools, which Debian installs with a version after their names. */
 import { readdirSync } from "node:fs";
-import { delimiter, join } from "node:path";
+import { basename, delimiter, join } from "node:path";
 import { InputError } from "../../syntax/diagnostic.js";
 import { CompilerFailure, runTool } from "./tools.js";
 
@@ -41,9 +41,9 @@ export function llvmTool(name: string, file: string): (flags: readonly string[],
     try {
       return runTool([path, ...flags, "-"], bytes);
     } catch (error) {
-      throw error instanceof CompilerFailure
-        ? new InputError(undefined, `cannot read ${file}: ${error.message}`)
-        : error;
+      if (!(error instanceof CompilerFailure)) throw error;
+      const cause = /error: (?:'-': )?(.*)/.exec(error.messages)?.[1] ?? error.message;
+      throw new InputError(undefined, `${basename(path)} cannot read ${file}: ${cause}`);
     }
   };
 }

@@ -9,7 +9,7 @@ const blank = (text: string): string => text.replace(/[^\n]/g, "");
  */
 function fromCranelift(text: string): string {
   const start = Math.max(0, text.search(/^; (?:Disassembled:|block\d+:(?![\s\S]*^; Disassembled:))/m));
-  const isCounted = /#0x/.test(text);
+  const isCounted = /[ ,]#\d/.test(text);
   const branch = isCounted ? /^((?:b|b\.\w+|[ct]bn?z)\s(?:.*, )?)#(\w+)$/ : /^(j[a-z]+ )(0x\w+|\d)$/;
   const labelled = new Set<number>();
   let offset: number | undefined;

@@ -44,7 +44,9 @@ const group = /^(?:0x)?(?:[\da-f]{2})+$/i;
 
 /** Bytes and nothing else, between any of the marks that a hex dump, an array or a string has. */
 function bareBytes(rest: string): Encoded | undefined {
-  const written = rest.replace(/\s*(?:#|;|\/\/).*|\s+\|.{1,16}\|$/, "").replace(/^b(?=["'])|[[\]{}"']/g, " ");
+  const written = rest
+    .replace(/\s*(?:#|;|\/\/).*|\s+\|.{1,16}\|$/, "")
+    .replace(/^\w[\w *]*(?:\[\w*\])? = |\bb(?=["'])|[[\]{}"']/g, " ");
   const words = written
     .replaceAll("\\x", " ")
     .split(/[\s,|]+/)

@@ -54,6 +54,7 @@ export function refuseOtherForms(source: SourceText): void {
 /** What a statement looks like, if no instruction of any target is written so. */
 export function formOfStatement(text: string): string | undefined {
   if (/^(?:0x[\da-f]+|\d)/i.test(text)) return "a line of a listing in a form that is not known";
+  if (/^REX\.W |^[a-z]+[lq] (?:r[a-ds][xip]|r\d+),[r[]/.test(text)) return "V8's own notation without its encoding";
   if (/^[$>%] |^\(\w+\) /.test(text)) return "a command after a prompt";
   if (/^[A-Z]+\s.*\((?:R\d+|[A-D]X|[SD]I|S[BP]|FP)\)(?:,|$)/.test(text)) return "the syntax of Go's assembler";
   const isSentence = /^\S+ [a-z]{2,} [^,[\]]*$/i.test(text) && !/^(?:lock|rep\w*|\w+ (?:short|near))\b/i.test(text);

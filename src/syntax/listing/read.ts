@@ -167,7 +167,8 @@ export function readListing(source: SourceText): Dump {
   const { instructions } = reader;
   attach(tables.relocations, instructions);
   const relocations = [...tables.relocations, ...reader.relocations];
-  const isObject = reader.section !== undefined && (instructions[0]?.address ?? 0) < lowestPlacedAddress;
+  const isProgram = instructions.some(({ section }) => section === ".init" || section === ".plt");
+  const isObject = !isProgram && reader.section !== undefined && (instructions[0]?.address ?? 0) < lowestPlacedAddress;
   const kind = relocations.length > 0 || tables.sections ? "relocated" : isObject ? "unrelocated" : "placed";
   return inElfTerms({ ...tables, kind, relocations, instructions });
 }

@@ -127,6 +127,7 @@ class Reassembly {
       if (relocated === undefined) throw notModelled(`the relocation ${relocation.type} of ${quoted(text)}`);
       text = relocated;
     }
+    if (/^\.(?!(?:word|short|byte|long|inst)\b)/.test(text)) throw notModelled(`the instruction ${quoted(text)}`);
     return [...prepared.slice(0, -1), text];
   }
 
@@ -138,6 +139,18 @@ class Reassembly {
       if (error instanceof InputError) return error;
       throw error;
     }
+  }
+
+  /** A literal is never reached, so the instruction that loads it is refused in its place. */
+  private withRefusedLiterals(translated: readonly Translated[]): Translated[] {
+    const refusals = new Map<string, Translated>();
+    for (const [i, { section, address, text, span }] of this.dump.instructions.entries()) {
+      const found = translated[i];
+      if (text[0] === "." && found instanceof InputError) refusals.set(labelOf(section, address), found.at(span));
+    }
+    return translated.map((texts) =>
+      texts instanceof InputError ? texts : (refusals.get(/\.L\w+$/.exec(texts.at(-1) ?? "")?.[0] ?? "") ?? texts),
+    );
   }
 
   private refuse(span: Span, refusal: InputError): void {
@@ -167,7 +180,7 @@ class Reassembly {
   reassemble(): void {
     const { out, addresses, dump } = this;
     const { instructions } = dump;
-    const translated = instructions.map((instruction, i) => this.translated(instruction, i));
+    const translated = this.withRefusedLiterals(instructions.map((instruction, i) => this.translated(instruction, i)));
     addresses.addData(out, this.setting.bigEndian);
     const last = instructions.at(-1);
     if (!last) return;

@@ -5,7 +5,7 @@ import type { Dump, DumpedInstruction, DumpedRelocation, DumpedSymbol } from "..
 import type { Variable } from "../contract/target.js";
 import { addCommons, addSection, dataSectionsOf, variablesWithoutValues } from "./dumped-data.js";
 import { asSymbol, type Reassembled, withOffset } from "./dumped-names.js";
-import { PlacedData, pageSize } from "./placed-data.js";
+import { PlacedData } from "./placed-data.js";
 
 export const labelOf = (section: string, address: number): string =>
   `.L${section.replace(/\W/g, "_")}_${address.toString(16)}`;
@@ -93,7 +93,7 @@ export class DumpedAddresses {
   }
 
   page(address: number): string {
-    return this.placed?.at(address, pageSize) ?? this.noVariable(address);
+    return this.placed?.page(address) ?? this.noVariable(address);
   }
 
   private noVariable(address: number): never {

@@ -80,7 +80,11 @@ function prepare(instruction: DumpedInstruction, { dump, place, mayBeAddress, mo
   const [code, comment = ""] = text.split(/[#;]/, 2).map((part) => part.trim());
   if (relocations.length > 0) return [text];
   if (/^e[89] ?(?:00 ?){4}$/i.test(bytes) && dump.kind === "placed")
-    throw new InputError(undefined, "the destination of this branch has not been filled in");
+    throw new InputError(
+      undefined,
+      "this goes to the next instruction, as code does before it is linked or to learn its own address",
+      { help: "give the object file, or only the atomic's own instructions" },
+    );
   if (/get_pc_thunk/.test(code) && dump.kind === "placed")
     throw notModelled("a linked 32-bit program that is independent of its position", undefined, "give the object file");
   if (/\brip\b/.test(code)) {

@@ -2,7 +2,7 @@
 import { withoutSurroundings } from "../../../syntax/assembly/pasted.js";
 import { hasDirectives } from "../../../syntax/assembly/statements.js";
 import { InputError, listWithOr, notModelled, type SourceText, spanAt } from "../../../syntax/diagnostic.js";
-import { refuseOtherForms } from "../../../syntax/listing/other-forms.js";
+import { knownForms, refuseOtherForms } from "../../../syntax/listing/other-forms.js";
 import { isListing } from "../../../syntax/listing/read.js";
 import type { MachineCode } from "../../../targets/contract/machine-code.js";
 import type { Hardware } from "../../../targets/contract/target.js";
@@ -30,21 +30,33 @@ function machineCodeOf(file: string, hardware: Hardware): MachineCode {
 const sampledLines = 24;
 
 /** Another target's assembly would be refused by its first instruction, which does not say what is wrong. */
-function refuseOtherTargets(source: SourceText, hardware: Hardware): void {
-  const { text } = withoutSurroundings(source);
+function refuseOtherTargets({ file, text }: SourceText, hardware: Hardware): void {
   const lines = [...text.matchAll(/^[ \t]*([a-z][\w.]*[ \t]+[^\n:;=]*?)[ \t\r]*(?:(?:# |\/\/|@ |;).*)?$/gim)].slice(
     0,
     sampledLines,
   );
   const known = (machine: Hardware): number =>
     lines.filter(([, line]) => machine.target.hasInstruction?.(line, machine)).length;
-  if (!hardware.target.hasInstruction || 2 * known(hardware) >= lines.length) return;
+  if (!lines.some(([line]) => line.includes(",")) || 2 * known(hardware) >= lines.length) return;
   const others = targets.map(({ name }) => name).filter((target) => known(hardwareOf({ target })) > 0.8 * lines.length);
   if (others.length === 0) return;
   throw new InputError(
-    spanAt({ ...source, text }, lines[0].index + lines[0][0].indexOf(lines[0][1]), lines[0][1].length),
+    spanAt({ file, text }, lines[0].index + lines[0][0].indexOf(lines[0][1]), lines[0][1].length),
     `this looks like assembly for ${listWithOr(others)}, not ${hardware.target.name}`,
     { help: `give --target ${others[0]}` },
+  );
+}
+
+/** Words alone, of which no line is an instruction, are no assembly. */
+function refuseWords(source: SourceText, hardware: Hardware): void {
+  const lines = source.text.split("\n").flatMap((line) => line.trim() || []);
+  const isWords = (line: string): boolean =>
+    /^[a-z][^,:;#/[(%$@]*$/i.test(line) && !hardware.target.hasInstruction?.(line, hardware);
+  if (lines.length === 0 || !lines.every(isWords)) return;
+  throw new InputError(
+    spanAt(source, source.text.indexOf(lines[0]), lines[0].length),
+    `this looks like plain words, or like instructions of which none is modelled for ${hardware.target.name}`,
+    { help: knownForms },
   );
 }
 
@@ -52,7 +64,11 @@ function readText(source: SourceText, hardware: Hardware): SourceText {
   if (!hardware.target.machineCode && hasDirectives(source.text)) return source;
   refuseOtherForms(source);
   if (isListing(source.text)) return disassembleListing(source, machineCodeOf(source.file, hardware));
-  refuseOtherTargets(source, hardware);
+  if (hardware.target.hasInstruction) {
+    const bare = withoutSurroundings(source);
+    refuseOtherTargets(bare, hardware);
+    refuseWords(bare, hardware);
+  }
   return source;
 }
 
