@@ -48,7 +48,9 @@ export function compareObjects(target: string, command: readonly string[], count
     const input = printModule(merged(programs.map(({ module }) => module)), hardware.layout);
     let outputs: Uint8Array[];
     try {
-      outputs = ["asm", "obj"].map((kind) => execFileSync(llc, [...flags, `-filetype=${kind}`], { input, stdio: "pipe" }));
+      outputs = ["asm", "obj"].map((kind) =>
+        execFileSync(llc, [...flags, `-filetype=${kind}`], { input, stdio: "pipe" }),
+      );
     } catch {
       // A program that crashes llc has no object.
       if (programs.length > 1) for (const program of programs) compare([program]);

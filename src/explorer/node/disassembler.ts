@@ -108,10 +108,7 @@ function withNames(text: string, { text: original }: DumpedInstruction, labels: 
   const label = labels.get(/([\w.$]+)\s*(?:;.*)?$/.exec(original)?.[1] ?? "");
   const [, head, address, tail] = /^(.* )0x([\da-f]+)(\s*(?:@.*)?)$/.exec(text) ?? [];
   if (head && label !== undefined) return `${head}0x${label.toString(16)}${tail}`;
-  if (name === undefined) return text;
-  return head && addressOf(address) === addressOf(digits)
-    ? `${head}0x${address} <${name}>${tail}`
-    : `${text} ; ${digits} <${name}>`;
+  return head && name && addressOf(address) === addressOf(digits) ? `${head}0x${address} <${name}>${tail}` : text;
 }
 
 /** x86's prefix, which LLVM prints apart, stays on the line of its instruction. */

@@ -31,7 +31,10 @@ class Reassembly {
     private readonly dump: Dump,
     private readonly setting: DumpSetting,
   ) {
-    this.addresses = new DumpedAddresses(dump, setting.variables);
+    this.addresses = new DumpedAddresses(
+      dump,
+      dump.symbols.length > 0 || setting.syntax.namesVariables ? setting.variables : [],
+    );
   }
 
   private surroundings(index: number): Surroundings {

@@ -49,6 +49,8 @@ export interface DumpSyntax {
   readonly needsObject?: RegExp;
   /** Matches an instruction that loads the upper part of a constant, and gives the bits that lie below it. */
   readonly upperPart?: readonly [RegExp, number];
+  /** Whether each use of a variable has a comment that names it. Elsewhere compilers reach one from its neighbour. */
+  readonly namesVariables?: boolean;
   /** Matches the functions of a linked program whose model is run in place of their code. */
   readonly modelled?: RegExp;
   /** The instruction with the relocation as an operand, or nothing if that is not modelled. */

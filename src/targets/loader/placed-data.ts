@@ -13,7 +13,7 @@ const pageSize = 4096;
 /** Without a symbol table, a disassembler's comments tell where some variables are: `4018 <queue+0x8>`. */
 function symbolsInComments({ instructions }: Dump, sizes: ReadonlyMap<string, number>): DumpedSymbol[] {
   return instructions.flatMap(({ text, span }) => {
-    const [, digits, name = "", offset = "0"] = /[#;] (?:0x)?([\da-f]+) <([\w.$]+)(?:\+(\w+))?>/.exec(text) ?? [];
+    const [, digits, name = "", offset = "0"] = /# (?:0x)?([\da-f]+) <([\w.$]+)(?:\+(\w+))?>/.exec(text) ?? [];
     const size = sizes.get(name) ?? 0;
     return Number(offset) < size
       ? { name, section: ".data", value: addressOf(digits) - Number(offset), size, flags: "g", span }

@@ -114,6 +114,7 @@ export const dump: DumpSyntax = {
   formats: /x86-64|i386/,
   comment: /#/,
   branches,
+  namesVariables: true,
   needsRelocation: /\brip\b|^call|ds:0x0\b|[ ,]0x0(?:, ?%|\(,)|[%$]\w+, ?0x0$/i,
   relocate,
   prepare,

@@ -40,6 +40,9 @@ export async function checkSequence(
   );
   const { model, limits } = settingsOf(options);
   const [sequence, ...libraries] = givenCode(options.asm, hardware).sources;
+  // A pipe whose first command failed gives nothing. Only a fence can be made of no instruction.
+  if (sequence.text.trim() === "" && operation.kind !== "fence")
+    throw new InputError(undefined, `${sequence.file} is empty`);
   const sources = [asFunction(sequence, sequenceName), ...libraries];
   const session = await newSession();
   const results = sequencesOf(operation, roles, hardware).flatMap(({ program, registers }) =>
