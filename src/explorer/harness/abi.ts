@@ -72,7 +72,7 @@ export const signatureInBits = (subject: IrFunction, { layout }: Hardware): IrFu
   withTypes(subject, (type) => (isPacked(type) ? intType(bitsOf(type, layout)) : type));
 
 /** With the scalars in whose place its vectors and `fp128`s are passed. */
-export function signatureInCarriers(subject: IrFunction, hardware: Hardware): IrFunction {
+function signatureInCarriers(subject: IrFunction, hardware: Hardware): IrFunction {
   const { target, layout } = hardware;
   if (isKernel({ subject, gpu: target.gpu })) return signatureInBits(subject, hardware);
   return withTypes(subject, (type): Type => {

@@ -9,7 +9,7 @@ import type { Access } from "./probe.js";
 import { fillingTrial, otherPattern, pattern, type Trial, valueTrials, type Way, waysOf } from "./trials.js";
 
 /** The position within a word that the harnesses for order use. */
-export const usualLane = 1;
+const usualLane = 1;
 
 const wordsFor = (setting: Setting, access: Access | undefined, lane = usualLane, isLow = false): Vocabulary =>
   new Vocabulary(setting, fixtureOf(setting, lane, isLow), access?.operation.scope);

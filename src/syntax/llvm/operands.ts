@@ -40,7 +40,7 @@ export function readOperand(context: Context, type: Type): Operand {
   return isVector(type) ? { ...operand, type } : operand;
 }
 
-export function readGlobalReference(context: Context): Operand {
+function readGlobalReference(context: Context): Operand {
   const { tokens } = context;
   const token = tokens.next();
   const symbol = context.symbols.get(token.text);

@@ -6,7 +6,7 @@ import { constant, type Value } from "../../semantics/values/value.js";
 import { entryOf } from "../loader/decoder.js";
 
 /** Vector registers have their own numbers, and scalar ones follow by their encoding. */
-export const firstScalar = 256;
+const firstScalar = 256;
 export const scalar = (index: number): number => firstScalar + index;
 export const vcc = scalar(106);
 export const m0 = scalar(124);

@@ -5,8 +5,8 @@ import type { Lowering, Rows, Sequence } from "../contract/lowering.js";
 import { selectRow } from "./rows.js";
 import { type Extension, type Hole, type InstructionSet, type Piece, strategies, type Template } from "./steps.js";
 
-export const inputNames = ["address", "value", "expected", "base", "left", "right", "condition"];
-export const scratchNames = ["new", "old", "status", "scratch", "word", "shift", "mask"];
+const inputNames = ["address", "value", "expected", "base", "left", "right", "condition"];
+const scratchNames = ["new", "old", "status", "scratch", "word", "shift", "mask"];
 const textNames = [
   "displacement",
   "offset",
