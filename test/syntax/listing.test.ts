@@ -26,6 +26,8 @@ describe("a listing", () => {
       "16,,memory",
     ],
     ["lldb's", "a.out`f:\na.out[0x10] <+0>:  0x885ffe20   ldaxr  w0, [x17]", "16,885ffe20,units"],
+    ["objdump's, where all is hexadecimal", "10: 1e612802     \tfadd\td2, d0, d1", "16,1e612802,units"],
+    ["objdump's, where all is hexadecimal on x86", "10: fe 0d 00 00 00 00   \tdecb\t0x0", "16,fe 0d 00 00 00 00,units"],
     ["WinDbg's", "00000000`00000010 8707            xchg    eax,dword ptr [rdi]", "16,8707,units"],
     [
       "objdump's, on two lines",
@@ -48,10 +50,15 @@ describe("a listing", () => {
     expect(read(text)).toEqual([expected]);
   });
 
-  it.each(["1: ldaxr w0, [x1]\n2: cbnz w0, 1b", "fadd 10,11,12", "dcbf  0,3", "face: fadd  s0, s0, s1", "add 3,4,5"])(
-    "is not seen in the assembly %j",
-    (text) => expect(isListing(text)).toBe(false),
-  );
+  it.each([
+    "1: ldaxr w0, [x1]\n2: cbnz w0, 1b",
+    "fadd 10,11,12",
+    "dcbf  0,3",
+    "face: fadd  s0, s0, s1",
+    "add 3,4,5",
+    "fadd d2, d0, d1",
+    "decb 0x10",
+  ])("is not seen in the assembly %j", (text) => expect(isListing(text)).toBe(false));
 
   it.each([
     ["between others", "0x10 <+0>:\tldr w0, [x1]\n  dmb ish\n0x14 <+4>:\tret", 2],

@@ -52,8 +52,12 @@ function bareBytes(rest: string): Encoded | undefined {
     .split(/[\s,|]+/)
     .filter(Boolean)
     .map((word) => word.replace(/^0x(?=[\da-f]$)/i, "0x0"));
-  // `fadd 10,11,12` is POWER's.
-  if (words.length === 0 || !words.every((word) => group.test(word)) || /^[a-f]{4}$/i.test(words[0])) return undefined;
+  // An instruction can be spelt with these digits too, as `fadd d2, d0, d1` and `decb 0x0` are.
+  const hasOperands = written.includes(",") && /\w\s+\w/.test(written);
+  const hasMnemonic = words.some(
+    (word, i) => /^[a-f]{4}$/i.test(word) && (words[i + 1]?.startsWith("0x") || words[0].length !== 4),
+  );
+  if (words.length === 0 || !words.every((word) => group.test(word)) || hasOperands || hasMnemonic) return undefined;
   const groups = words.map((word) => word.replace(/^0x/i, ""));
   const widest = groups.reduce((most, { length }) => Math.max(most, length), 0);
   const isNumbers = /^0x/i.test(words[0]);
