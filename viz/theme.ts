@@ -63,9 +63,9 @@ const dependency: EdgeStyle = {
 /** The orders that a machine keeps are too many to draw. They show as a word on the `po` edges. */
 export const edgeStyles: Readonly<Record<Exclude<EdgeKind, "kept">, EdgeStyle>> = {
   po: { meaning: "program order", colour: "muted", width: 1.3, head: "vee" },
-  rf: { meaning: "is read by", colour: "rf", width: 2.4, head: "normal" },
-  co: { meaning: "is overwritten by", colour: "co", width: 1.9, dashes: "9 5", head: "diamond" },
-  fr: { meaning: "reads a value older than", colour: "fr", width: 2.2, dashes: "2 4", head: "empty" },
+  rf: { meaning: "reads-from: is read by", colour: "rf", width: 2.4, head: "normal" },
+  co: { meaning: "coherence: is overwritten by", colour: "co", width: 1.9, dashes: "9 5", head: "diamond" },
+  fr: { meaning: "from-read: reads a value older than", colour: "fr", width: 2.2, dashes: "2 4", head: "empty" },
   rmw: { meaning: "one atomic update", colour: "muted", width: 3.2, head: "dot" },
   addr: { ...dependency, meaning: "decides the address of" },
   data: { ...dependency, meaning: "decides the value of" },

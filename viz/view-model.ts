@@ -66,7 +66,7 @@ function rowsOf(
       row.isMarked ||= isMarked(witness, values);
       rows.set(label, row);
     };
-    for (const problem of side.exploration.problems) enter(problemLabel(problem), problem.witness);
+    for (const problem of side.exploration.problems) enter(problemLabel(side, problem), problem.witness);
     for (const { values, witness } of side.exploration.outcomes.values()) {
       const outcome = side.outcomeOf(values);
       if (outcome) enter(outcomeText(outcome), witness, values, outcome);
@@ -86,9 +86,9 @@ function rowsOf(
   return first ? [first, ...sorted.filter((row) => row !== first)] : sorted;
 }
 
-function explainRun({ name }: ExploredProgram, run: Witness, ending: string): Explanation {
-  const problem = resultOf(run).problems.find((found) => problemLabel(found) === ending);
-  return problem ? explainProblem(executionOf(run), problem) : explainAllowed(run, name);
+function explainRun(side: ExploredProgram, run: Witness, ending: string): Explanation {
+  const problem = resultOf(run).problems.find((found) => problemLabel(side, found) === ending);
+  return problem ? explainProblem(executionOf(run), problem) : explainAllowed(run, side.name);
 }
 
 const counted = (count: number): string => `${count} outcome${count === 1 ? "" : "s"}`;
@@ -120,7 +120,7 @@ function viewModelOfCheck({ comparison, lowered, by }: ExploredCheck): ViewModel
     explain: (side, witness, ending) => {
       if (side === sides[0] || !marked.has(ending)) return explainRun(side, witness, ending);
       const { values = [], problems } = resultOf(witness);
-      const problem = problems.find((found) => problemLabel(found) === ending);
+      const problem = problems.find((found) => problemLabel(side, found) === ending);
       return explainViolation(comparison, problem ? { problem, witness } : { values, witness }, origins);
     },
   };

@@ -35,16 +35,21 @@ const commands: readonly Definition[] = [
     load: async () => (await import("./commands/run.js")).run,
   },
   {
-    usage: "lower <file>",
-    summary: "print a lowered program",
+    usage: "lower [file]",
+    summary: "print a lowered program, or one operation's sequence and why it has each barrier",
     options: () => [
       are.formatOption(),
+      are.operationOption(),
       ...are.machineOptions(),
       ...are.inputOptions(),
       ...are.loweringOptions(),
       ...are.checkOptions().filter(({ long }) => long === "--asm"),
     ],
-    examples: ["lower mp.ll --target riscv64", "lower mp.ll --target aarch64 --llc llc-22 --format litmus"],
+    examples: [
+      "lower mp.ll --target riscv64",
+      'lower --op "store seq_cst i32" --target armv7',
+      "lower mp.ll --target aarch64 --llc llc-22 --format litmus",
+    ],
     load: async () => (await import("./commands/lower.js")).lower,
   },
   {
@@ -108,8 +113,9 @@ const commands: readonly Definition[] = [
     load: async () => (await import("./commands/audit.js")).auditCommand,
   },
   {
-    usage: "view <path>",
-    summary: "open a program, a finding or a campaign's folder in a browser; only this machine can reach it",
+    usage: "view [path]",
+    summary:
+      "open a program, a finding or a campaign's folder in a browser, or with no path a gallery; only this machine can reach it",
     options: () => [
       are.portOption(),
       ...are.machineOptions(),
@@ -117,7 +123,7 @@ const commands: readonly Definition[] = [
       ...are.loweringOptions(),
       ...are.checkOptions().filter(({ long }) => long === "--asm" || long === "--against"),
     ],
-    examples: ["view sb.litmus", "view mp.ll --target aarch64 --llc llc-22", "view fenceline-findings"],
+    examples: ["view", "view sb.litmus", "view mp.ll --target aarch64 --llc llc-22", "view fenceline-findings"],
     load: async () => (await import("./commands/view.js")).view,
   },
   {

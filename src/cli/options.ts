@@ -197,6 +197,11 @@ export const whyOption = (): Option =>
   option("--why <outcome>", 'show a run that ends so, or the rule that forbids it: "P0_r0=0 /\\ P1_r0=0"');
 export const formatOption = (): Option =>
   option("--format <format>", "asm (default), or litmus for a test that herd7 accepts").choices(["asm", "litmus"]);
+export const operationOption = (): Option =>
+  option("--op <operation>", 'one operation in place of a file, such as "store seq_cst i32"').conflicts([
+    "asm",
+    "format",
+  ]);
 export const portOption = (): Option => whole("--port <n>", "the loopback port (default: any free one)", 0, 65535);
 
 export const allProblemsOption = (): Option =>

@@ -11,6 +11,7 @@ import {
   problemsOf,
   problemText,
   violationText,
+  withArticle,
 } from "../explorer/check/report.js";
 import type { Proposition } from "../syntax/condition.js";
 import { formatDiagnostic, InputError } from "../syntax/diagnostic.js";
@@ -63,7 +64,10 @@ function claim(program: Program, wanted: Wanted, options: MachineOptions, isAllo
   const [problem] = problemsOf(behaviour);
   const { cut } = behaviour.exploration;
   if (problem)
-    return { pass: isNot, message: () => `${program.file} has a problem of its own, a ${problemText(problem)}` };
+    return {
+      pass: isNot,
+      message: () => `${program.file} has a problem of its own, ${withArticle(problemText(problem))}`,
+    };
   if (cut) return { pass: isNot, message: () => `inconclusive: ${cut}` };
   return {
     pass: !isAllowed,

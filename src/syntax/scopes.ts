@@ -41,7 +41,10 @@ export function readScopes(scanner: Scanner, threads: readonly string[]): Placem
     // A workgroup that stands in no cluster is one by itself.
     if (around.length === clusterLevel && level > clusterLevel) around = enter(around);
     if (outer && level !== around.length) {
-      throw new InputError(span, `a ${name} cannot stand directly inside a ${levels[outer.length - 1]}`);
+      throw new InputError(
+        span,
+        `the level ${name} cannot stand directly inside the level ${levels[outer.length - 1]}`,
+      );
     }
     const units = enter(level > around.length ? [0, 0, 0, 0] : around);
     while (!scanner.accept(")")) (scanner.sees("(") ? readUnit : readThread)(units);

@@ -28,7 +28,7 @@ export async function check(paths: string[], options: Options): Promise<Exit> {
   const report = loweringReport(checked);
   if (options.graph) (await import("../../../viz/node/files.js")).writeGraph(options.graph, checked);
   const known = baseline && isKnown(baseline, `${file} ${report.machine}`, report);
-  printCheck(program.file, report, known, options);
+  await printCheck(program.file, checked, report, known, options);
   saveBaseline(baseline, options);
   return exitOf(report, known);
 }

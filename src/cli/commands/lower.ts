@@ -16,6 +16,14 @@ async function litmusText({ comparison, lowered, limits }: Checked, file: string
 }
 
 export async function lower([file]: string[], options: Options): Promise<Exit> {
+  if (options.op !== undefined) {
+    if (file) throw new InputError(undefined, `--op stands for the program, so ${file} is one too many`);
+    const { explainSequence } = await import("../../explorer/harness/node/barriers.js");
+    const sequence = await explainSequence(options.op, await loweringOptionsOf(options));
+    (await import("../print/sequence.js")).printSequence(options.op, sequence, options);
+    return Exit.ok;
+  }
+  if (!file) throw new InputError(undefined, "there is no file to lower", { help: "give a .ll or .c file, or --op" });
   const isLitmus = options.format === "litmus";
   if (options.mix)
     throw new InputError(undefined, "a mix has many lowerings of one program", { help: "use fenceline check --mix" });

@@ -1,10 +1,12 @@
 /** A campaign's findings as they come, and at its end what was covered and what was found. */
+import { causeInWords } from "../../explorer/campaign/cause.js";
 import type { Coverage } from "../../explorer/campaign/coverage.js";
 import type { CampaignReport, FindingReport } from "../../explorer/campaign/report.js";
 import type { CampaignOptions } from "../../explorer/node/campaign.js";
 import { replayCommand } from "../../explorer/node/finding-folder.js";
 import type { Options } from "../options.js";
 import { findingText } from "./finding.js";
+import { makerText } from "./maker.js";
 import { count, print, printJson, progress, verdictText, warn } from "./output.js";
 
 export function campaignListeners({ json }: Options): Pick<CampaignOptions, "onProgress" | "onFinding" | "onWarning"> {
@@ -23,7 +25,7 @@ export function campaignListeners({ json }: Options): Pick<CampaignOptions, "onP
         print(`A smaller program, of ${count(operations, "operation")}, shows the same cause: ${path}\n`);
       else
         print(
-          `Finding: ${cause} (${count(operations, "operation")})\n\n${findingText(finding)}\n\nSaved in ${path}\nReplay: npx ${replayCommand(finding, path)}\n`,
+          `Finding: ${causeInWords(cause)} (${count(operations, "operation")})\n\n${findingText(finding)}\n\nSaved in ${path}\nReplay: npx ${replayCommand(finding, path)}\n`,
         );
     },
   };
@@ -71,7 +73,8 @@ export const findingFields = ({
   affects,
 });
 
-export function printCampaign(report: CampaignReport, recordedIn: string | undefined, { json }: Options): void {
+export function printCampaign(report: CampaignReport, recordedIn: string | undefined, options: Options): void {
+  const { json } = options;
   const { verdict, shortfall, lowering, machine, checked, seconds, seed, findings, unchecked, exhaustive } = report;
   if (json) {
     printJson({
@@ -90,12 +93,12 @@ export function printCampaign(report: CampaignReport, recordedIn: string | undef
     print(`Crash: ${cause} (${count(times, "program")}): ${path}`);
   for (const { cause, count: times, operations, path, known, program, root, affects = [] } of findings) {
     print(
-      `${known ? "Known" : "Finding"}: ${cause} (${count(times, "program")}, the smallest of ${count(operations, "operation")}): ${path}${program ? "" : " (no longer there)"}`,
+      `${known ? "Known" : "Finding"}: ${causeInWords(cause)} (${count(times, "program")}, the smallest of ${count(operations, "operation")}): ${path}${program ? "" : " (no longer there)"}`,
     );
     if (root) print(`  Root cause: ${affects.join(", ")}: ${root.what}`);
   }
   if (recordedIn) print(`The findings are recorded in ${recordedIn}.`);
   print(
-    `${verdictText(verdict)} by ${lowering} on ${machine}: ${count(checked, "program")} in ${seconds.toFixed(1)} s, seed ${seed}${shortfall ? ` (${shortfall})` : ""}`,
+    `${verdictText(verdict)} by ${makerText(lowering, options)} on ${machine}: ${count(checked, "program")} in ${seconds.toFixed(1)} s, seed ${seed}${shortfall ? ` (${shortfall})` : ""}`,
   );
 }

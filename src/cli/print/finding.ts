@@ -1,6 +1,8 @@
 /** A finding for a terminal. */
+
 import type { Finding } from "../../explorer/campaign/finding.js";
 import { indented, violationText } from "../../explorer/check/report.js";
+import { summaryOfFinding } from "../../explorer/explain/summary.js";
 
 /** Only the instructions and labels of the functions: a finding's folder has the whole file. */
 function codeOf(assembly: string): string {
@@ -14,10 +16,15 @@ function codeOf(assembly: string): string {
     .replaceAll("\t", "  ");
 }
 
-export function findingText({ program, lowered, violation }: Finding): string {
+export function findingText(finding: Finding): string {
+  const { program, lowered, violation } = finding;
   const files = lowered.map(
     ({ file, text }) =>
       `${file}:\n${indented(file.endsWith(".ll") ? (text.match(/^define[\s\S]*?^}/gm)?.join("\n") ?? text) : codeOf(text))}`,
   );
-  return [`program.ll:\n${indented(program)}`, ...files, violationText(violation)].join("\n\n");
+  return [
+    `program.ll:\n${indented(program)}`,
+    ...files,
+    `${violationText(violation)}\n${summaryOfFinding(finding)}`,
+  ].join("\n\n");
 }

@@ -1,13 +1,15 @@
 /** Prints a line for each function that was checked alone, and gathers the exit code. */
+
 import { indented, violationReport, violationText } from "../../explorer/check/report.js";
+import { summaryOf } from "../../explorer/explain/summary.js";
 import type { Examined } from "../../explorer/harness/examination.js";
 import {
   checkedFunction,
   type FunctionEvent,
   type FunctionGroup,
   functionReport,
-  harnessText,
   reportOfEvent,
+  threadsText,
   valuesOf,
 } from "../../explorer/harness/report.js";
 import type { Baseline } from "../../explorer/node/baseline.js";
@@ -15,6 +17,7 @@ import { refusalCause } from "../../explorer/qualify/refusal.js";
 import { Exit, exitOfVerdict, worstOf } from "../exit.js";
 import { saveBaseline } from "../known-violations.js";
 import type { Options } from "../options.js";
+import { makerText } from "./maker.js";
 import { count, print, printJson, verdictText } from "./output.js";
 
 function lineOf(result: Examined, known = false): string {
@@ -24,11 +27,8 @@ function lineOf(result: Examined, known = false): string {
   const evidence = result.evidence();
   const { harness, comparison } = evidence;
   if (known || verdict === "inconclusive") return `${head} (${harness.shape.name}: ${reason ?? "known"})`;
-  const threads = harnessText(evidence)
-    .split("\n\n")
-    .filter((part) => harness.program.threads.some((thread) => part.includes(`@${thread}(`)));
   const violation = violationText(violationReport(comparison.target, comparison.violations[0]));
-  return `${head} (it ${result.faults[0].symptom}: ${harness.shape.name})\n${indented([...threads, violation].join("\n"))}`;
+  return `${head} (it ${result.faults[0].symptom}: ${harness.shape.name})\n${indented([threadsText(evidence), violation, summaryOf(evidence)].join("\n"))}`;
 }
 
 /** The first release recorded an outcome of a harness that is no longer run. Such an entry stands for any fault. */
@@ -64,7 +64,7 @@ export class FunctionPrinter {
   show(file: string, event: FunctionEvent): void {
     const { options } = this;
     if (event.kind === "end") {
-      if (!options.json) print(`${file}: ${this.group.text()} by ${event.by} on ${event.machine}`);
+      if (!options.json) print(`${file}: ${this.group.text()} by ${makerText(event.by, options)} on ${event.machine}`);
       this.group.clear();
       return;
     }

@@ -33,6 +33,16 @@ const isPlain = ([kind, ...rest]: Signature): boolean =>
   rest.every((word) => /^(monotonic|unordered|non-atomic|scope-.*|in-lds)$/.test(word));
 
 export const causeText = (cause: Cause): string => cause.map((signature) => signature.join(" ")).join("; ");
+
+/** A stored cause as a person reads it. */
+export const causeInWords = (text: string): string =>
+  text
+    .replace(/ by-second/g, " (by the second lowering)")
+    .replace(/ else-(\w+)/g, " ($1 on failure)")
+    .replace(/ scope-(\S+?)(?=;| |$)/g, " at $1 scope")
+    .replace(/ with-offset/g, " with an offset")
+    .replace(/ in-lds/g, " in workgroup memory");
+
 export const causeOfText = (text: string): Cause => text.split("; ").map((signature) => signature.split(" "));
 
 export function causeOf(spec: TestSpec, blamed: readonly number[]): Cause {

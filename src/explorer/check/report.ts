@@ -2,7 +2,7 @@
 import type { Problem, Witness } from "../../semantics/search/run.js";
 import { type Behaviour, type Outcome, outcomeOf, outcomesOf } from "./behaviour.js";
 import type { Comparison, Verdict, Violation } from "./compare.js";
-import { type InterleavingStep, interleavingOf, placeOf, textOf } from "./interleaving.js";
+import { type InterleavingStep, interleavingOf, placeOf, spinningRead, textOf } from "./interleaving.js";
 
 export interface ProblemReport {
   readonly kind: Problem["kind"];
@@ -36,7 +36,12 @@ function problemReport({ kind, cause, thread, instruction, events }: Problem, wi
     events.length > 0
       ? events.map((id) => ({ thread: id.thread, instruction: witness.paths[id.thread].events[id.index].instruction }))
       : instruction
-        ? [{ thread, instruction }]
+        ? [
+            {
+              thread,
+              instruction: (kind === "hang" && spinningRead(witness.paths[thread])?.instruction) || instruction,
+            },
+          ]
         : [];
   const accesses = blamed.map((access) => ({
     thread: access.thread,
@@ -97,8 +102,11 @@ export function problemText({ kind, cause, thread, accesses, steps }: ProblemRep
   );
 }
 
+/** For a problem's text, which starts with its kind. */
+export const withArticle = (text: string): string =>
+  text.startsWith("undefined") ? `something ${text}` : `${/^[aeiou]/.test(text) ? "an" : "a"} ${text}`;
+
 export function violationText({ outcome, problem, steps }: ViolationReport): string {
-  if (problem)
-    return `The lowering can do what the source cannot, ${problem.kind === "assertion" ? "an" : "a"} ${problemText({ ...problem, steps })}`;
+  if (problem) return `The lowering can do what the source cannot, ${withArticle(problemText({ ...problem, steps }))}`;
   return `The lowering can end with an outcome that the source forbids: ${outcomeText(outcome)}\n${interleavingText(steps)}`;
 }

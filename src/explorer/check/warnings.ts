@@ -6,6 +6,7 @@ import { placeName } from "../../semantics/program/fragments.js";
 import type { Limits } from "../../syntax/limits.js";
 import { behaviourOf, outcomeOf } from "./behaviour.js";
 import type { Comparison } from "./compare.js";
+import { idleFunctionWarnings } from "./idle-functions.js";
 import { outcomeText } from "./report.js";
 
 /** A call of `__atomic_*` may take a lock, which an inline atomic on the same location does not see. */
@@ -62,6 +63,7 @@ export function warningsOf(
 ): string[] {
   const isStrict = comparison.verdict === "violated" && (model === "rc11" || model === "sc");
   return [
+    ...idleFunctionWarnings(comparison.source.program),
     ...comparison.target.exploration.notes,
     ...mixedWithLibrary(comparison),
     ...missingInterleaving(comparison, limits),

@@ -1,8 +1,10 @@
 /** What there is to say about one run, and the words for its cycle. */
-import { isRead, overlap } from "../../semantics/program/event.js";
+
+import { isRead, isWrite, overlap } from "../../semantics/program/event.js";
 import type { Rule } from "../../semantics/program/machine.js";
+import { replay } from "../../semantics/search/replay.js";
 import type { Problem, Witness } from "../../semantics/search/run.js";
-import { placeOf, textOf } from "../check/interleaving.js";
+import { placeOf, spinningRead, textOf } from "../check/interleaving.js";
 import { type Cycle, shortestCycle } from "./cycle.js";
 import { type Edge, type Execution, executionOf, keptBetween, type RunEvent } from "./execution.js";
 
@@ -60,9 +62,32 @@ export const unkeptEdges = (execution: Execution, cycle: Cycle): Edge[] =>
 export const keepsOrders = ({ kept, witness }: Execution): boolean =>
   kept !== undefined && !witness.executable.racesCount;
 
+/** In IR a race is no problem by itself, but the plain read in it gives `undef`. */
+function explainRacyRead(execution: Execution): Explanation | undefined {
+  const { events, witness } = execution;
+  const { machine, states } = replay(witness);
+  const { undefinedness } = machine.judge?.(states[states.length - 1]) ?? {};
+  const read = events.find(({ thread, event }) => isRead(event) && undefinedness?.read(thread, event.index));
+  const write =
+    read &&
+    events.findLast(({ thread, event }) => thread !== read.thread && isWrite(event) && overlap(event, read.event));
+  return (
+    write && {
+      execution,
+      sentence: `P${read.thread}'s read of ${read.place} races with P${write.thread}'s write of it, so the read gives undef, which stands for any value.`,
+      blame: {
+        events: [write.id, read.id],
+        says: `Nothing orders ${quoted(write)} and ${quoted(read)}, and they are not both atomic.`,
+      },
+    }
+  );
+}
+
 /** A run that nothing forbids. `machine` names what it runs on. */
 export function explainAllowed(witness: Witness, machine: string): Explanation {
   const execution = executionOf(witness);
+  const racy = explainRacyRead(execution);
+  if (racy) return racy;
   const cycle = shortestCycle(execution);
   if (!cycle)
     return {
@@ -87,7 +112,9 @@ const deeds: Readonly<Record<Problem["kind"], string>> = {
 
 /** A hang, a trap, a race or a failed assertion. `aside` comes before the cause. */
 export function explainProblem(execution: Execution, problem: Problem, aside = ""): Explanation {
-  const { kind, cause, thread, instruction } = problem;
+  const { kind, cause, thread } = problem;
+  const path = execution.witness.paths[thread];
+  const instruction = (kind === "hang" && path && spinningRead(path)?.instruction) || problem.instruction;
   const who =
     kind === "race" ? `The accesses of ${listWithAnd(problem.events.map((id) => `P${id.thread}`))}` : `P${thread}`;
   const sentence = `${who} ${deeds[kind]}${aside}: ${cause}.`;

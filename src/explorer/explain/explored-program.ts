@@ -61,10 +61,16 @@ export function checkNames(side: ExploredProgram, proposition: Proposition): voi
     side.satisfies({ kind: "equals", name, term: { kind: "number", value: 0n } }, []);
 }
 
-export const problemLabel = ({ kind, thread }: Problem): string => `${kind} in P${thread}`;
+/** Such as `race in P1`, with the cause too where the thread has several problems of that kind. */
+export function problemLabel({ exploration }: ExploredProgram, { kind, thread, cause }: Problem): string {
+  const hasTwin = exploration.problems.some(
+    (other) => other.kind === kind && other.thread === thread && other.cause !== cause,
+  );
+  return `${kind} in P${thread}${hasTwin ? `: ${cause}` : ""}`;
+}
 
 /** A finished run's problems and its outcome. One that counts for nothing, such as an idle turn of a spin, has none. */
 export function endingsOf(side: ExploredProgram, { values, problems }: RunResult): string[] {
   const outcome = values && side.outcomeOf(values);
-  return [...problems.map(problemLabel), ...(outcome ? [outcomeText(outcome)] : [])];
+  return [...problems.map((problem) => problemLabel(side, problem)), ...(outcome ? [outcomeText(outcome)] : [])];
 }

@@ -136,8 +136,13 @@ export interface Sequence {
   readonly registers: SequenceRegisters;
 }
 
-function instructionText({ kind, operator, orders, type, isWeak }: Operation, size: number): string {
-  const [order, failure = order.replace("acq_rel", "acquire").replace("release", "monotonic")] = orders;
+/** By default it is the strongest that the order of success allows. */
+export const failureOrderOf = ({ orders: [order, failure] }: Operation): string =>
+  failure ?? order.replace("acq_rel", "acquire").replace("release", "monotonic");
+
+function instructionText(operation: Operation, size: number): string {
+  const { kind, operator, orders, type, isWeak } = operation;
+  const [order, failure] = [orders[0], failureOrderOf(operation)];
   return {
     load: `%result = load atomic ${type}, ptr %address ${order}, align ${size}`,
     store: `store atomic ${type} %value, ptr %address ${order}, align ${size}`,

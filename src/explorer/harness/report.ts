@@ -51,6 +51,13 @@ export interface FunctionRefusal {
 export const harnessText = ({ harness, lowered }: Evidence): string =>
   printModule(harness.program.module, lowered.hardware.layout);
 
+/** Only the threads round the function. */
+export const threadsText = (evidence: Evidence): string =>
+  harnessText(evidence)
+    .split("\n\n")
+    .filter((part) => evidence.harness.program.threads.some((thread) => part.includes(`@${thread}(`)))
+    .join("\n");
+
 export function checkedFunction({ comparison, lowered }: Evidence, { by, limits }: FunctionGroup): Checked {
   return { comparison, lowered, by, limits, warnings: [] };
 }

@@ -56,9 +56,11 @@ function nameFor(cause: string, { loweringSource, machine }: CheckConfig): strin
   return `${words}-${(fingerprintOf(JSON.stringify([cause, nameOfLowering(loweringSource), machine]))[0] >>> 8).toString(16).padStart(6, "0")}`;
 }
 
-/** The same cause of the same configuration always has the same folder. */
-export const findingFolder = (folder: string, config: CheckConfig, cause: string): string =>
-  join(folder, nameFor(cause, config));
+/** The same cause of the same configuration always has the same folder. The first release wrote `by-second` in it. */
+export function findingFolder(folder: string, config: CheckConfig, cause: string): string {
+  const name = nameFor(cause, config);
+  return join(folder, existsSync(join(folder, name)) ? name : name.replaceAll("-by-second", "-second"));
+}
 export const tallyFile = (folder: string, config: CheckConfig, { kind, cause }: Tally): string =>
   join(folder, kind, `${nameFor(cause, config)}.ll`);
 

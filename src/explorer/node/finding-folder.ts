@@ -1,4 +1,5 @@
 /** A finding as a folder that is fit for a bug report. */
+
 import { existsSync, renameSync, rmSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
@@ -7,9 +8,11 @@ import { printC } from "../../syntax/c/print.js";
 import { InputError } from "../../syntax/diagnostic.js";
 import { readIr } from "../../syntax/llvm/read.js";
 import { hardwareOf } from "../../targets/hardware.js";
+import { causeInWords } from "../campaign/cause.js";
 import { type Finding, reopen } from "../campaign/finding.js";
 import { type CheckConfig, type CodeGenerator, type LoweringSource, partsOf } from "../check/config.js";
 import { violationText } from "../check/report.js";
+import { summaryOfFinding } from "../explain/summary.js";
 import { litmusTestOf } from "../litmus/export/export.js";
 import { llcCommand } from "./compilers.js";
 import { bundled, onFile, writeAtomically } from "./files.js";
@@ -144,6 +147,7 @@ export function writeFinding(
     typeof litmus === "string"
       ? "To ask herd7 whether the machine allows it: herd7 test.litmus"
       : `There is no test.litmus: ${litmus.message}.`;
+  const summary = summaryOfFinding(finding);
   const files: Record<string, string> = {
     "program.ll": finding.program,
     ...Object.fromEntries(finding.lowered.map(({ file, text }) => [file, text])),
@@ -154,7 +158,8 @@ export function writeFinding(
           : [],
       ),
     ),
-    "report.txt": `${finding.by}: ${finding.cause}\n\n${violationText(finding.violation)}\n\nTo replay it, in this folder: sh replay.sh, which runs ${replayCommand(finding, ".")}\n${secondOpinion}\n`,
+    "report.txt": `${finding.by}: ${causeInWords(finding.cause)}\n\n${violationText(finding.violation)}\n${summary}\n\nTo replay it, in this folder: sh replay.sh, which runs ${replayCommand(finding, ".")}\n${secondOpinion}\n`,
+    "explanation.txt": `${summary}\n`,
     ...(typeof litmus === "string" && { "test.litmus": litmus }),
     "replay.sh": replayScript(replayCommand(finding, ".").slice("fenceline ".length)),
     "interesting.sh": predicateScript(finding, { ...config, loweringSource: withAbsolutePaths(loweringSource) }),

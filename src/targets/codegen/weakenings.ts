@@ -13,8 +13,8 @@ export function weakenings(lowering: Lowering): Weakening[] {
     for (const [selector, sequence] of Object.entries(rows)) {
       for (const [index, line] of sequence.entries()) {
         for (const weaker of weakerLines(lowering, line)) {
-          const old = `${whichOf(sequence, index)}"${line}"`;
-          const description = `${entry} ${selector}: ${weaker ? `"${weaker}" for` : "without"} ${old}`;
+          const old = `${whichOf(sequence, index)}"${inWords(line)}"`;
+          const description = `${entry} ${selector}: ${weaker ? `"${inWords(weaker)}" for` : "without"} ${old}`;
           // The other rows are given too, so that this one keeps its place among them.
           const changed = { ...rows, [selector]: sequence.toSpliced(index, 1, ...(weaker ? [weaker] : [])) };
           found.push({ description, lowering: extend(lowering, { description, table: { [entry]: changed } }) });
@@ -25,7 +25,7 @@ export function weakenings(lowering: Lowering): Weakening[] {
   return found;
 }
 
-function weakerLines({ weaker }: Lowering, line: string): Set<string> {
+export function weakerLines({ weaker }: Lowering, line: string): Set<string> {
   const lines = weaker.flatMap(([pattern, ...replacements]) =>
     replacements.map((replacement) => line.replace(new RegExp(pattern), replacement)),
   );
@@ -38,3 +38,9 @@ function whichOf(sequence: Sequence, index: number): string {
   if (sequence.indexOf(line) === sequence.lastIndexOf(line)) return "";
   return sequence.indexOf(line) === index ? "the first " : "the later ";
 }
+
+/** A line of a template without its placeholders' marks: `ldar{size} {result}` is `ldar result`. */
+const inWords = (line: string): string =>
+  line
+    .replace(/(?<=\S)\{(?:size|suffix|width)[^}]*\}/g, "")
+    .replace(/\{(\w+)[^{}]*\}/g, (_, name: string) => name.replace(/[A-Z]/g, (letter) => ` ${letter.toLowerCase()}`));

@@ -243,7 +243,8 @@ class Decoder {
 
   private close(kind: string, index: number): Run {
     const construct = this.open.pop();
-    if (construct?.kind !== kind) throw new InputError(undefined, `this ends no ${kind}: a ${construct?.kind} is open`);
+    if (construct?.kind !== kind)
+      throw new InputError(undefined, `this ends no ${kind}: the ${construct?.kind} is still open`);
     const height = construct.height + construct.results;
     if (!this.isUnreachable && this.height !== height) {
       throw new InputError(

@@ -1,6 +1,7 @@
 /** `fenceline run` on a `.ll` or `.c` file: its outcomes, its problems and its claims. */
 
 import { type Behaviour, outcomeOf, outcomesOf, satisfiesClaim } from "../../../explorer/check/behaviour.js";
+import { idleFunctionWarnings } from "../../../explorer/check/idle-functions.js";
 import { interleavingOf } from "../../../explorer/check/interleaving.js";
 import { runProgram } from "../../../explorer/check/node/request.js";
 import { indented, interleavingText, outcomeText, problemsOf, problemText } from "../../../explorer/check/report.js";
@@ -77,6 +78,7 @@ export async function runProgramFile(given: string | FileBytes, options: Options
       ({ kind, text, holds, counterexample }) =>
         `${kind}: ${text}: ${holds === undefined ? "undecided" : holds ? "holds" : "FAILS"}${counterexample ? `\n${indented(counterexample)}` : ""}`,
     ),
+    ...idleFunctionWarnings(program).map((warning) => `warning: ${warning}`),
     ...notes.map((note) => `note: ${note}`),
     ...(cut && fails ? [`note: there may be more, since ${cut}`] : []),
     cut && !fails ? `inconclusive: ${cut}` : verdict,

@@ -1,4 +1,5 @@
 /** Writes a lowered program as a litmus test that herd7 accepts. */
+
 import type { Executable } from "../../../semantics/program/executable.js";
 import { exploreExecutable } from "../../../semantics/search/exploration.js";
 import type { Exploration } from "../../../semantics/search/findings.js";
@@ -10,6 +11,7 @@ import { readLitmus } from "../../../syntax/litmus/read.js";
 import type { Hardware } from "../../../targets/contract/target.js";
 import { nameOfHardware } from "../../../targets/hardware.js";
 import type { Comparison } from "../../check/compare.js";
+import { withArticle } from "../../check/report.js";
 import { loadAssemblyTest } from "../load-assembly.js";
 import { type Column, columnOf, type Dialect, Slice } from "./column.js";
 import { conditionText } from "./condition.js";
@@ -86,7 +88,7 @@ export function litmusTestOf(comparison: Comparison, hardware: Hardware, name: s
   const dialect = dialectOf(hardware);
   if (exploration.threads.length > executable.threads.length) throw notInHerd("threads that start other threads");
   const [problem] = exploration.problems;
-  if (problem) throw notInHerd(`outcome for a ${problem.kind}`, problem.instruction?.span);
+  if (problem) throw notInHerd(`outcome for ${withArticle(problem.kind)}`, problem.instruction?.span);
   if (exploration.cut)
     throw new InputError(undefined, `the lowering cannot be followed to its end: ${exploration.cut}`);
   const slices = trace(executable, limits).map((sites) => new Slice(sites, dialect));
