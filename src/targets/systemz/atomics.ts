@@ -1,9 +1,9 @@
 /** The interlocked updates of z/Architecture, and its quadword accesses. */
 import { Annotation } from "../../semantics/program/event.js";
 import type { Thread } from "../../semantics/program/thread.js";
-import { add, and, eq, not, or, select, sext, signBit, xor } from "../../semantics/values/integer.js";
+import { add, and, eq, not, or, sext, signBit, xor } from "../../semantics/values/integer.js";
 import { constant, type Value } from "../../semantics/values/value.js";
-import { aligned, isAligned, load, resolved, store, update } from "../loader/access.js";
+import { aligned, compareAndSwap, isAligned, load, resolved, store, update } from "../loader/access.js";
 import {
   type Binary,
   type Family,
@@ -27,12 +27,13 @@ const interlocked = (thread: Thread, at: Value, size: number, change: Unary): Va
 const codeOf = (name: string, a: Value, b: Value): Code =>
   bitwise[name] ? byZero(bitwise[name](a, b)) : ofSum(a, b, no, name === "al");
 
-/** One that fails stores nothing, but no thread can tell that from a store of the old value. */
-function compareAndSwap(line: Line, compared: Place, replacement: Place): Run {
+/** One that fails stores nothing, but still serializes. */
+function swapIfEqual(line: Line, compared: Place, replacement: Place): Run {
   const place = address(line, 2);
   return (thread) => {
     const [wanted, value] = [compared.get(thread), replacement.get(thread)];
-    const old = interlocked(thread, place(thread), wanted.width / 8, (read) => select(eq(read, wanted), value, read));
+    const at = aligned(thread, place(thread), wanted.width / 8);
+    const old = compareAndSwap(thread, at, wanted, value, Annotation.atomic, Annotation.atomic);
     compared.set(thread, old);
     setCode(thread, () => [eq(old, wanted), not(eq(old, wanted))]);
   };
@@ -55,10 +56,10 @@ function withImmediate(line: Line, name: string, operand: Source, size: number, 
 
 export const atomics: readonly Family[] = [
   family(/^cs(?:y|(g))?$/, (line, isWide) =>
-    compareAndSwap(line, general(line, 0, isWide ? 64 : 32), general(line, 1, isWide ? 64 : 32)),
+    swapIfEqual(line, general(line, 0, isWide ? 64 : 32), general(line, 1, isWide ? 64 : 32)),
   ),
   family(/^cds(?:y|(g))?$/, (line, isWide) =>
-    compareAndSwap(line, pair(line, 0, isWide ? 64 : 32), pair(line, 1, isWide ? 64 : 32)),
+    swapIfEqual(line, pair(line, 0, isWide ? 64 : 32), pair(line, 1, isWide ? 64 : 32)),
   ),
   family(/^la(al?|[nox])(g?)$/, (line, name, isWide) => {
     const width = isWide ? 64 : 32;
