@@ -1,6 +1,8 @@
 /** The work of a campaign. A job and its result are plain data, so any thread or machine can do it. */
+
 import { InputError } from "../../syntax/diagnostic.js";
 import type { Program } from "../../syntax/program.js";
+import { hardwareOf } from "../../targets/hardware.js";
 import type { Comparison } from "../check/compare.js";
 import { type CheckConfig, CompilerGivenUp, type ModuleCrashListener, type Translator } from "../check/config.js";
 import { checkInStages, type Lowered } from "../check/lowered.js";
@@ -186,8 +188,11 @@ export class Checker {
       this.judge([start])[0]() ??
       this.judge([start, start]).reduce<Alarm | undefined>((found, next) => found ?? next(), undefined);
     if (!first) return undefined;
-    // Shrinking draws nothing, so any profile serves.
-    const specs = new SpecArbitrary(profileOf()).filter(({ spec }) => !slides(spec));
+    // Shrinking draws nothing, so it needs of a profile only the machine's scopes.
+    const { machine } = this.config;
+    const specs = new SpecArbitrary(profileOf({ hardware: machine && hardwareOf(machine) })).filter(
+      ({ spec }) => !slides(spec),
+    );
     const smallest = shrunk(specs, { spec: start, key: canonical(start).key }, first, {
       atOnce: this.translator.prefersBatches ? candidatesAtOnce : 1,
       judge: (candidates) => this.judge(candidates.map(({ spec }) => spec)),

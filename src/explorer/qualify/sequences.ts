@@ -1,6 +1,8 @@
 /** A function's code, cut from a compiler's output, in a form that is equal for equal sequences. */
 
-const ending = /^\s*(?:\.size\s|\.Lfunc_end\d+:|end_function\b|\.end\s)/;
+/** PTX has no label for a function, but a head and braces. */
+const ptxHead = /^(?:\.\w+ )*\.(?:func|entry)\s+(?:\([^)]*\)\s*)?([\w$]+)\(.*/;
+const ending = /^\}$|^\s*(?:\.size\s|\.Lfunc_end\d+:|end_function\b|\.end\s)/;
 /** Directives that lay down bytes, or change what the instructions after them mean. */
 const telling =
   /^\.(?:\d?byte|short|[hxd]?word|half|long|quad|value|zero|space|asci[iz]|inst|insn|code|thumb|arm|localentry|functype|local|option|set\s+(?:no)?reorder)\b/;
@@ -14,7 +16,7 @@ function codeIn(lines: readonly string[]): string[] {
         .trim()
         .replace(/\s+/g, " "),
     )
-    .filter((line) => line !== "" && (!line.startsWith(".") || line.endsWith(":") || telling.test(line)));
+    .filter((line) => !/^[){}]?$/.test(line) && (!line.startsWith(".") || line.endsWith(":") || telling.test(line)));
 }
 
 export interface FunctionText {
@@ -28,7 +30,8 @@ export function functionsIn(assembly: string, label: RegExp): Map<string, Functi
   const functions = new Map<string, FunctionText>();
   let before: string[] = [];
   let body: string[] | undefined;
-  for (const line of assembly.split("\n")) {
+  for (const written of assembly.split("\n")) {
+    const line = written.replace(ptxHead, "$1:");
     const name = label.exec(line)?.[1];
     if (name !== undefined) {
       body = [];

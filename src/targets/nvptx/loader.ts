@@ -1,15 +1,17 @@
 /** From PTX to something that runs. */
+
 import { Annotation } from "../../semantics/program/event.js";
 import type { Platform } from "../../semantics/program/executable.js";
 import { stackTop } from "../../semantics/program/image.js";
 import { constant, garbage } from "../../semantics/values/value.js";
 import type { Loaded, LoadRequest } from "../contract/target.js";
-import { reloaded } from "../reloading.js";
+import { isWorthKeeping, kept, reloaded } from "../reloading.js";
 import { threadStarts } from "../thread-starts.js";
 import { setParameters } from "./control.js";
 import { barrierCount } from "./frames.js";
 import { PtxModule } from "./module.js";
 import { ptxMemory } from "./ordering.js";
+import { readPtx } from "./statements.js";
 
 function instantiate(module: PtxModule, request: LoadRequest): Loaded {
   const { code, labels, functions, sharedOffsets } = module;
@@ -34,6 +36,13 @@ function instantiate(module: PtxModule, request: LoadRequest): Loaded {
 }
 
 export function ptxLoader(): (request: LoadRequest) => Loaded {
-  const moduleFor = reloaded(({ sources, externals }) => new PtxModule(sources, externals));
+  const read = kept(readPtx);
+  const moduleFor = reloaded(
+    ({ sources, externals }) =>
+      new PtxModule(
+        sources.map((source) => read(source, isWorthKeeping([source]))),
+        externals,
+      ),
+  );
   return (request) => instantiate(moduleFor(request), request);
 }

@@ -2,7 +2,7 @@
 import type { Instruction } from "../../semantics/program/event.js";
 import { codeAddress, Image } from "../../semantics/program/image.js";
 import { quoted, splitOperands } from "../../syntax/assembly/statements.js";
-import { InputError, notModelled, type SourceText } from "../../syntax/diagnostic.js";
+import { InputError, notModelled } from "../../syntax/diagnostic.js";
 import type { LoadRequest } from "../contract/target.js";
 import { expected, type Run } from "../loader/decoder.js";
 import { type Callees, callsIn, leave, type PtxFunction } from "./control.js";
@@ -10,7 +10,7 @@ import { type Declaration, isDeclaration, numberOf, readDeclarations, sizeOfDecl
 import { decode } from "./decode.js";
 import { Block, newFrame, type Slot } from "./frames.js";
 import { type Names, sumIn } from "./operands.js";
-import { readPtx, type Statement } from "./statements.js";
+import type { Statement } from "./statements.js";
 
 type Definition =
   | { readonly kind: "function"; readonly code: PtxFunction }
@@ -35,6 +35,11 @@ function at<Result>({ span }: Statement, action: () => Result): Result {
   }
 }
 
+function declarationsOf(statement: Statement): readonly Declaration[] {
+  statement.declarations ??= readDeclarations(statement.text);
+  return statement.declarations;
+}
+
 export class PtxModule {
   readonly image = new Image(false);
   readonly code: Instruction[] = [];
@@ -46,8 +51,8 @@ export class PtxModule {
   private readonly receivers = new Map<number, readonly Slot[]>();
   private readonly initialisers: (() => void)[] = [];
 
-  constructor(sources: readonly SourceText[], externals: LoadRequest["externals"]) {
-    for (const source of sources) this.read(readPtx(source));
+  constructor(files: readonly (readonly Statement[])[], externals: LoadRequest["externals"]) {
+    for (const statements of files) this.read(statements);
     for (const { name, size } of externals) {
       if (this.image.symbols.has(name)) continue;
       const address = this.image.allocate(size).start;
@@ -65,7 +70,7 @@ export class PtxModule {
       else if (!harmless.test(statement.text)) {
         at(statement, () => {
           if (!isDeclaration(statement.text)) expected("a variable or a function of PTX", statement.text);
-          for (const declaration of readDeclarations(statement.text)) this.addVariable(declaration, statement, file);
+          for (const declaration of declarationsOf(statement)) this.addVariable(declaration, statement, file);
         });
       }
     }
@@ -172,21 +177,22 @@ export class PtxModule {
     throw new InputError(head.span, 'this function has no closing "}"');
   }
 
-  private readInFunction({ kind, text, span }: Statement, block: Block, file: File, callees: Callees): void {
+  private readInFunction(statement: Statement, block: Block, file: File, callees: Callees): void {
+    const { kind, text, span } = statement;
     const { code } = this;
     if (kind === "label") {
       if (!block.label(text, code.length)) throw new InputError(undefined, `the label ${text} is defined twice`);
     } else if (text[0] === ".") {
       if (kind === "head") throw new InputError(undefined, 'the function before this one has no closing "}"');
-      for (const declaration of harmless.test(text) ? [] : readDeclarations(text)) {
+      for (const declaration of harmless.test(text) ? [] : declarationsOf(statement)) {
         if (/^(?:reg|param|local)$/.test(declaration.space)) block.declare(declaration);
-        else this.addVariable(declaration, { kind, text, span }, file);
+        else this.addVariable(declaration, statement, file);
       }
     } else {
       let decoded: Run | undefined;
       const decodeLine = (): Run => {
         const names: Names = { find: (name) => block.find(name), symbol: (name) => () => this.addressOf(file, name) };
-        return at({ kind, text, span }, () => decode(text, names, callsIn(callees)));
+        return at(statement, () => decode(text, names, callsIn(callees)));
       };
       const run: Run = (thread) => {
         decoded ??= decodeLine();

@@ -130,7 +130,9 @@ function ptxAxioms(context: AxiomContext): Axioms {
     broken(history) {
       const observation = observationOf(history.rf);
       const sync = synchronises && r.intersection(r.sequence(release, observation, acquire), strong);
-      return brokenWith(history, observation, sync === false ? po : r.plusWith(po, sync));
+      // The ISA has an atom as one operation, so its read precedes whatever its write does.
+      const observed = hasUpdates ? r.sequence(r.optional(rmw), observation) : observation;
+      return brokenWith(history, observed, sync === false ? po : r.plusWith(po, sync));
     },
     keptOrders: () => keptOrdersOf(nodes),
   };

@@ -1,5 +1,7 @@
 /** Cuts PTX into its statements. Unlike GNU assembly, they end in semicolons, span lines, and stand in braces. */
+
 import { InputError, type SourceText, type Span } from "../../syntax/diagnostic.js";
+import type { Declaration } from "./declarations.js";
 
 export interface Statement {
   /** `head`: what stands before a function's body. */
@@ -7,6 +9,8 @@ export interface Statement {
   /** With single blanks, and no comment, colon or semicolon. */
   readonly text: string;
   readonly span: Span;
+  /** Once they have been read. */
+  declarations?: readonly Declaration[];
 }
 
 const comments = /"(?:[^"\\\n]|\\.)*"|\/\/.*|\/\*[\s\S]*?\*\//g;

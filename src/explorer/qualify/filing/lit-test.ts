@@ -12,8 +12,10 @@ const gap = "{{.*([[:space:]]+([.#/@;$]|[0-9]+:).*)*[[:space:]]+}}";
 
 /** `listing` is the wrong function, from its label on. With none, any output passes. */
 export function litTest(comment: string, run: string, input: string, listing: readonly string[] | undefined): string {
+  // A function of PTX, whose instructions end in semicolons, has no label to start from.
+  const hasLabel = !listing?.at(-1)?.endsWith(";");
   const instructions = listing
-    ?.filter((line, i) => i === 0 || !line.endsWith(":"))
+    ?.filter((line, i) => (i === 0 && hasLabel) || !line.endsWith(":"))
     .map((line) => `{{${asPattern(line.trim())}}}`);
   const lines = [
     `RUN: ${run} | FileCheck %s`,

@@ -72,9 +72,9 @@ const ptx: Lowering = {
     storeSemantics: spelled({ any: ".relaxed{scope}", release: ".release{scope}" }),
     atomSemantics: spelled({
       any: ".relaxed{scope}",
-      "acquire seq_cst": ".acquire{scope}",
+      acquire: ".acquire{scope}",
       release: ".release{scope}",
-      acq_rel: ".acq_rel{scope}",
+      "acq_rel seq_cst": ".acq_rel{scope}",
     }),
   },
   weaker: [
