@@ -75,6 +75,9 @@ function ptxAxioms(context: AxiomContext): Axioms {
   for (const { id, event } of nodes) if (isWrite(event)) r.add(writes, id, id);
   const hasUpdates = !r.isEmpty(rmw);
   const synchronises = !r.isEmpty(release) && !r.isEmpty(acquire);
+  // The paper has an atom as two events, and a fence before it releases neither. It is one operation in the ISA, so
+  // here its read cannot take a write that follows an acquire of its own.
+  const releasingUpdates = r.intersection(rmw, r.sequence(r.optional(r.inverse(po)), release));
   const isScTotal = scFences.every((a) => scFences.every((b) => a === b || r.has(scPairs, a.id, b.id)));
 
   const observationOf = (rf: Relation): Relation => {
@@ -130,9 +133,12 @@ function ptxAxioms(context: AxiomContext): Axioms {
     broken(history) {
       const observation = observationOf(history.rf);
       const sync = synchronises && r.intersection(r.sequence(release, observation, acquire), strong);
-      // The ISA has an atom as one operation, so its read precedes whatever its write does.
-      const observed = hasUpdates ? r.sequence(r.optional(rmw), observation) : observation;
-      return brokenWith(history, observed, sync === false ? po : r.plusWith(po, sync));
+      const base = sync === false ? po : r.plusWith(po, sync);
+      if (hasUpdates && synchronises) {
+        const acquired = r.sequence(releasingUpdates, observation, acquire);
+        if (!r.neverReturns(history.rf, r.sequence(acquired, base))) return causality;
+      }
+      return brokenWith(history, observation, base);
     },
     keptOrders: () => keptOrdersOf(nodes),
   };

@@ -89,8 +89,11 @@ describe("the PTX machine", () => {
     expect(valuesOf(run(scopes, add, add), "x")).toEqual(sums);
   });
 
-  it("does not let an atom read a store that follows a load of its own write", () => {
-    const threads = [`atom.exch.b32 %r0, [x], 1; ${reportA}`, `ld.relaxed.gpu.u32 %r1, [x]; st.u32 [x], 2; ${reportB}`];
+  it("does not let an atom after a release fence read a store that follows an acquire of its own write", () => {
+    const threads = [
+      `fence.gpu; atom.exch.b32 %r0, [x], 1; ${reportA}`,
+      `ld.acquire.gpu.u32 %r1, [x]; st.u32 [x], 2; ${reportB}`,
+    ];
     expect([can(run("block", ...threads), 2, 0), can(run("block", ...threads), 2, 1)]).toEqual([true, false]);
   });
 

@@ -88,11 +88,10 @@ const ptx: Lowering = {
   ],
 };
 
-const [membar, fullMembar] = ["membar{level};", "membar.sys;"];
-const fenced = (instruction: string): Rows => ({
-  ...byOrder((acquires, releases) => [...(releases ? [membar] : []), instruction, ...(acquires ? [membar] : [])]),
-  seq_cst: [fullMembar, instruction, membar],
-});
+/** An atom here cannot pass on what it acquires, so only the widest barrier is right where scopes are mixed. */
+const membar = "membar.sys;";
+const fenced = (instruction: string): Rows =>
+  byOrder((acquires, releases) => [...(releases ? [membar] : []), instruction, ...(acquires ? [membar] : [])]);
 
 const beforeVolta: Lowering = {
   name: "ptx-membar",
@@ -101,12 +100,11 @@ const beforeVolta: Lowering = {
   cpu: "sm_60",
   standardWith: ["membar-only"],
   table: {
-    load: { any: ["{atomicRead}"], acquire: ["{atomicRead}", membar], seq_cst: [fullMembar, "{atomicRead}", membar] },
-    store: { any: ["{atomicWrite}"], release: [membar, "{atomicWrite}"], seq_cst: [fullMembar, "{atomicWrite}"] },
-    fence: { any: [membar], seq_cst: [fullMembar], singlethread: [] },
+    load: { any: ["{atomicRead}"], acquire: ["{atomicRead}", membar], seq_cst: [membar, "{atomicRead}", membar] },
+    store: { any: ["{atomicWrite}"], "release seq_cst": [membar, "{atomicWrite}"] },
+    fence: { any: [membar], singlethread: [] },
     ...updates(fenced),
     ...parts,
-    level: spelled({ "singlethread workgroup": ".cta", "cluster agent": ".gl", system: ".sys" }),
     loadSemantics: always(".volatile"),
     storeSemantics: always(".volatile"),
     atomSemantics: always("{scope}"),
@@ -114,7 +112,6 @@ const beforeVolta: Lowering = {
   weaker: [
     ["^membar.*", ""],
     ["^\\.volatile$", ".weak"],
-    ["^\\.gl$", ".cta"],
     ["^\\.sys$", ".cta"],
   ],
 };
