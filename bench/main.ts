@@ -1,4 +1,5 @@
 /** `npm run bench`. It prints Markdown tables, as docs/benchmarks.md has them. */
+
 import { existsSync } from "node:fs";
 import { cpus } from "node:os";
 import { join } from "node:path";
@@ -6,13 +7,14 @@ import { fileURLToPath } from "node:url";
 import { Argument, Command } from "commander";
 import { litmusSets, scalingSet } from "./against-herd.js";
 import { campaignMemory, searchRates } from "./campaigns.js";
+import { matrixTable } from "./matrix.js";
 import { mutationTable } from "./mutation-table.js";
 import { objectTable } from "./objects.js";
 
 const command = new Command("npm run bench --")
   .addArgument(
     new Argument("[parts...]", "what to measure")
-      .choices(["litmus", "scaling", "search", "mutants", "memory", "objects"])
+      .choices(["litmus", "scaling", "search", "mutants", "matrix", "memory", "objects"])
       .default(["litmus", "scaling", "search"]),
   )
   .option("--herd <path>", "herd7, to run side by side")
@@ -42,3 +44,4 @@ if (parts.includes("search")) searchRates(Number(seconds), llc);
 if (parts.includes("memory")) campaignMemory();
 if (parts.includes("mutants") && !(await mutationTable(Number(seeds), new RegExp(only)))) process.exitCode = 1;
 if (parts.includes("objects") && !objectTable(llc ?? "llc-22", new RegExp(only))) process.exitCode = 1;
+if (parts.includes("matrix") && !(await matrixTable(new RegExp(only)))) process.exitCode = 1;

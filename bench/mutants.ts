@@ -16,6 +16,7 @@ export interface Mutant {
   readonly model?: string;
   /** Its `cpu` and `features` describe the machine. */
   readonly lowering: Lowering;
+  readonly base: Lowering;
 }
 
 /** Two lowerings that are each sound. With `sound` false they are not so together. */
@@ -35,7 +36,7 @@ function changesTo(target: string, baseName = target) {
   const make = (kind: Mutant["kind"], change: string, table: Changes, witnessSize?: number): Mutant => {
     const name = `${base.name === "subzero" ? `subzero on ${target}` : base.name}: ${change}`;
     const lowering = extend(base, { name, description: change, table });
-    return { name, target, kind, sound: kind === "look-alike", witnessSize, lowering };
+    return { name, target, kind, sound: kind === "look-alike", witnessSize, lowering, base };
   };
   return {
     order: (change: string, witnessSize: number, table: Changes) => make("order", change, table, witnessSize),

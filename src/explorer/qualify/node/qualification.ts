@@ -21,7 +21,7 @@ import { keyOfCause } from "../root-cause.js";
 import { causeText, type Row, rowsOf, type Sighting, withSighting } from "../rows.js";
 import { filesOf } from "./campaign-filing.js";
 import type { Configuration } from "./configurations.js";
-import { sizeOfMatrix } from "./matrix-worker.js";
+import { countCells } from "./part.js";
 import { type PlanOptions, plansOf, type TargetPlan } from "./plan.js";
 import { searchSlice, slicesOf } from "./random-search.js";
 import { type QualificationState, qualificationSchema } from "./state.js";
@@ -89,7 +89,7 @@ class Qualification {
   ) {
     const { signal, time } = options;
     this.earlierSeconds = state.seconds;
-    this.total = plans.reduce((sum, plan) => sum + sizeOfMatrix(plan), 0);
+    this.total = plans.reduce((sum, plan) => sum + countCells(plan.cells, plan.configurations), 0);
     const timeUp = time === undefined ? undefined : AbortSignal.timeout(Math.min(Math.ceil(1000 * time), 2 ** 31 - 1));
     const controller = new AbortController();
     for (const source of [signal, timeUp]) source?.addEventListener("abort", () => controller.abort());
