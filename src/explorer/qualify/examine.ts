@@ -42,21 +42,19 @@ export function examine(
   examiner: Examiner,
   functions: readonly CellFunction[],
   assembly: SourceText,
-): FunctionResult[] {
+): Generator<FunctionResult> {
   const { by, hardware, partner = partnerOf(examiner) } = examiner;
   const paired = new Set(
     functions.filter(({ cell }) => cell.use === "kept flag").map(({ definition }) => definition.name),
   );
-  return [
-    ...checkFunctions({
-      ...examiner,
-      partner,
-      program: programOf(functions),
-      isFixed: true,
-      lower: () => [assembly],
-      signatureOf: by.kind === "cc" ? (definition) => signatureInC(definition, hardware, true) : undefined,
-      // Each of the two operations has a cell of its own.
-      skipsOrder: ({ name }) => paired.has(name),
-    }),
-  ];
+  return checkFunctions({
+    ...examiner,
+    partner,
+    program: programOf(functions),
+    isFixed: true,
+    lower: () => [assembly],
+    signatureOf: by.kind === "cc" ? (definition) => signatureInC(definition, hardware, true) : undefined,
+    // Each of the two operations has a cell of its own.
+    skipsOrder: ({ name }) => paired.has(name),
+  });
 }

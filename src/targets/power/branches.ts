@@ -167,6 +167,8 @@ export const branches: readonly Family[] = [
   }),
   family(/^cr(n?and|n?or|xor|andc|orc|eqv)$/, (line, name) => {
     const [to, a, b] = [0, 1, 2].map((index) => conditionBit(line.operand(index)));
+    // This is how crset and crclr are encoded. The old bit plays no part.
+    if (a === b && (name === "eqv" || name === "xor")) return move(set(to), fixed(constant(1, +(name === "eqv"))));
     return compute(set(to), logical[name], get(a), get(b));
   }),
   tabled({ crset: 1, crclr: 0 }, (line, bit) => move(set(conditionBit(line.operand(0))), fixed(constant(1, bit)))),

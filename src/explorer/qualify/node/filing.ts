@@ -193,7 +193,7 @@ export function fileCell(
   const assembly = unlessRefused(() => compile(configuration, program));
   const partners = [undefined, ...(examiner.by.kind === "table" ? [examiner.by.lowering] : [])];
   const faults = partners
-    .flatMap((partner) => (assembly ? examine({ ...examiner, partner, memo: undefined }, [own], assembly) : []))
+    .flatMap((partner) => (assembly ? [...examine({ ...examiner, partner, memo: undefined }, [own], assembly)] : []))
     .flatMap((result) => ("error" in result ? [] : result.faults));
   const fault = faults.find((found) => isWanted(rootCauseOf(cell, found))) ?? faults[0];
   if (!assembly || !fault) return { filing: fileCrash(configuration, program) };

@@ -105,7 +105,7 @@ class Part {
   ): Judgement[] {
     const { by } = examiner;
     const judge = (some: readonly CellFunction[], partner: Examiner["partner"]): Judgement[] =>
-      examine({ ...examiner, partner }, some, assembly).map((result, i) => judgementOf(some[i].cell, result));
+      Array.from(examine({ ...examiner, partner }, some, assembly), (result, i) => judgementOf(some[i].cell, result));
     if (by.kind !== "table") return judge(functions, undefined);
     const own = judge(functions, { ...by.lowering, name: `${by.lowering.name} itself` });
     const suspects = functions.filter((_, i) => own[i].causes.length > 0);
