@@ -184,7 +184,7 @@ export class Examination {
   }
 
   private hasRightOrder(setting: Setting, lane: Lane | undefined): boolean {
-    const { model, solver, partner, hardware, cycles } = this.options;
+    const { model, solver, partner, hardware, cycles, memo } = this.options;
     const cyclesFor = (pivot: Pivot): readonly PivotCycle[] => cycles.cyclesFor(pivot, model);
     const { accesses, fences } = setting.probe;
     const isAlone = accesses.length === 1 && fences.length === 0;
@@ -192,18 +192,22 @@ export class Examination {
       const traced = lane && solver && isAlone ? waysThrough(lane, access, solver) : undefined;
       const ways = traced?.ways ?? waysOf(access);
       const { operation, size, space } = access;
-      const key = JSON.stringify([
+      const context = JSON.stringify([
         [partner.name, model, hardware.target.name, lane?.memorySystem, isKernel(setting)],
         [operation.op, operation.order, operation.op === "cmpxchg" && [operation.failureOrder, operation.weak]],
         [operation.scope, space, size > hardware.layout.pointerBytes, access.origin.kind === "parameter"],
         ways.map((way) => isHidden(setting, access, way)),
-        traced?.skeleton,
       ]);
       const make = (): Shape[] => [
         ...atomicityShapes(setting, access),
         ...ways.flatMap((way) => orderShapes(setting, access, way, cyclesFor)),
       ];
-      return this.passes(make, setting, traced && key);
+      if (!traced) return this.passes(make, setting);
+      const [key, keyIfUnused] = [context + traced.skeleton + traced.results, context + traced.skeleton];
+      if (!this.passes(make, setting, key)) return false;
+      // The same events with no result have the same outcomes, less one column.
+      if (memo?.get(key) === -1) memo.set(keyIfUnused, -1);
+      return true;
     };
     const others = (): Shape[] => [
       ...fences.flatMap((fence) => fenceShapes(setting, fence, cyclesFor)),

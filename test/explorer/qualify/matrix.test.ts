@@ -1,5 +1,5 @@
 import fc from "fast-check";
-import { beforeAll, describe, expect, it } from "vitest";
+import { describe, expect, it } from "vitest";
 import { faultInMatrix } from "../../../bench/matrix.js";
 import { mutants } from "../../../bench/mutants.js";
 import { configOf } from "../../../bench/search.js";
@@ -12,11 +12,7 @@ import { weakenings } from "../../../src/targets/codegen/weakenings.js";
 import { hardwareOf } from "../../../src/targets/hardware.js";
 import { targets } from "../../../src/targets/registry.js";
 
-let session;
-beforeAll(async () => {
-  session = await newSession();
-});
-
+const session = await newSession();
 const tableOf = (target) => standardLowering(hardwareOf({ target }));
 const matrixFor = (lowering) => matrixOf(configOf([lowering]), { machine: true, level: true });
 const fresh = () => ({ ...session, memo: new Map() });

@@ -61,9 +61,10 @@ export interface Call {
   readonly hasUnknownRegisters: boolean;
 }
 
+export const masksOf = ({ dependencies, pick }: Value): string => `${dependencies}/${pick}`;
+
 /** The name of a path's events, annotations and dependencies, in which its arithmetic plays no part. */
-export function skeletonOf({ ending, events, control, results }: Trace, { address: start, size }: Extent): string {
-  const masks = ({ dependencies, pick }: Value): string => `${dependencies}/${pick}`;
+export function skeletonOf({ ending, events, control }: Trace, { address: start, size }: Extent): string {
   const placeOf = ({ address, value }: TraceEvent): string => {
     const [from, to] = [address - start, address - start + value.width / 8];
     if (to <= 0 || from >= size) return "elsewhere";
@@ -76,8 +77,8 @@ export function skeletonOf({ ending, events, control, results }: Trace, { addres
       event.annotations,
       event.reads?.length,
       JSON.stringify(event.detail),
-      ...[event.addressing, event.value, event.control].map(masks),
+      ...[event.addressing, event.value, event.control].map(masksOf),
     ].join(),
   );
-  return [...described, ending, masks(control), ...results.map(masks)].join(";");
+  return [...described, ending, masksOf(control)].join(";");
 }

@@ -4,12 +4,14 @@ import { type Way, wayOf, waysOf } from "../../harness/trials.js";
 import { memoryOf, settled } from "./obligations.js";
 import type { Lane } from "./proof.js";
 import type { Solver } from "./solver.js";
-import { skeletonOf, type Trace } from "./trace.js";
+import { masksOf, skeletonOf, type Trace } from "./trace.js";
 
 export interface Ways {
   readonly ways: readonly Way[];
   /** The events of all paths, and which of them each way takes. */
   readonly skeleton: string;
+  /** What each path's results depend on. It is empty if there are none. */
+  readonly results: string;
 }
 
 /** The usual ways, without one that adds no new events, and with one for each path that only rare values take. */
@@ -51,5 +53,8 @@ export function waysThrough(lane: Lane, access: Access, solver: Solver): Ways {
     if (answer.kind === "holds")
       add(wayOf(access, endingOf(answer.model), lane.counterexample(answer.model, access).trial), answer.model);
   }
-  return { ways, skeleton: [...skeletons, ...taken].join("\n") };
+  const results = paths.flatMap(({ trace, skeleton }) =>
+    trace.results.map((value, i) => `\n${skeletons.indexOf(skeleton)} ${i} ${masksOf(value)}`),
+  );
+  return { ways, skeleton: [...skeletons, ...taken].join("\n"), results: [...new Set(results)].sort().join("") };
 }

@@ -22,11 +22,8 @@ describe("a qualification", () => {
   /** It is interrupted after one more part of the matrix. */
   async function onePart(options) {
     const controller = new AbortController();
-    let start;
-    const onProgress = ({ done }) => {
-      start ??= done;
-      if (done > start) controller.abort();
-    };
+    const seen = new Set();
+    const onProgress = ({ done }) => seen.add(done).size > 1 && controller.abort();
     const lowering = await loadLowering(save("two.lowering", twoFaults));
     return qualify({ lowering, out, baseline, jobs: 1, signal: controller.signal, onProgress, ...options });
   }
