@@ -10,7 +10,7 @@ const solver = await loadSolver();
 const named = `add sub mul and or xor udiv urem sdiv srem shl lshr ashr rotl eq ult slt concat countLeadingZeros
   countTrailingZeros countOnes reverseBits reverseBytes not`.split(/\s+/);
 const operations = {
-  ...Object.fromEntries(named.map((name) => [name, int[name]])),
+  ...Object.fromEntries(Object.entries(int).filter(([name]) => named.includes(name))),
   overflowOfSubtraction,
   carry: (a, b) => int.carryOf(a, b, int.signBit(a)),
   overflow: (a, b) => int.overflowOf(a, b, int.signBit(b)),
