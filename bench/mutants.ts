@@ -231,7 +231,7 @@ function amdgpu(): Mutant[] {
   const gfx9 = changesTo("amdgcn", "gfx9");
   const wgp = changesTo("amdgcn", "gfx10-wgp");
   const cu = changesTo("amdgcn", "gfx10-cu");
-  const wide = "agent system";
+  const wide = "cluster agent system";
   return [
     gfx9.order("a release without its vmcnt wait", 4, gfx9.edit("before", /^s_waitcnt vmcnt.*/, "", wide)),
     gfx9.order("an acquire without its invalidation", 4, gfx9.edit("after", /^buffer_wbinvl1_vol/, "", wide)),

@@ -2,6 +2,7 @@
 
 export type { AuditReport } from "./explorer/campaign/audit.js";
 export type { CampaignReport } from "./explorer/campaign/report.js";
+export { loadModel, type ModelOptions } from "./explorer/cat/node/model-files.js";
 export type { Outcome } from "./explorer/check/behaviour.js";
 export type { Verdict } from "./explorer/check/compare.js";
 export type { InterleavingStep } from "./explorer/check/interleaving.js";
@@ -37,6 +38,7 @@ export {
   type ProgramOptions,
 } from "./library/program.js";
 export { qualify } from "./library/qualify.js";
+export type { ModelFiles } from "./syntax/cat/model-files.js";
 export { InputError } from "./syntax/diagnostic.js";
 export { defineLowering, type LoweringDefinition } from "./targets/codegen/user-lowering.js";
 export type { Lowering } from "./targets/contract/lowering.js";

@@ -7,7 +7,9 @@ import { check } from "../src/explorer/check/pipeline.js";
 import { observing } from "../src/explorer/explain/why.js";
 import type { LitmusOptions, LitmusResult } from "../src/explorer/litmus/result.js";
 import { runLitmus } from "../src/explorer/litmus/run.js";
+import { CatModel } from "../src/semantics/cat/model.js";
 import { irModelNamed } from "../src/semantics/ir/models.js";
+import type { ModelFiles } from "../src/syntax/cat/model-files.js";
 import type { SourceText } from "../src/syntax/diagnostic.js";
 import type { Instruction } from "../src/syntax/ir.js";
 import { defaultLimits, type Limits } from "../src/syntax/limits.js";
@@ -32,6 +34,7 @@ export interface ExploredSource {
   readonly behaviour: Behaviour;
   readonly hardware?: Hardware;
   readonly limits?: Limits;
+  readonly model?: CatModel;
   /** An outcome to explain, as `run --why` takes it. */
   readonly why?: string;
 }
@@ -51,7 +54,8 @@ export interface GivenLowering extends Pick<Assembly, "sources" | "prefix" | "is
   readonly origins?: readonly number[];
 }
 
-export interface Case extends LitmusOptions {
+export interface Case extends Omit<LitmusOptions, "model"> {
+  readonly model?: string | ModelFiles;
   /** IR that was made from C keeps C's rule for races. */
   readonly language: Program["language"] | "litmus";
   readonly source: SourceText;
@@ -84,6 +88,7 @@ function programCase({ program, executable }: Behaviour, hardware: Hardware | un
       triple: hardware.triple,
       cpu: hardware.cpu,
       features: hardware.flags,
+      model: hardware.model?.files,
     },
   };
 }
@@ -102,10 +107,19 @@ export function caseOf(explored: Explored): Case {
   const { limits } = explored;
   if ("litmus" in explored) {
     const { litmus, model, unroll, why } = explored;
-    return { language: "litmus", source: litmus.test.source, model, unroll, limits, why };
+    return {
+      language: "litmus",
+      source: litmus.test.source,
+      model: typeof model === "object" ? model.files : model,
+      unroll,
+      limits,
+      why,
+    };
   }
-  if ("behaviour" in explored)
-    return { ...programCase(explored.behaviour, explored.hardware), limits, why: explored.why };
+  if ("behaviour" in explored) {
+    const { behaviour, hardware, model, why } = explored;
+    return { ...programCase(behaviour, hardware), ...(model && { model: model.files }), limits, why };
+  }
   const { comparison, lowered } = explored;
   const hardware = lowered.kind === "assembly" ? lowered.hardware : undefined;
   return { ...programCase(comparison.source, hardware), limits, lowering: loweringOf(explored) };
@@ -126,14 +140,19 @@ function loweredOf(program: Program, lowering: string | GivenLowering, given: Ca
 }
 
 export function exploreCase(given: Case): Explored {
-  const { language, source, machine, lowering, model, unroll, why, limits = defaultLimits } = given;
+  const { language, source, machine, lowering, unroll, why, limits = defaultLimits } = given;
+  const model = typeof given.model === "object" ? new CatModel(given.model) : given.model;
   if (language === "litmus") {
     const options = { model, unroll, limits };
     const test = readLitmus(source, limits);
     return { litmus: runLitmus(why ? observing(test, why, limits) : test, options), ...options, why };
   }
   const program = { ...readProgram(source, given), language };
-  const options = { model: irModelNamed(model), limits, hardware: machine && hardwareOf(machine) };
+  const options = {
+    model: typeof model === "object" ? model : irModelNamed(model),
+    limits,
+    hardware: machine && hardwareOf(machine),
+  };
   if (!lowering) return { behaviour: sourceBehaviour(program, options), hardware: options.hardware, limits, why };
   const by = typeof lowering === "string" ? lowering : lowering.by;
   return check({ program, by, lower: () => [loweredOf(program, lowering, given)], ...options });

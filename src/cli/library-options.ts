@@ -1,6 +1,7 @@
 /** Flags become the library's options: words are split, and the files that they name are read. */
 import { existsSync } from "node:fs";
 import { basename } from "node:path";
+import { loadModel } from "../explorer/cat/node/model-files.js";
 import { readProgramFile } from "../explorer/check/node/input.js";
 import { isBuiltInLowering } from "../explorer/check/node/resolve.js";
 import type { CodeGeneratorOptions, LoweringOptions, MachineOptions, ProgramText } from "../explorer/check/options.js";
@@ -27,6 +28,10 @@ export function machineOptionsOf(options: Options): MachineOptions {
     mcpu,
     mattr,
     model,
+    targetModel:
+      options.targetModel === undefined
+        ? undefined
+        : loadModel({ model: options.targetModel, include: options.I, variants: options.variant }),
     limits: limitsOf(options),
     clang,
     cflags: wordsIn(options.cflags),

@@ -8,6 +8,12 @@ export interface Options {
   readonly mattr?: string;
   readonly mcpu?: string;
   readonly model?: string;
+  readonly targetModel?: string;
+  readonly conf?: string;
+  readonly bell?: string;
+  readonly macros?: string;
+  readonly I?: string[];
+  readonly variant?: string[];
   readonly threads?: string;
   readonly clang?: string;
   readonly cflags?: string;
@@ -71,6 +77,11 @@ const seconds = (flags: string, description: string): Option =>
     throw new InvalidArgumentError("It must be a positive number of seconds.");
   });
 
+const namesParser = (names: string, earlier: string[] = []): string[] => [
+  ...earlier,
+  ...names.split(",").map((name) => name.trim()),
+];
+
 const group = (heading: string, options: Option[]): Option[] =>
   options.map((member) => member.helpGroup(`${heading}:`));
 
@@ -80,7 +91,31 @@ export const machineOptions = (): Option[] =>
     option("--triple <triple>", "the target triple, such as aarch64_be-linux-gnu"),
     option("--mattr <features>", "features to add to the target's own, such as +lse,+rcpc"),
     option("--mcpu <cpu>", "the processor"),
-    option("--model <name>", "for IR: llvm (default), rc11, c11 or sc; for an assembly test, a variant such as ztso"),
+    option(
+      "--model <name>",
+      "for IR: llvm (default), rc11, c11 or sc; for an assembly test, a variant such as ztso; for run, also a .cat file",
+    ),
+  ]);
+
+const catOptions = (): Option[] => [
+  option("-I <dir>", "a folder to search for a model's files; it may be repeated").argParser(
+    (folder, earlier: string[] = []) => [...earlier, folder],
+  ),
+  option("--variant <names>", "the variants that a .cat model sees as set").argParser(namesParser),
+];
+
+export const modelOptions = (): Option[] =>
+  group("Model", [
+    option("--conf <file>", "herd7's configuration, such as linux-kernel.cfg"),
+    option("--bell <file>", "a .bell file, which is read before the model"),
+    option("--macros <file>", "a .def file, with the macros of tests in C"),
+    ...catOptions(),
+  ]);
+
+export const targetModelOptions = (): Option[] =>
+  group("Model", [
+    option("--target-model <file>", "a .cat file in place of the target's memory model"),
+    ...catOptions(),
   ]);
 
 export const inputOptions = (): Option[] =>
@@ -211,7 +246,7 @@ export const reductionOptions = (): Option[] =>
   group("Search", [
     option("--no-reductions", "use the reference explorer, which takes no shortcut and is slow"),
     option("--without <reductions>", "turn off single shortcuts, such as spins,retries")
-      .argParser((names, earlier: string[] = []) => [...earlier, ...names.split(",").map((name) => name.trim())])
+      .argParser(namesParser)
       .conflicts("reductions"),
   ]);
 

@@ -1,5 +1,7 @@
 /** From names and flags to the machine that a verdict is about. */
+import { CatModel } from "../semantics/cat/model.js";
 import { defaultPlatform, type Platform } from "../syntax/c/platform.js";
+import type { ModelFiles } from "../syntax/cat/model-files.js";
 import { InputError } from "../syntax/diagnostic.js";
 import type { Lowering } from "./contract/lowering.js";
 import type { Hardware } from "./contract/target.js";
@@ -16,6 +18,8 @@ export interface MachineChoice {
   readonly isExact?: boolean;
   /** The widest float that is passed in a floating-point register, where a flag or an attribute says. */
   readonly floatBits?: number;
+  /** A memory model in place of the target's own. */
+  readonly model?: ModelFiles;
 }
 
 /** Only the last word on each feature is kept: llc does not fully undo `+a` by a later `-a`. */
@@ -47,6 +51,7 @@ export function overriding(general: MachineChoice, specific: MachineChoice): Mac
     features: joinFeatures(general.features, specific.features),
     isExact: specific.isExact,
     floatBits: specific.floatBits ?? general.floatBits,
+    model: specific.model ?? general.model,
   };
 }
 
@@ -85,12 +90,13 @@ export function hardwareOf(choice: MachineChoice): Hardware {
     else for (const implied of closure(name)) features.add(implied);
   }
   const floatBits = softFloat.test(flags ?? "") ? 0 : (choice.floatBits ?? target.floatBits?.(triple, features) ?? 128);
+  const model = choice.model && new CatModel(choice.model);
   const key = [triple, floatBits, ...features].join();
-  return { target, triple, cpu, flags, features, floatBits, layout: target.layout(triple), key };
+  return { target, triple, cpu, flags, features, floatBits, layout: target.layout(triple), key, model };
 }
 
-export const nameOfHardware = ({ triple, cpu, flags }: Hardware): string =>
-  [triple, cpu, flags].filter(Boolean).join(" ");
+export const nameOfHardware = ({ triple, cpu, flags, model }: Hardware): string =>
+  [triple, cpu, flags, model && `under ${model.files.model.file}`].filter(Boolean).join(" ");
 
 /** What the C front end needs to know of a machine, if one is given. */
 export function cPlatformOf(hardware: Hardware | undefined): Platform {

@@ -40,7 +40,12 @@ export class Editor {
     select("#program").property("value", source.text);
     select("#lowered").property("value", this.given?.sources[0].text ?? "");
     offer("#target", isLitmus ? [] : [[asGiven, "none"], ...named(targets.map(({ name }) => name))], this.ownTarget);
-    offer("#model", isLitmus ? [] : named(irModels), model ?? irModels[0]);
+    const isFile = typeof model === "object";
+    offer(
+      "#model",
+      isLitmus ? [] : named(isFile ? [model.model.file] : irModels),
+      isFile ? model.model.file : (model ?? irModels[0]),
+    );
     this.offerLowerings();
   }
 
@@ -67,7 +72,8 @@ export class Editor {
     const isEdited = !isSame(source.text, original.source.text);
     const edited = { ...original, source, why: isEdited ? undefined : original.why };
     if (original.language === "litmus") return edited;
-    const [target, name, model] = ["#target", "#lowering", "#model"].map(valueIn);
+    const [target, name] = ["#target", "#lowering"].map(valueIn);
+    const model = typeof original.model === "object" ? original.model : valueIn("#model");
     const isOwn = target === this.ownTarget;
     if (name) {
       const machine = machineOfLowering(findLowering(findTarget(target), name), isOwn ? original.machine : { target });

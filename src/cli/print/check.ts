@@ -1,7 +1,14 @@
 /** The verdict of `fenceline check` on a program. */
 
 import type { Checked, LoweringReport } from "../../explorer/check/pipeline.js";
-import { indented, outcomeText, problemText, violationText, withArticle } from "../../explorer/check/report.js";
+import {
+  indented,
+  outcomeText,
+  problemText,
+  secondOpinionText,
+  violationText,
+  withArticle,
+} from "../../explorer/check/report.js";
 import type { Options } from "../options.js";
 import { makerText } from "./maker.js";
 import { count, print, printJson, verdictText } from "./output.js";
@@ -26,6 +33,7 @@ export async function printCheck(
     const { summaryOf } = await import("../../explorer/explain/summary.js");
     print(`${violationText(violation)}\n${summaryOf(checked, checked.comparison.violations[i])}\n`);
   }
+  if (report.secondOpinion) print(`${secondOpinionText(report.secondOpinion)}\n`);
   const others = violations.slice(mostShown).map(({ outcome }) => outcomeText(outcome));
   if (others.length > 0) print(`It can also end with:\n${indented(others.join("\n"))}\n`);
   for (const warning of report.warnings) print(`warning: ${warning}`);

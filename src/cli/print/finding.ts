@@ -2,7 +2,7 @@
 
 import type { Finding } from "../../explorer/campaign/finding.js";
 import { indented, violationText } from "../../explorer/check/report.js";
-import { summaryOfFinding } from "../../explorer/explain/summary.js";
+import { summaryOfFinding } from "../../explorer/node/finding-summary.js";
 
 /** Only the instructions and labels of the functions: a finding's folder has the whole file. */
 function codeOf(assembly: string): string {

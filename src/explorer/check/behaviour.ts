@@ -1,10 +1,13 @@
 /** All that a program can do on one machine, in the names of its globals. */
 
+import type { CatModel } from "../../semantics/cat/model.js";
+import { cVocabulary } from "../../semantics/cat/vocabulary.js";
 import { irExecutable } from "../../semantics/ir/executable.js";
 import { type AddressOf, type Cell, cellsOf } from "../../semantics/ir/globals.js";
 import { type IrModel, irMemorySystem } from "../../semantics/ir/models.js";
 import { usesAddresses } from "../../semantics/ir/uses.js";
 import type { Executable } from "../../semantics/program/executable.js";
+import type { MemorySystem } from "../../semantics/program/machine.js";
 import { exploreExecutable } from "../../semantics/search/exploration.js";
 import type { Exploration, ExplorationOptions, Watch } from "../../semantics/search/findings.js";
 import type { Values } from "../../semantics/search/outcome.js";
@@ -35,13 +38,16 @@ export interface Behaviour extends Named {
 }
 
 export interface SourceOptions extends Watch {
-  readonly model?: IrModel;
+  readonly model?: IrModel | CatModel;
   readonly limits?: Limits;
   /** Gives the data layout; with none it is that of a 64-bit little-endian machine. */
   readonly hardware?: Hardware;
 }
 
 export const layoutOf = ({ hardware }: SourceOptions): DataLayout => hardware?.layout ?? defaultLayout;
+
+export const systemOf = ({ model = "llvm" }: SourceOptions, language: Program["language"]): MemorySystem =>
+  typeof model === "string" ? irMemorySystem(model, language) : model.systemFor(cVocabulary);
 
 function cellText(cell: Cell, values: Values, i: number, side: Named): string {
   const meaning = values.meanings?.[i];
@@ -130,7 +136,7 @@ export function sourceBehaviour(
   requireThreads(program);
   const layout = layoutOf(options);
   const observed = cells ?? cellsOf(program, layout);
-  const memorySystem = irMemorySystem(options.model ?? "llvm", program.language);
+  const memorySystem = systemOf(options, program.language);
   const executable = irExecutable(program, observed, {
     layout,
     memorySystem,

@@ -8,7 +8,6 @@ import {
   resultGlobalsOf,
   supplyInitialValues,
 } from "../../semantics/ir/globals.js";
-import { irMemorySystem } from "../../semantics/ir/models.js";
 import { usesAddresses } from "../../semantics/ir/uses.js";
 import { declareWorkgroupMemory, pinWorkgroupMemory } from "../../semantics/ir/workgroup-memory.js";
 import type { Executable } from "../../semantics/program/executable.js";
@@ -27,6 +26,7 @@ import {
   requireThreads,
   type SourceOptions,
   sourceBehaviour,
+  systemOf,
 } from "./behaviour.js";
 import { type Comparison, compare } from "./compare.js";
 import { inLockstep, type Stages } from "./stages.js";
@@ -94,7 +94,9 @@ export function loadAssembly(
   const observed = placesOf(cells, (name) => image.symbols.get(name)?.address);
   markResultCells(cells, resultGlobalsOf(module), observed, image);
   // With the spread first, V8 would make a new hidden class for each program.
-  return { observed, ...loaded };
+  return hardware.model
+    ? { observed, ...loaded, memorySystem: hardware.model.inPlaceOf(loaded.memorySystem) }
+    : { observed, ...loaded };
 }
 
 /** Nothing can be said of a lowering once its source is undefined. */
@@ -153,7 +155,7 @@ function executableOf(program: Program, lowered: Lowered, cells: readonly Cell[]
   if (lowered.kind === "assembly") return loadAssembly(program, lowered, cells);
   return irExecutable({ ...lowered.program, threads: program.threads, placement: program.placement }, cells, {
     layout: layoutOf(options),
-    memorySystem: irMemorySystem(options.model ?? "llvm", "ir"),
+    memorySystem: systemOf(options, "ir"),
     memory: options.hardware?.target.memory,
   });
 }

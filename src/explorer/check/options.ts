@@ -1,6 +1,7 @@
 /** What a caller may ask for. The library takes these as they are, and the command makes them from its flags. */
 
 import { type IrModel, irModelNamed } from "../../semantics/ir/models.js";
+import type { ModelFiles } from "../../syntax/cat/model-files.js";
 import { InputError, type SourceText } from "../../syntax/diagnostic.js";
 import { defaultLimits, type Limits } from "../../syntax/limits.js";
 import type { Lowering } from "../../targets/contract/lowering.js";
@@ -33,6 +34,8 @@ export interface MachineOptions {
   readonly exactMachine?: boolean;
   /** By default `llvm`. */
   readonly model?: IrModel;
+  /** From `loadModel`. It takes the place of the target's own memory model. */
+  readonly targetModel?: ModelFiles;
   readonly limits?: Partial<Limits>;
   /** The path of a clang that reads C in place of the built-in front end. */
   readonly clang?: string;
@@ -94,7 +97,8 @@ export const settingsOf = ({ model, limits }: MachineOptions): { model: IrModel;
   limits: { ...defaultLimits, ...limits },
 });
 
-export const namesTarget = ({ target, triple }: MachineChoice): boolean => target !== undefined || triple !== undefined;
+export const namesTarget = ({ target, triple }: Pick<MachineChoice, "target" | "triple">): boolean =>
+  target !== undefined || triple !== undefined;
 
 /** The machine that the options alone describe. */
 export function machineOfOptions(options: CompilerOptions): MachineChoice {
@@ -109,5 +113,6 @@ export function machineOfOptions(options: CompilerOptions): MachineChoice {
     features: joinFeatures(inFlags.features, options.mattr),
     isExact: options.exactMachine,
     floatBits: inFlags.floatBits,
+    model: options.targetModel,
   };
 }

@@ -6,7 +6,7 @@ import { nameOfHardware } from "../../targets/hardware.js";
 import type { SourceOptions } from "./behaviour.js";
 import type { Comparison } from "./compare.js";
 import { checkLowered, type Lowered } from "./lowered.js";
-import { type CheckReport, checkReport } from "./report.js";
+import { type CheckReport, checkReport, type SecondOpinion } from "./report.js";
 import { warningsOf } from "./warnings.js";
 
 /** A check with nothing left to decide: the program is read, the machine is known, and the lowering is chosen. */
@@ -20,6 +20,7 @@ export interface CheckRequest extends SourceOptions {
   /** Where clang has read the program, its meaning by the built-in front end, to which clang's IR is held first. */
   readonly frontEnd?: { readonly by: string; readonly meaning: () => Program };
   readonly warnings?: readonly string[];
+  readonly secondOpinion?: (comparison: Comparison) => SecondOpinion | undefined;
 }
 
 export interface Checked {
@@ -27,11 +28,13 @@ export interface Checked {
   readonly lowered: Lowered;
   readonly by: string;
   readonly limits: Limits;
+  readonly secondOpinion?: SecondOpinion;
   /** About how the input was read and lowered. */
   readonly warnings: readonly string[];
 }
 
 export interface LoweringReport extends CheckReport {
+  readonly secondOpinion?: SecondOpinion;
   /** The machine that the verdict is about. */
   readonly machine: string;
   /** The table or the compiler, with its flags. */
@@ -61,7 +64,7 @@ export function check(request: CheckRequest): Checked {
   for (const lowered of request.lower()) {
     const comparison = checkLowered(program, lowered, options, deciding?.comparison.source);
     const checked = { comparison, lowered, by, limits, warnings };
-    if (comparison.verdict === "violated") return checked;
+    if (comparison.verdict === "violated") return { ...checked, secondOpinion: request.secondOpinion?.(comparison) };
     if (deciding?.comparison.verdict !== "inconclusive") deciding = checked;
   }
   if (!deciding) throw new Error("a request gave no lowering");
@@ -71,12 +74,13 @@ export function check(request: CheckRequest): Checked {
 const machineOfLowered = (lowered: Lowered): string =>
   lowered.kind === "assembly" ? nameOfHardware(lowered.hardware) : "the IR machine";
 
-export function loweringReport({ comparison, lowered, by, limits, warnings }: Checked): LoweringReport {
+export function loweringReport({ comparison, lowered, by, limits, warnings, secondOpinion }: Checked): LoweringReport {
   const model = comparison.source.executable.memorySystem.name;
   return {
     ...checkReport(comparison),
     machine: machineOfLowered(lowered),
     lowering: by,
+    secondOpinion,
     warnings: [...warnings, ...warningsOf(comparison, { model, limits })],
   };
 }

@@ -20,6 +20,14 @@ export interface ViolationReport {
   readonly steps: readonly InterleavingStep[];
 }
 
+/** The files of `models/` that agree with a violation. */
+export interface SecondOpinion {
+  /** The target's, which allows its execution. */
+  readonly allowedBy?: string;
+  /** The IR's, which forbids its outcome. */
+  readonly forbiddenBy?: string;
+}
+
 export interface CheckReport {
   readonly verdict: Verdict;
   /** Why it is inconclusive. */
@@ -105,6 +113,11 @@ export function problemText({ kind, cause, thread, accesses, steps }: ProblemRep
 /** For a problem's text, which starts with its kind. */
 export const withArticle = (text: string): string =>
   text.startsWith("undefined") ? `something ${text}` : `${/^[aeiou]/.test(text) ? "an" : "a"} ${text}`;
+
+export function secondOpinionText({ allowedBy, forbiddenBy }: SecondOpinion): string {
+  const parts = [allowedBy && `${allowedBy} allows this run`, forbiddenBy && `${forbiddenBy} forbids its outcome`];
+  return `A second opinion agrees: ${parts.filter(Boolean).join(", and ")}.`;
+}
 
 export function violationText({ outcome, problem, steps }: ViolationReport): string {
   if (problem) return `The lowering can do what the source cannot, ${withArticle(problemText({ ...problem, steps }))}`;

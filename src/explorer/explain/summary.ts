@@ -1,5 +1,3 @@
-/** A violation's explanation in a few lines of text, as a terminal and a report show it. */
-import { type Finding, reopen } from "../campaign/finding.js";
 import type { Comparison, Violation } from "../check/compare.js";
 import { placeOf, textOf } from "../check/interleaving.js";
 import type { Lowered } from "../check/lowered.js";
@@ -27,10 +25,4 @@ export function summaryOf(
   return [sentence, blame?.says, ...new Set(culprits), rule && `The rule (${rule.name}): ${rule.says}.`]
     .filter(Boolean)
     .join("\n");
-}
-
-/** A later release may judge a stored finding otherwise, and then has nothing to explain. */
-export function summaryOfFinding(finding: Finding): string {
-  const reopened = reopen(finding);
-  return reopened.comparison.violations.length > 0 ? summaryOf(reopened) : "";
 }

@@ -2,7 +2,7 @@
 import { commitOrder } from "../../semantics/machines/commit-order/machine.js";
 import type { CommitOrderModel } from "../../semantics/machines/commit-order/model.js";
 import { Annotation, type Event, isWrite, overlap } from "../../semantics/program/event.js";
-import type { MemorySystem, Rule } from "../../semantics/program/machine.js";
+import type { MemorySystem, Relaxation, Rule } from "../../semantics/program/machine.js";
 import type { Path } from "../../semantics/program/path.js";
 import { exploreExecutable } from "../../semantics/search/exploration.js";
 import type { Values } from "../../semantics/search/outcome.js";
@@ -156,6 +156,36 @@ function locationReason(execution: Execution): Reason {
   return { rule: cycle?.some(({ kind }) => kind === "po") ? rules.coherence : rules.singleCopy, cycle };
 }
 
+/** For a run that a `.cat` model allows once some axioms are lifted. */
+function offenceReason({ offenceIn }: Relaxation, execution: Execution): Reason {
+  const { paths, executable, steps } = execution.witness;
+  const offence = offenceIn(paths, executable, steps);
+  if (!offence) throw new Error("a run that a model forbids breaks none of its checks");
+  const blamed = new Set(offence.events.map(execution.idOf));
+  const links = execution.communication.filter(({ from, to }) => blamed.has(from) && blamed.has(to));
+  return {
+    rule: offence.rule,
+    cycle: shortestCycle(execution, links) ?? brokenPair(execution) ?? shortestCycle(execution),
+  };
+}
+
+/** A laxer system, with the way to tell what is wrong with a run that only it has. */
+type Stage = readonly [MemorySystem, (execution: Execution) => Reason];
+
+function stagesFor(side: ExploredProgram): Stage[] {
+  const relaxations = side.executable.memorySystem.relaxations?.();
+  const incoherent: Stage = [laxSystem(withoutDependencies, { isUnconstrained: true }), locationReason];
+  // A model's choice of a coherence order is no axiom, yet it can rule out a run.
+  if (relaxations)
+    return [...relaxations.map((lax): Stage => [lax.system, (execution) => offenceReason(lax, execution)]), incoherent];
+  return [
+    [laxSystem(() => ({})), (execution) => orderingReason(side, execution, rules.loadBuffering)],
+    [laxSystem(withoutDependencies), (execution) => orderingReason(side, execution, rules.thinAir)],
+    [laxSystem(withoutPairs), (execution) => ({ rule: rules.atomicity, cycle: brokenPair(execution) })],
+    incoherent,
+  ];
+}
+
 /** A lax machine has far more runs than the real one, and a question should not take longer than the verdict. */
 const mostLaxStates = 3_000_000;
 
@@ -184,13 +214,7 @@ export function why(side: ExploredProgram, question: Proposition, limits: Limits
     isComplete &&= lax.isBounded;
     return [...lax.outcomes.values()].find(({ values }) => matches(values))?.witness;
   };
-  const stages: [MemorySystem, (execution: Execution) => Reason][] = [
-    [laxSystem(() => ({})), (execution) => orderingReason(side, execution, rules.loadBuffering)],
-    [laxSystem(withoutDependencies), (execution) => orderingReason(side, execution, rules.thinAir)],
-    [laxSystem(withoutPairs), (execution) => ({ rule: rules.atomicity, cycle: brokenPair(execution) })],
-    [laxSystem(withoutDependencies, { isUnconstrained: true }), locationReason],
-  ];
-  for (const [system, reasonFor] of stages) {
+  for (const [system, reasonFor] of stagesFor(side)) {
     const witness = witnessOn(system);
     if (!witness) continue;
     const execution = executionOf(witness, executable.memorySystem);

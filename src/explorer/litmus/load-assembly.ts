@@ -1,69 +1,29 @@
 /** An assembly litmus test on its architecture's machine, which is the one that judges compilers. */
 import type { Instruction } from "../../semantics/program/event.js";
 import type { Executable, ThreadStart } from "../../semantics/program/executable.js";
-import { type Extent, Image } from "../../semantics/program/image.js";
+import type { Extent } from "../../semantics/program/image.js";
 import { empty, plus } from "../../semantics/program/short-list.js";
 import { constant } from "../../semantics/values/value.js";
 import { InputError, notModelled, type Span } from "../../syntax/diagnostic.js";
 import { isRegisterName } from "../../syntax/litmus/proposition.js";
-import { defaultLitmusType, type InitialValue, type LitmusTest, type LitmusType } from "../../syntax/litmus/test.js";
+import type { LitmusTest } from "../../syntax/litmus/test.js";
 import {
   type LitmusDialect,
   type LitmusRegister,
   replaceSymbolicRegisters,
 } from "../../targets/contract/litmus-dialect.js";
 import { targets } from "../../targets/registry.js";
-import { type Item, type LoadedLitmus, type LoadOptions, observedNames, splitElement, unrollOf } from "./loaded.js";
-
-interface Placed extends Extent {
-  readonly type: { readonly bits: number; readonly signed: boolean };
-  readonly count: number | undefined;
-}
-
-/** The locations of a test. One exists as soon as anything names it. */
-class Locations {
-  readonly image: Image;
-  private readonly placed = new Map<string, Placed>();
-
-  constructor(
-    private readonly test: LitmusTest,
-    private readonly dialect: LitmusDialect,
-    private readonly sizes: LoadOptions["sizes"],
-  ) {
-    this.image = new Image(dialect.bigEndian);
-    for (const { name, value } of test.memory) {
-      const { address, size, count } = this.get(name);
-      // A location that is read wider than its type still shows herd7 its whole value.
-      const stored = count !== undefined || dialect.bigEndian ? size : Math.max(size, 8);
-      const elements = value?.kind === "array" ? value.elements : value ? [this.numberOf(value)] : [];
-      for (const [i, bits] of elements.entries()) this.image.store(address + i * size, stored, bits);
-    }
-  }
-
-  typeOf(declared: LitmusType | undefined): Placed["type"] {
-    const { bits, signed } = declared ?? defaultLitmusType;
-    return { bits: bits === "pointer" ? this.dialect.registerBits : bits, signed };
-  }
-
-  get(name: string): Placed {
-    let placed = this.placed.get(name);
-    if (!placed) {
-      const declared = this.test.memory.find((location) => location.name === name);
-      const isPointer = declared?.value?.kind === "address" && !declared.type;
-      const type = this.typeOf(isPointer ? { bits: "pointer", signed: true } : declared?.type);
-      const size = this.sizes?.get(name) ?? type.bits / 8;
-      const total = size * (declared?.count ?? 1);
-      placed = { address: this.image.allocate(total).start, size, type, count: declared?.count };
-      this.image.symbols.set(name, { address: placed.address, size: total });
-      this.placed.set(name, placed);
-    }
-    return placed;
-  }
-
-  numberOf(value: Exclude<InitialValue, { kind: "array" }>): bigint {
-    return value.kind === "number" ? value.value : BigInt(this.get(value.name).address + value.offset);
-  }
-}
+import {
+  type Item,
+  type LoadedLitmus,
+  type LoadOptions,
+  observedNames,
+  platformOf,
+  splitElement,
+  threadEnd,
+  unrollOf,
+} from "./loaded.js";
+import { Locations } from "./locations.js";
 
 /** Gives each symbolic register one that its thread does not use. */
 function assignSymbolic(
@@ -92,7 +52,6 @@ function assignSymbolic(
   return assigned;
 }
 
-const threadEnd: Instruction = { run: (thread) => thread.finish(), text: () => "end of the thread" };
 const namedInCode = /[[($#=]\s*([A-Za-z_]\w*)\s*(?:[\]),+]|$)/g;
 
 function locationsIn(text: string, dialect: LitmusDialect): readonly string[] {
@@ -194,16 +153,14 @@ export function loadAssemblyTest(test: LitmusTest, options: LoadOptions): Loaded
         wanted.filter((found) => found.thread === index).map(({ register }) => thread.get(register.number)),
     };
   });
-  const noLibrary = (): never => {
-    throw notModelled("a call in a litmus test");
-  };
+  const { model } = options;
   const executable: Executable = {
     code,
     labels,
     image: locations.image,
     threads,
-    platform: { pointerBits: dialect.registerBits, access: noLibrary, enter: noLibrary },
-    memorySystem: dialect.memorySystem(options.model),
+    platform: platformOf(dialect.registerBits),
+    memorySystem: typeof model === "object" ? model.inPlaceOf(dialect.memorySystem()) : dialect.memorySystem(model),
     initialRegister: dialect.initialRegister,
     observed,
     placement: test.placement,

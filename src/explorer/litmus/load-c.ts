@@ -1,4 +1,5 @@
 /** A C litmus test on the IR machine. */
+import { cVocabulary } from "../../semantics/cat/vocabulary.js";
 import { irExecutable } from "../../semantics/ir/executable.js";
 import { cellsOf } from "../../semantics/ir/globals.js";
 import { irMemorySystem, irModelNamed } from "../../semantics/ir/models.js";
@@ -6,10 +7,12 @@ import { programOfLitmus } from "../../syntax/c/litmus.js";
 import { InputError } from "../../syntax/diagnostic.js";
 import { defaultLayout } from "../../syntax/layout.js";
 import { isRegisterName } from "../../syntax/litmus/proposition.js";
+import { refuseKernelCode } from "../../syntax/litmus/scope.js";
 import { defaultLitmusType, type LitmusTest } from "../../syntax/litmus/test.js";
 import { type Item, type LoadedLitmus, type LoadOptions, observedNames, splitElement, unrollOf } from "./loaded.js";
 
 export function loadCTest(test: LitmusTest, options: LoadOptions): LoadedLitmus {
+  refuseKernelCode(test);
   const names = observedNames(test);
   const program = programOfLitmus(test, names);
   const isPartOf = (cell: string, name: string): boolean => cell.startsWith(name) && (cell[name.length] ?? "[") === "[";
@@ -38,7 +41,9 @@ export function loadCTest(test: LitmusTest, options: LoadOptions): LoadedLitmus 
       rank: local ? [Number(thread), 0] : undefined,
     });
   }
-  const memorySystem = irMemorySystem(irModelNamed(options.model), "c", "syntactic");
+  const { model } = options;
+  const memorySystem =
+    typeof model === "object" ? model.systemFor(cVocabulary) : irMemorySystem(irModelNamed(model), "c", "syntactic");
   const executable = irExecutable(program, cells, { layout: defaultLayout, memorySystem });
   return {
     executable: { litmus: { unroll: unrollOf(test, options.unroll), countsCertainJumps: true }, ...executable },

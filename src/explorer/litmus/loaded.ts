@@ -1,6 +1,10 @@
 /** A litmus test made ready to run, in assembly or in C. */
-import type { Executable } from "../../semantics/program/executable.js";
+import type { CatModel } from "../../semantics/cat/model.js";
+import type { Instruction } from "../../semantics/program/event.js";
+import type { Executable, Platform } from "../../semantics/program/executable.js";
 import { namesIn } from "../../syntax/condition.js";
+import { notModelled } from "../../syntax/diagnostic.js";
+import type { Limits } from "../../syntax/limits.js";
 import type { LitmusTest } from "../../syntax/litmus/test.js";
 
 /** A register or location that a test looks at. */
@@ -23,7 +27,8 @@ export interface LoadedLitmus {
 }
 
 export interface LoadOptions {
-  readonly model?: string;
+  readonly model?: string | CatModel;
+  readonly limits?: Limits;
   readonly unroll?: number;
   /** The size at which the code accesses a location, where that is not the size of its type. */
   readonly sizes?: ReadonlyMap<string, number>;
@@ -35,6 +40,18 @@ export const shownNames = ({ locations, condition }: LitmusTest): Set<string> =>
 export const observedNames = (test: LitmusTest): string[] => [
   ...(test.filter ? namesIn(test.filter, shownNames(test)) : shownNames(test)),
 ];
+
+export const threadEnd: Instruction = { run: (thread) => thread.finish(), text: () => "end of the thread" };
+
+function noLibrary(): never {
+  throw notModelled("a call in a litmus test");
+}
+
+export const platformOf = (pointerBits: number): Platform => ({ pointerBits, access: noLibrary, enter: noLibrary });
+
+/** Whether tests in C are in the kernel's dialect, whose operations and tags the model's files define. */
+export const hasKernelDialect = (model: LoadOptions["model"]): model is CatModel =>
+  typeof model === "object" && (model.files.macros ?? model.files.bell) !== undefined;
 
 const herdUnroll = 2;
 export const unrollOf = (test: LitmusTest, asked = herdUnroll): number => Number(test.info.get("Unroll") ?? asked);

@@ -42,6 +42,7 @@ export function herdReport(result: LitmusResult, seconds: number): string {
     (exploration.cut ? "Loop " : "") + verdict,
     "Witnesses",
     `Positive: ${positive} Negative: ${negative}`,
+    ...(exploration.flags ?? []).map((flag) => `Flag ${flag}`),
     ...(verdict === "Undef" ? ["Flag *undef*"] : []),
     `Condition ${test.quantifier} (${condition})`,
     `Observation ${test.name} ${result.observation} ${counts.join(" ")}`,

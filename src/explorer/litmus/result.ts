@@ -1,4 +1,5 @@
 /** Runs a litmus test to herd7's states and verdict. */
+import { arbitraryValue } from "../../semantics/cat/arbitrary.js";
 import { isAccess } from "../../semantics/program/event.js";
 import { exploreExecutable } from "../../semantics/search/exploration.js";
 import type { Exploration } from "../../semantics/search/findings.js";
@@ -6,15 +7,11 @@ import type { Values } from "../../semantics/search/outcome.js";
 import type { Witness } from "../../semantics/search/run.js";
 import { holds, type Proposition, type Term } from "../../syntax/condition.js";
 import { InputError } from "../../syntax/diagnostic.js";
-import { defaultLimits, type Limits } from "../../syntax/limits.js";
+import { defaultLimits } from "../../syntax/limits.js";
 import type { LitmusTest } from "../../syntax/litmus/test.js";
-import { type Item, type LitmusLoader, type LoadedLitmus, shownNames } from "./loaded.js";
+import { type Item, type LitmusLoader, type LoadedLitmus, type LoadOptions, shownNames } from "./loaded.js";
 
-export interface LitmusOptions {
-  readonly model?: string;
-  readonly unroll?: number;
-  readonly limits?: Limits;
-}
+export type LitmusOptions = Omit<LoadOptions, "sizes">;
 
 export interface LitmusState {
   /** One for each of the result's `items`. */
@@ -36,6 +33,7 @@ export interface LitmusResult {
 
 function textOf({ bits, signed }: Item, value: bigint, { executable }: LoadedLitmus): string {
   if (value < 128n) return String(Number(value));
+  if (value === BigInt.asUintN(bits, arbitraryValue) && executable.memorySystem.relaxations) return "S0";
   const cut = signed ? BigInt.asIntN(bits, value) : BigInt.asUintN(bits, value);
   return (cut > 0xffffn && cut < 0x8000_0000n && executable.image.nameOf(Number(cut))) || cut.toString();
 }
@@ -110,7 +108,9 @@ export function resultOfLitmus(
     loaded = load(test, { sizes, ...options });
     exploration = explore(loaded);
   }
-  const isUndefined = test.architecture === "C" && exploration.problems.some((problem) => problem.isUndefined);
+  const isUndefined =
+    (test.architecture === "C" || exploration.flags !== undefined) &&
+    exploration.problems.some((problem) => problem.isUndefined);
   const [problem] = exploration.problems;
   if (problem && !isUndefined)
     throw new InputError(problem.instruction?.span ?? test.conditionSpan, `in P${problem.thread}, ${problem.cause}`);

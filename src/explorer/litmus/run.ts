@@ -2,7 +2,11 @@
 import type { LitmusTest } from "../../syntax/litmus/test.js";
 import { loadAssemblyTest } from "./load-assembly.js";
 import { loadCTest } from "./load-c.js";
+import { kernelLoader } from "./load-kernel.js";
+import { hasKernelDialect } from "./loaded.js";
 import { type LitmusOptions, type LitmusResult, resultOfLitmus } from "./result.js";
 
-export const runLitmus = (test: LitmusTest, options: LitmusOptions = {}): LitmusResult =>
-  resultOfLitmus(test, test.architecture === "C" ? loadCTest : loadAssemblyTest, options);
+export function runLitmus(test: LitmusTest, options: LitmusOptions = {}): LitmusResult {
+  if (test.architecture !== "C") return resultOfLitmus(test, loadAssemblyTest, options);
+  return resultOfLitmus(test, hasKernelDialect(options.model) ? kernelLoader(options.model) : loadCTest, options);
+}

@@ -12,17 +12,33 @@ import { causeInWords } from "../campaign/cause.js";
 import { type Finding, reopen } from "../campaign/finding.js";
 import { type CheckConfig, type CodeGenerator, type LoweringSource, partsOf } from "../check/config.js";
 import { violationText } from "../check/report.js";
-import { summaryOfFinding } from "../explain/summary.js";
 import { litmusTestOf } from "../litmus/export/export.js";
 import { llcCommand } from "./compilers.js";
 import { bundled, onFile, writeAtomically } from "./files.js";
+import { summaryOfFinding } from "./finding-summary.js";
 import { probe } from "./tools.js";
 
 /** Words for a POSIX shell. Those that need no quotes get none, so that a command reads well. */
 export const commandText = (words: readonly string[]): string =>
   words.map((word) => (/^[\w@%+=:,./-]+$/.test(word) ? word : quote([word]))).join(" ");
 
-const modelFlags = ({ model }: Pick<Finding, "model">): string[] => (model === "llvm" ? [] : ["--model", model]);
+const targetModelFile = "target-model.cat";
+
+/** A user's model goes with a finding, so that it replays anywhere. */
+export const modelFilesOf = ({ machine }: Pick<Finding, "machine">): Record<string, string> =>
+  machine?.model
+    ? {
+        ...Object.fromEntries(Object.entries(machine.model.included).map(([name, { text }]) => [basename(name), text])),
+        [targetModelFile]: machine.model.model.text,
+      }
+    : {};
+
+/** `folder` is the finding's, as a shell is to read it. */
+function modelFlags({ model, machine }: Pick<Finding, "machine" | "model">, folder: string): string {
+  const variants = machine?.model?.variants.flatMap((variant) => ["--variant", variant]) ?? [];
+  const words = commandText([...(model === "llvm" ? [] : ["--model", model]), ...variants]);
+  return `${words && ` ${words}`}${machine?.model ? ` --target-model ${folder}/${targetModelFile}` : ""}`;
+}
 
 /** Checks the saved lowering again. It needs no compiler. */
 export function replayCommand(finding: Finding, folder: string): string {
@@ -30,7 +46,10 @@ export function replayCommand(finding: Finding, folder: string): string {
     file.endsWith(".ll") ? "--against" : "--asm",
     join(folder, file),
   ]);
-  return commandText(["fenceline", "check", join(folder, "program.ll"), ...lowered, ...modelFlags(finding)]);
+  return (
+    commandText(["fenceline", "check", join(folder, "program.ll"), ...lowered]) +
+    modelFlags(finding, commandText([folder]))
+  );
 }
 
 const loweringFile = (side: number): string => `lowering${side > 0 ? "-second" : ""}.json`;
@@ -55,13 +74,11 @@ function loweringFlags(loweringSource: LoweringSource, tool: (path: string) => s
 }
 
 /** `llvm-reduce` drops comments, so the command itself names the machine. */
-export function machineFlags(finding: Pick<Finding, "machine" | "model">): string {
+export function machineFlags(finding: Pick<Finding, "machine" | "model">, folder: string): string {
   const hardware = finding.machine && hardwareOf(finding.machine);
   const named = { triple: hardware?.triple, mcpu: hardware?.cpu, mattr: hardware?.flags };
-  return commandText([
-    ...Object.entries(named).flatMap(([name, value]) => (value ? [`--${name}=${value}`] : [])),
-    ...modelFlags(finding),
-  ]);
+  const flags = Object.entries(named).flatMap(([name, value]) => (value ? [`--${name}=${value}`] : []));
+  return commandText(flags) + modelFlags(finding, folder);
 }
 
 /** The checker is $FENCELINE, or the one on the PATH, or the one that made the finding. */
@@ -100,7 +117,7 @@ function predicateScript(finding: Finding, { loweringSource }: CheckConfig): str
 here=$(dirname "$0")
 [ "$1" = --bisect ] && bisect=yes && shift
 tool=${commandText(["path" in loweringSource ? loweringSource.path : ""])}
-${checkerFunction()}checker check "\${1:-$here/program.ll}" ${machineFlags(finding)} ${loweringFlags(loweringSource, () => `"\${TOOL:-$tool}"`)} >/dev/null 2>&1
+${checkerFunction()}checker check "\${1:-$here/program.ll}" ${machineFlags(finding, '"$here"')} ${loweringFlags(loweringSource, () => `"\${TOOL:-$tool}"`)} >/dev/null 2>&1
 status=$?
 [ $status -le 3 ] || echo "Fenceline did not run (status $status): set FENCELINE to its command." >&2
 if [ -z "$bisect" ]; then [ $status -eq 1 ]; elif [ $status -le 1 ]; then exit $status; else exit 125; fi
@@ -113,10 +130,10 @@ function litTest(finding: Finding, { loweringSource, machine }: CheckConfig): st
     loweringSource.kind === "llc" && machine
       ? [
           `${commandText(["llc", ...llcCommand(probe(loweringSource.path), loweringSource.flags, hardwareOf(machine)).slice(1)])} %s -o %t.s`,
-          `fenceline check %s --asm %t.s ${machineFlags(finding)}`,
+          `fenceline check %s --asm %t.s ${machineFlags(finding, "%S")}`,
         ]
       : [
-          `fenceline check %s ${machineFlags(finding)} ${loweringFlags(loweringSource, () => "opt").replaceAll('"$here"', "%S")}`,
+          `fenceline check %s ${machineFlags(finding, "%S")} ${loweringFlags(loweringSource, () => "opt").replaceAll('"$here"', "%S")}`,
         ];
   return `${lines.map((line) => `; RUN: ${line.trimEnd()}\n`).join("")}${finding.program}`;
 }
@@ -143,7 +160,7 @@ export function writeFinding(
   const { loweringSource, machine } = config;
   const sides = partsOf(loweringSource);
   const litmus = litmusOf(finding);
-  const secondOpinion =
+  const askHerd =
     typeof litmus === "string"
       ? "To ask herd7 whether the machine allows it: herd7 test.litmus"
       : `There is no test.litmus: ${litmus.message}.`;
@@ -158,12 +175,13 @@ export function writeFinding(
           : [],
       ),
     ),
-    "report.txt": `${finding.by}: ${causeInWords(finding.cause)}\n\n${violationText(finding.violation)}\n${summary}\n\nTo replay it, in this folder: sh replay.sh, which runs ${replayCommand(finding, ".")}\n${secondOpinion}\n`,
+    "report.txt": `${finding.by}: ${causeInWords(finding.cause)}\n\n${violationText(finding.violation)}\n${summary}\n\nTo replay it, in this folder: sh replay.sh, which runs ${replayCommand(finding, ".")}\n${askHerd}\n`,
     "explanation.txt": `${summary}\n`,
     ...(typeof litmus === "string" && { "test.litmus": litmus }),
     "replay.sh": replayScript(replayCommand(finding, ".").slice("fenceline ".length)),
     "interesting.sh": predicateScript(finding, { ...config, loweringSource: withAbsolutePaths(loweringSource) }),
     "lit-test.ll": litTest(finding, config),
+    ...modelFilesOf(finding),
     ...extras,
   };
   if (loweringSource.kind === "cc" && machine)

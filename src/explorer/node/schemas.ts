@@ -18,6 +18,15 @@ const words = v.array(text);
 const count = v.pipe(v.number(), v.safeInteger(), v.minValue(0));
 const positive = v.pipe(v.number(), v.gtValue(0));
 const model = v.picklist(irModels);
+const sourceText = v.object({ file: text, text });
+const modelFiles = v.object({
+  model: sourceText,
+  bell: v.optional(sourceText),
+  macros: v.optional(sourceText),
+  included: v.record(text, sourceText),
+  variants: words,
+  skipped: v.optional(words),
+});
 const machine = v.object({
   target: optionalText,
   triple: optionalText,
@@ -25,6 +34,7 @@ const machine = v.object({
   features: optionalText,
   isExact: v.optional(v.boolean()),
   floatBits: v.optional(count),
+  model: v.optional(modelFiles),
 });
 
 const rows = v.record(text, words);

@@ -1,5 +1,6 @@
 import { listWithOr, notModelled } from "../../syntax/diagnostic.js";
 import { unknownName } from "../../syntax/unknown-name.js";
+import { cVocabulary, specified } from "../cat/vocabulary.js";
 import { commitOrder } from "../machines/commit-order/machine.js";
 import type { MemorySystem } from "../program/machine.js";
 import { irAxioms, type Variant } from "./axioms.js";
@@ -18,7 +19,12 @@ const variants: Readonly<Record<IrModel, Omit<Variant, "racesAreUndefined">>> = 
 export function irModelNamed(name = "llvm"): IrModel {
   const model = irModels.find((known) => known === name);
   if (model) return model;
-  if (name.endsWith(".cat")) throw notModelled("a .cat file", undefined, `use ${listWithOr(irModels)}`);
+  if (name.endsWith(".cat"))
+    throw notModelled(
+      "a .cat file for the source of a check",
+      undefined,
+      `use ${listWithOr(irModels)}; a target's model goes to --target-model`,
+    );
   throw unknownName("model", name, irModels);
 }
 
@@ -36,7 +42,7 @@ export function irMemorySystem(
   dependencies: "semantic" | "syntactic" = "semantic",
 ): MemorySystem {
   const variant = variantOf(model, language);
-  return commitOrder({
+  const system = commitOrder({
     name: model,
     mergesUpdates: true,
     commitsInProgramOrder: !allowsLoadBuffering(model),
@@ -44,4 +50,5 @@ export function irMemorySystem(
     graphRules: irGraphRules(variant, allowsLoadBuffering(model)),
     axioms: (context) => irAxioms(context, variant),
   });
+  return model === "llvm" ? specified({ file: "llvm.cat", vocabulary: cVocabulary }, system) : system;
 }

@@ -1,10 +1,12 @@
 /** The one interface through which the search, the replay and the stepper drive every memory system. */
+
 import type { OpenBits } from "../values/undefined.js";
 import type { Instruction } from "./event.js";
 import type { Executable } from "./executable.js";
 import type { GraphRules } from "./graph.js";
 import type { Extent } from "./image.js";
 import type { Path } from "./path.js";
+import type { Specification } from "./specification.js";
 
 export type State = Int32Array;
 /** A number that means something to the machine that offered it. */
@@ -78,6 +80,8 @@ export interface Judgement {
   readonly undefinedness?: Undefinedness;
   /** Why the run stands for others that no search tries. */
   readonly doubt?: string;
+  /** The flags that a `.cat` model raises on it. */
+  readonly flags?: readonly string[];
 }
 
 /** Counts the states of one program's search, over all its choices of paths. */
@@ -133,8 +137,24 @@ export interface Machine {
   brokenAxiom?(state: State): Rule | undefined;
 }
 
+/** A model without some of its axioms. */
+export interface Relaxation {
+  readonly system: MemorySystem;
+  /** For a run of that system: the first of those axioms that it breaks, with the events to blame. */
+  readonly offenceIn: (
+    paths: readonly Path[],
+    executable: Executable,
+    steps: readonly Step[],
+  ) => { rule: Rule; events: EventId[] } | undefined;
+}
+
 export interface MemorySystem {
   readonly name: string;
+  readonly specification?: Specification;
+  /** The reductions that are not sound for it. */
+  readonly without?: readonly string[];
+  /** Given by a `.cat` model, the least lax first. */
+  readonly relaxations?: () => Relaxation[];
   /** Given where its machines can `realise` an execution, so that the search over execution graphs can use it. */
   readonly graphRules?: GraphRules;
   /** Whether only real dependencies order a write, as in the IR. Its machines know only the syntactic ones. */

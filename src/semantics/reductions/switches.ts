@@ -32,8 +32,8 @@ const allBut = (off: readonly string[]): Reductions =>
 
 const all = allBut([]);
 
-export function reductionsOf({ without }: Limits): Reductions {
+export function reductionsOf({ without }: Limits, unsound?: readonly string[]): Reductions {
   const unknown = without?.find((name) => !Object.hasOwn(all, name));
   if (unknown !== undefined) throw unknownName("reduction", unknown, reductionNames);
-  return without?.length ? allBut(without) : all;
+  return without?.length || unsound ? allBut([...(without ?? []), ...(unsound ?? [])]) : all;
 }

@@ -99,7 +99,7 @@ export function exploreExecutable(executable: Executable, options: ExplorationOp
   const limits = options.limits ?? defaultLimits;
   const { states } = limits;
   if (limits.noReductions) return exploreByReference(executable, options);
-  const reductions = reductionsOf(limits);
+  const reductions = reductionsOf(limits, executable.memorySystem.without);
   if (!hasGraphSearch(executable, reductions)) return overPaths(executable, options, reductions, { states }, false);
   const first = reductions["syntactic-dependencies"]
     ? tryPaths(executable, options, reductions, Math.min(states, statesOverPaths))
@@ -116,5 +116,11 @@ export function exploreExecutable(executable: Executable, options: ExplorationOp
 /** Each thread's paths for any values that it may read, as far as no frontier closes them. */
 export function pathsOf(executable: Executable, options: ExplorationOptions): Path[][] {
   const limits = options.limits ?? defaultLimits;
-  return overPaths(executable, options, reductionsOf(limits), { states: limits.states }, false).paths();
+  return overPaths(
+    executable,
+    options,
+    reductionsOf(limits, executable.memorySystem.without),
+    { states: limits.states },
+    false,
+  ).paths();
 }

@@ -24,6 +24,8 @@ export interface Exploration {
   /** Whether it is only because a `freeze` of undefined bits was tried with some numbers. */
   readonly isSampled: boolean;
   readonly notes: readonly string[];
+  /** Under a `.cat` model, the flags that some run raised. */
+  readonly flags: readonly string[] | undefined;
   readonly states: number;
   /** The names of the threads, with those that were spawned. */
   readonly threads: readonly string[];
@@ -83,6 +85,7 @@ export class Findings {
   /** What has been seen on paths that guess a back-off counter, and which counter. */
   private readonly guessed = new Map<string, string>();
   private readonly notes = new Set<string>();
+  private flags: readonly string[] | undefined;
   private cut: string | undefined = undefined;
   private overrun: string | undefined = undefined;
   private withheld = 0;
@@ -93,6 +96,7 @@ export class Findings {
     readonly budget: Budget,
   ) {
     this.limits = options.limits ?? defaultLimits;
+    this.flags = executable.memorySystem.relaxations && [];
     this.threads = [...executable.threads];
     this.lineages = this.threads.map((_, thread) => String(thread));
   }
@@ -129,6 +133,7 @@ export class Findings {
     const { executable, options } = this;
     const { values, problems, cut, frozenWidth = 0 } = result;
     if (values && options.keeps && !options.keeps(values)) return false;
+    if (result.flags?.length) this.flags = [...new Set([...(this.flags ?? []), ...result.flags])].sort();
     let counter: string | undefined;
     for (let i = 0; i < paths.length; i++) {
       const { guess, notes } = paths[i];
@@ -201,6 +206,7 @@ export class Findings {
       isBounded: overrun === undefined,
       isSampled: sampled !== undefined && (overrun ?? this.cut) === undefined,
       notes: [...this.notes],
+      flags: this.flags,
       states: limits.states - withheld - budget.states,
       threads: this.threads.map(({ name }) => name),
       lineages: this.lineages,

@@ -45,6 +45,7 @@ export interface RunResult {
   readonly cut?: string;
   /** The widest value in which a `freeze` fixes undefined bits, or 0. */
   readonly frozenWidth?: number;
+  readonly flags?: readonly string[];
 }
 
 export const valueIn = (machine: Machine, state: State, thread: number, value: Value): bigint =>
@@ -112,13 +113,14 @@ export class RunReader {
         problems.push(problemOf(fault, paths));
     }
     for (let i = 0; i < this.trapped.length; i++) problems.push(this.trapOf(this.trapped[i]));
+    const flags = judgement?.flags;
     const cut = this.cut ?? judgement?.doubt;
     if (!this.isSettled || (waiting.length > 0 && !waiting.every((thread) => this.waitsForEver(thread))))
-      return { values: undefined, problems, cut, frozenWidth };
+      return { values: undefined, problems, cut, frozenWidth, flags: undefined };
     // The end of the process ends a thread that still waits.
     const ends = waiting.length === 0 || this.endsProcess;
     if (!ends) problems.push(this.hang());
-    return { values: ends ? this.values() : undefined, problems, cut, frozenWidth };
+    return { values: ends ? this.values() : undefined, problems, cut, frozenWidth, flags };
   }
 
   /** Nothing where a path has frozen a value as a number that it cannot be. */

@@ -4,7 +4,6 @@ import { InputError } from "../diagnostic.js";
 import { checkThreadCount } from "../past-limit.js";
 import type { Placement } from "../program.js";
 import type { Scanner } from "./scanner.js";
-import { checkNotKernel } from "./scope.js";
 import type { Cell, LitmusTest, TextRange } from "./test.js";
 
 const finalSection = /(?:locations|filter|~\s*exists|exists|forall|final|observed)\b(?!:)|<</y;
@@ -104,7 +103,6 @@ export function readColumns(scanner: Scanner, isGpu: boolean): Pick<LitmusTest, 
 }
 
 const cLandmark = /\/\/.*|\/\*[\s\S]*?(?:\*\/|$)|[{}()~]|<<|\b(?:locations|filter|exists|forall|final|observed)\b/g;
-const kernelHint = /\b(?:\w{4,6}_ONCE|smp_\w+|s?rcu_\w+|spinlock_t)\b/;
 
 /** Finds the C text, which runs to the final section. `(*` opens a comment only between functions. */
 export function readFunctionRanges(scanner: Scanner): TextRange[] {
@@ -124,12 +122,6 @@ export function readFunctionRanges(scanner: Scanner): TextRange[] {
       if (opens) depth++;
       else if (text === "}" || text === ")") depth--;
     }
-    const text = scanner.text.slice(start, end);
-    const code = text.includes("/")
-      ? text.replace(/\/\/.*|\/\*[\s\S]*?(?:\*\/|$)/g, (found) => " ".repeat(found.length))
-      : text;
-    const hint = /_ONCE|smp_|rcu_|spinlock_t/.test(code) ? kernelHint.exec(code) : null;
-    if (hint) checkNotKernel(hint[0], scanner.spanAt(start + hint.index, hint[0].length));
     ranges.push({ start, end });
     scanner.position = end;
   }

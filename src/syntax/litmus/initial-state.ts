@@ -10,7 +10,7 @@ import {
   threadPrefix,
 } from "./proposition.js";
 import type { Scanner } from "./scanner.js";
-import { checkNotKernel, checkRegister, checkStateItem } from "./scope.js";
+import { checkRegister, checkStateItem } from "./scope.js";
 import type { Architecture, InitialLocation, InitialRegister, InitialValue, LitmusType } from "./test.js";
 
 /** herd7's `long` has 32 bits. */
@@ -33,11 +33,11 @@ const types = new Map<string, LitmusType>([
     [name, { bits, signed: true }],
     [name.replace(/^_*/, "$&u"), { bits, signed: false }],
   ]),
-  ["atomic_t", { bits: 32, signed: true }],
+  ...["atomic_t", "spinlock_t", "srcu_struct"].map((name): [string, LitmusType] => [name, { bits: 32, signed: true }]),
 ]);
 
 const longestArray = 1 << 16;
-const qualifier = /(?:_Atomic|volatile|const)\b/y;
+const qualifier = /(?:_Atomic|volatile|const|struct)\b/y;
 /** A word is a type if something that is declared follows it. */
 const typeWord = /[A-Za-z_]\w*(?=\s*\*|\s+[\w%[])(?!\s+\[\s*\d)/y;
 const atomicInit = /ATOMIC_(?:VAR_)?INIT\s*\(/y;
@@ -53,10 +53,7 @@ function readType(scanner: Scanner): LitmusType | undefined {
     if (word === "signed" || word === "unsigned") signed = word === "signed";
     else if (!type || word !== "int") {
       const named = types.get(word) ?? types.get(word.replace(/^atomic_/, ""));
-      if (!named && word !== "void") {
-        checkNotKernel(word, scanner.since(start));
-        throw unknownName("type", word, [...types.keys()], scanner.since(start));
-      }
+      if (!named && word !== "void") throw unknownName("type", word, [...types.keys()], scanner.since(start));
       type = type && word === "long" ? { bits: 64, signed: true } : named;
     }
   }

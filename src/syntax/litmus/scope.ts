@@ -1,7 +1,8 @@
 /** The parts of the litmus format that lie outside the models, and the names under which they are refused. */
-import { notModelled, type Span } from "../diagnostic.js";
+import { InputError, notModelled, type Span } from "../diagnostic.js";
+import { spanFinder } from "../line-index.js";
 import type { Scanner } from "./scanner.js";
-import type { Architecture } from "./test.js";
+import type { Architecture, LitmusTest } from "./test.js";
 
 const virtualMemory = "virtual memory";
 const tags = "memory tagging";
@@ -53,5 +54,17 @@ const kernelPrimitive =
   /^(?:(?:READ|WRITE|ACCESS)_ONCE|smp_\w+|s?rcu_\w+|synchronize_s?rcu\w*|spin_(?:lock|unlock|trylock|is_locked)|spinlock_t|(?:cmp)?xchg(?:_(?:relaxed|acquire|release))?|atomic_(?:read|set|add|sub|inc|dec|xchg|cmpxchg)(?:_\w+)?)$/;
 
 export function checkNotKernel(name: string, span: Span): void {
-  if (kernelPrimitive.test(name)) throw notModelled(`a Linux-kernel test (it uses ${name})`, span);
+  if (kernelPrimitive.test(name))
+    throw new InputError(span, `a Linux-kernel test (it uses ${name}) needs the kernel's model`, {
+      help: "add --conf tools/memory-model/linux-kernel.cfg",
+    });
+}
+
+const commentOrKernelHint = /\/\/.*|\/\*[\s\S]*?(?:\*\/|$)|\b(?:\w{4,6}_ONCE|smp_\w+|s?rcu_\w+|spinlock_t)\b/g;
+
+/** It comes before the C front end, which would first complain of the kernel's types. */
+export function refuseKernelCode({ source, functions }: LitmusTest): void {
+  for (const { start, end } of functions)
+    for (const { 0: found, index } of source.text.slice(start, end).matchAll(commentOrKernelHint))
+      if (found[0] !== "/") checkNotKernel(found, spanFinder(source)(start + index, found.length));
 }

@@ -230,6 +230,13 @@ export const vectorFamilies: readonly Family<GpuLine>[] = [
       float.floatBinary(`f${name}` as float.FloatOperator, formatOfWidth(+bits), a, b);
     return lanewise(line, [+bits, +bits, +bits], isReversed ? (a, b) => operation(b, a) : operation, true);
   }),
+  family(/^v_pk_(add|mul|min|max)(?:_num)?_f16$/, (line, name) => {
+    const half = (a: Value, b: Value, low: number): Value =>
+      float.floatBinary(`f${name}` as float.FloatOperator, "half", int.extract(a, low, 16), int.extract(b, low, 16));
+    // A constant operand, which stands for both halves, is no register.
+    for (const operand of [1, 2]) line.halves(operand, 32);
+    return lanewise(line, [32, 32, 32], (a, b) => int.concat(half(a, b, 16), half(a, b, 0)));
+  }),
   family(/^v_lshl_add_u64$/, (line) => lanewise(line, [64, 64, 32, 64], (a, by, b) => int.add(shifts.lshl(a, by), b))),
   family(/^v_ldexp_f(32|64)$/, (line, bits) =>
     lanewise(line, [+bits, +bits, 32], (a, power) => apply(scaling, +bits, a, power), true),

@@ -1,5 +1,6 @@
 /** What an architecture supplies. Adding one takes its own folder and one line of `registry.ts`. */
 
+import type { CatModel } from "../../semantics/cat/model.js";
 import type { Executable } from "../../semantics/program/executable.js";
 import type { Dialect } from "../../syntax/c/platform.js";
 import type { SourceText } from "../../syntax/diagnostic.js";
@@ -27,6 +28,8 @@ export interface Hardware {
   readonly layout: DataLayout;
   /** Equal for equal machines of one target. */
   readonly key: string;
+  /** The user's memory model, which takes the place of the target's own. */
+  readonly model?: CatModel;
 }
 
 export interface Variable {

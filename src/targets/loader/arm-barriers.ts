@@ -1,4 +1,5 @@
 /** The barriers that AArch64 and ARMv7 share. */
+import { barrierSets } from "../../semantics/cat/vocabulary.js";
 import { type Barrier, Pair } from "../../semantics/program/event.js";
 import { notModelled } from "../../syntax/diagnostic.js";
 import { fence } from "./access.js";
@@ -17,6 +18,16 @@ export function dataBarrier(mnemonic: string, option: string): Barrier {
 
 /** The options by their encoding. */
 const options = " oshld oshst osh  nshld nshst nsh  ishld ishst ish  ld st sy".split(" ");
+
+/** The sets of a `.cat` model: `DMB.ISHLD`, `DSB.SY`, `ISB`. */
+export const armBarrierSets = barrierSets({
+  ISB: "isb",
+  ...Object.fromEntries(
+    ["dmb", "dsb"].flatMap((kind) =>
+      options.filter(Boolean).map((option) => [`${kind}.${option}`.toUpperCase(), `${kind} ${option}`]),
+    ),
+  ),
+});
 
 export const barriers: readonly Family[] = [
   family(/^(dmb|dsb)(?:\.(\w+))?$/, (line, mnemonic, suffix) => {

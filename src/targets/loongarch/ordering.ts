@@ -1,9 +1,23 @@
 /** LoongArch's ordering. `docs/models/loongarch.md` says which rules have a source and which are assumed. */
+import { annotated, barrierSets, fenceSets, isOfAtomicPair, specified } from "../../semantics/cat/vocabulary.js";
 import { globalOrder } from "../../semantics/machines/global-order/machine.js";
 import { isAnyBetween, type OrderingRule } from "../../semantics/machines/global-order/rules.js";
 import { Annotation, type Barrier, type Event, has, isRead, overlap, Pair } from "../../semantics/program/event.js";
 import type { MemorySystem } from "../../semantics/program/machine.js";
+import type { Vocabulary } from "../../semantics/program/specification.js";
 import { pairsBetween, weakOrdering } from "../common-rules.js";
+
+const vocabulary: Vocabulary = {
+  mergesUpdates: true,
+  hasPicksInDependencies: true,
+  sets: {
+    ...fenceSets,
+    ...barrierSets({ "DBAR.SA": "dbar 0x700" }),
+    X: isOfAtomicPair,
+    Acq: annotated(Annotation.acquire),
+    Rel: annotated(Annotation.release),
+  },
+};
 
 const manual = "LoongArch Reference Manual, volume 1";
 
@@ -53,17 +67,23 @@ const rules: readonly OrderingRule[] = [
 const isOfAtomic = ({ annotations }: Event): boolean => (annotations & Annotation.update) !== 0;
 
 /** With `ld-seq-sa`, the processor promises that loads of one address keep their order. */
-export const inOrderLoads: MemorySystem = globalOrder({
-  name: "LoongArch with ld-seq-sa",
-  updatesInOneStep: true,
-  rules,
-  letsReadsSwap: (earlier, later) => !sharesAddress(earlier, later),
-});
+export const inOrderLoads: MemorySystem = specified(
+  { file: "loongarch.cat", variants: ["ld-seq-sa"], vocabulary },
+  globalOrder({
+    name: "LoongArch with ld-seq-sa",
+    updatesInOneStep: true,
+    rules,
+    letsReadsSwap: (earlier, later) => !sharesAddress(earlier, later),
+  }),
+);
 
-export const loongArch: MemorySystem = globalOrder({
-  name: "LoongArch",
-  updatesInOneStep: true,
-  rules,
-  letsReadsSwap: (earlier, later) =>
-    !sharesAddress(earlier, later) || !(isOfAtomic(earlier) || isOfAtomic(later) || has(later, Annotation.exclusive)),
-});
+export const loongArch: MemorySystem = specified(
+  { file: "loongarch.cat", vocabulary },
+  globalOrder({
+    name: "LoongArch",
+    updatesInOneStep: true,
+    rules,
+    letsReadsSwap: (earlier, later) =>
+      !sharesAddress(earlier, later) || !(isOfAtomic(earlier) || isOfAtomic(later) || has(later, Annotation.exclusive)),
+  }),
+);

@@ -1,10 +1,36 @@
 /** RVWMO and Ztso, after the RISC-V Instruction Set Manual, volume I. Rule 2 is the machine's locks. */
-
+import { annotated, barrierSets, fenceSets, isOfAtomicPair, specified } from "../../semantics/cat/vocabulary.js";
 import { globalOrder } from "../../semantics/machines/global-order/machine.js";
 import { dependencyRules, isFenced, type OrderingRule } from "../../semantics/machines/global-order/rules.js";
-import { Annotation, has, isRead, isWrite } from "../../semantics/program/event.js";
+import { Annotation, type Event, has, isRead, isWrite } from "../../semantics/program/event.js";
 import type { MemorySystem } from "../../semantics/program/machine.js";
+import type { Vocabulary } from "../../semantics/program/specification.js";
 import { forwardedDependency, noForwardingFromAtomics } from "../common-rules.js";
+
+const marked = (marks: number) => (event: Event) =>
+  (event.annotations & (Annotation.acquire | Annotation.release)) === marks;
+const kinds = ["r", "w", "rw"];
+/** The bits for devices make no difference to memory. */
+const fence = (before: string, after: string) => (event: Event) =>
+  event.barrier?.name.replace(/[io]/g, "") === `fence ${before},${after}`;
+
+const vocabulary: Vocabulary = {
+  mergesUpdates: true,
+  hasPicksInDependencies: true,
+  sets: {
+    ...fenceSets,
+    ...Object.fromEntries(
+      kinds.flatMap((before) => kinds.map((after) => [`Fence.${before}.${after}`, fence(before, after)])),
+    ),
+    ...barrierSets({ "Fence.tso": "fence.tso", "Fence.i": "fence.i" }),
+    X: isOfAtomicPair,
+    Acq: marked(Annotation.acquire),
+    Rel: marked(Annotation.release),
+    AcqRel: marked(Annotation.acquire | Annotation.release),
+    Sc: () => false,
+    RCsc: annotated(Annotation.sequential),
+  },
+};
 
 const rule = (number: number): string => `RVWMO, preserved program order, rule ${number}`;
 
@@ -33,18 +59,24 @@ const preservedProgramOrder: readonly OrderingRule[] = [
   forwardedDependency(rule(12)),
 ];
 
-export const rvwmo: MemorySystem = globalOrder({ name: "RVWMO", updatesInOneStep: true, rules: preservedProgramOrder });
+export const rvwmo: MemorySystem = specified(
+  { file: "riscv.cat", vocabulary },
+  globalOrder({ name: "RVWMO", updatesInOneStep: true, rules: preservedProgramOrder }),
+);
 
-export const ztso: MemorySystem = globalOrder({
-  name: "RVTSO",
-  updatesInOneStep: true,
-  rules: [
-    {
-      name: "total-store-order",
-      source: "the Ztso extension",
-      says: "every load acquires and every store releases, and an AMO does both",
-      orders: (earlier, later) => isRead(earlier) || isWrite(later) || has(earlier, Annotation.update),
-    },
-    ...preservedProgramOrder,
-  ],
-});
+export const ztso: MemorySystem = specified(
+  { file: "riscv.cat", variants: ["ztso"], vocabulary },
+  globalOrder({
+    name: "RVTSO",
+    updatesInOneStep: true,
+    rules: [
+      {
+        name: "total-store-order",
+        source: "the Ztso extension",
+        says: "every load acquires and every store releases, and an AMO does both",
+        orders: (earlier, later) => isRead(earlier) || isWrite(later) || has(earlier, Annotation.update),
+      },
+      ...preservedProgramOrder,
+    ],
+  }),
+);

@@ -1,9 +1,10 @@
 /** Runs litmus tests for `fenceline run`. A group goes through each stage together, for the reason in `stages.ts`. */
 
-import type { LitmusLoader } from "../../../explorer/litmus/loaded.js";
+import { hasKernelDialect, type LitmusLoader, type LoadOptions } from "../../../explorer/litmus/loaded.js";
 import { herdReport } from "../../../explorer/litmus/report.js";
 import { type LitmusResult, resultOfLitmus } from "../../../explorer/litmus/result.js";
 import { readSource } from "../../../explorer/node/files.js";
+import type { CatModel } from "../../../semantics/cat/model.js";
 import { readLitmus } from "../../../syntax/litmus/read.js";
 import type { LitmusTest } from "../../../syntax/litmus/test.js";
 import { Exit } from "../../exit.js";
@@ -11,9 +12,16 @@ import { limitsOf, type Options } from "../../options.js";
 import { type FileResult, failureOf, jsonLine } from "./file-result.js";
 
 /** The targets and the C front end are each loaded only if a test needs them. */
-async function loaderFor(tests: readonly (LitmusTest | undefined)[]): Promise<LitmusLoader> {
+async function loaderFor(
+  tests: readonly (LitmusTest | undefined)[],
+  model: LoadOptions["model"],
+): Promise<LitmusLoader> {
   const has = (isC: boolean): boolean => tests.some((test) => test && (test.architecture === "C") === isC);
-  const inC = has(true) && (await import("../../../explorer/litmus/load-c.js")).loadCTest;
+  const inC =
+    has(true) &&
+    (hasKernelDialect(model)
+      ? (await import("../../../explorer/litmus/load-kernel.js")).kernelLoader(model)
+      : (await import("../../../explorer/litmus/load-c.js")).loadCTest);
   const inAssembly = has(false) && (await import("../../../explorer/litmus/load-assembly.js")).loadAssemblyTest;
   return (test, options) => ((test.architecture === "C" ? inC : inAssembly) as LitmusLoader)(test, options);
 }
@@ -25,7 +33,7 @@ function shown(
   options: Options,
   why?: { text: string; data: unknown },
 ): FileResult {
-  const { cut, isBounded } = result.exploration;
+  const { cut, isBounded, flags } = result.exploration;
   if (!isBounded) {
     const output = options.json ? jsonLine({ file, error: `inconclusive: ${cut}`, inconclusive: true }) : "";
     return { output, messages: [`${file}: inconclusive: ${cut}`], code: Exit.inconclusive };
@@ -36,7 +44,14 @@ function shown(
   const names = items.map(({ name }) => `${JSON.stringify(name)}:"`);
   // Values are digits, braces and identifiers, which need no escapes; thousands of small objects would be slow.
   const outcomes = states.map(({ values }) => `{${values.map((value, i) => `${names[i]}${value}"`).join()}}`).join();
-  const rest = JSON.stringify({ verdict, observation, name: test.name, cut: cut ? true : undefined, why: why?.data });
+  const rest = JSON.stringify({
+    verdict,
+    observation,
+    name: test.name,
+    flags,
+    cut: cut ? true : undefined,
+    why: why?.data,
+  });
   return {
     output: `{"file":${JSON.stringify(file)},"outcomes":[${outcomes}],${rest.slice(1)}\n`,
     messages,
@@ -48,10 +63,12 @@ function shown(
 export async function prepareLitmusFiles(
   files: readonly string[],
   options: Options,
+  catModel?: CatModel,
   read: typeof readSource = readSource,
 ): Promise<(() => FileResult)[]> {
   const limits = limitsOf(options);
-  const { model, unroll, graph, why: question = "" } = options;
+  const { unroll, graph, why: question = "" } = options;
+  const model = catModel ?? options.model;
   const asking = options.why === undefined ? undefined : await import("../../print/why.js");
   const drawing = graph ? await import("../../../../viz/node/files.js") : undefined;
   const failures: (FileResult | undefined)[] = [];
@@ -77,7 +94,7 @@ export async function prepareLitmusFiles(
     const test = readLitmus(source, limits);
     return asking?.observing(test, question, limits) ?? test;
   });
-  const load = await loaderFor(tests);
+  const load = await loaderFor(tests, model);
   const settings = { model, unroll, limits };
   const ready = stage(tests, (test) => ({ test, loaded: load(test, settings) }));
   return files.map((file, i) => () => {

@@ -6,6 +6,7 @@ import { interleavingOf } from "../../../explorer/check/interleaving.js";
 import { runProgram } from "../../../explorer/check/node/request.js";
 import { indented, interleavingText, outcomeText, problemsOf, problemText } from "../../../explorer/check/report.js";
 import type { FileBytes } from "../../../explorer/node/files.js";
+import type { CatModel } from "../../../semantics/cat/model.js";
 import { InputError } from "../../../syntax/diagnostic.js";
 import type { Claim } from "../../../syntax/program.js";
 import { Exit } from "../../exit.js";
@@ -34,17 +35,22 @@ function judge({ kind, text, proposition, span }: Claim, behaviour: Behaviour): 
   }
 }
 
-export async function runProgramFile(given: string | FileBytes, options: Options): Promise<FileResult> {
+export async function runProgramFile(
+  given: string | FileBytes,
+  options: Options,
+  model?: CatModel,
+): Promise<FileResult> {
   const file = typeof given === "string" ? given : given.file;
-  const asked = machineOptionsOf(options);
+  const asked = machineOptionsOf(model ? { ...options, model: undefined } : options);
   const { behaviour, hardware, limits } = runProgram(programAt(given, options), asked, {
     windsDownAfter: () => !options.allProblems,
+    ...(model && { model }),
   });
   const { program } = behaviour;
   const { graph, why: question = "" } = options;
   const asking = options.why === undefined ? undefined : await import("../../print/why.js");
   const why = asking?.whyReport(asking.exploredBehaviour(behaviour), question, limits);
-  const { cut, notes } = behaviour.exploration;
+  const { cut, notes, flags } = behaviour.exploration;
   const outcomes = outcomesOf(behaviour);
   const problems = problemsOf(behaviour);
   const claims = (program.claims ?? []).map((claim) => judge(claim, behaviour));
@@ -52,7 +58,13 @@ export async function runProgramFile(given: string | FileBytes, options: Options
   const verdict = behaviour.exploration.problems.some(({ isUndefined }) => isUndefined) ? "Undef" : fails ? "No" : "Ok";
   const code = fails ? Exit.violation : cut ? Exit.inconclusive : Exit.ok;
   if (graph)
-    (await import("../../../../viz/node/files.js")).writeGraph(graph, { behaviour, hardware, limits, why: question });
+    (await import("../../../../viz/node/files.js")).writeGraph(graph, {
+      behaviour,
+      hardware,
+      limits,
+      model,
+      why: question,
+    });
   if (options.json) {
     const judged = claims.map(({ kind, text, holds }) => ({ kind, text, holds }));
     return {
@@ -62,6 +74,7 @@ export async function runProgramFile(given: string | FileBytes, options: Options
         verdict,
         problems,
         claims: judged,
+        flags,
         cut: cut ? true : undefined,
         reason: cut,
         why: why?.data,
@@ -71,7 +84,7 @@ export async function runProgramFile(given: string | FileBytes, options: Options
     };
   }
   const lines = [
-    `${file}: ${count(outcomes.length, "outcome")} under ${asked.model}`,
+    `${file}: ${count(outcomes.length, "outcome")} under ${behaviour.executable.memorySystem.name}`,
     ...outcomes.map((outcome) => `  ${outcomeText(outcome)}`),
     ...problems.map(problemText),
     ...claims.map(
@@ -79,6 +92,7 @@ export async function runProgramFile(given: string | FileBytes, options: Options
         `${kind}: ${text}: ${holds === undefined ? "undecided" : holds ? "holds" : "FAILS"}${counterexample ? `\n${indented(counterexample)}` : ""}`,
     ),
     ...idleFunctionWarnings(program).map((warning) => `warning: ${warning}`),
+    ...(flags ?? []).map((flag) => `flag: ${flag}`),
     ...notes.map((note) => `note: ${note}`),
     ...(cut && fails ? [`note: there may be more, since ${cut}`] : []),
     cut && !fails ? `inconclusive: ${cut}` : verdict,

@@ -4,9 +4,10 @@ import { InputError } from "../../../syntax/diagnostic.js";
 import type { Instruction } from "../../../syntax/ir.js";
 import type { Program } from "../../../syntax/program.js";
 import { hardwareOf } from "../../../targets/hardware.js";
+import { secondOpinion } from "../../cat/node/specifications.js";
 import { translatorOf } from "../../node/translator.js";
 import { isAtomic } from "../../toolchain/outlining.js";
-import { type Behaviour, sourceBehaviour } from "../behaviour.js";
+import { type Behaviour, type SourceOptions, sourceBehaviour } from "../behaviour.js";
 import { type CheckConfig, type LoweringRequest, type LoweringSource, nameOfLowering } from "../config.js";
 import type { Lowered } from "../lowered.js";
 import {
@@ -78,7 +79,7 @@ function loweringOf(input: Input, options: LoweringOptions): Pick<CheckRequest, 
 function checkRequestOf(input: Input, options: LoweringOptions): CheckRequest {
   const { program, model, limits, hardware, clang, warnings } = input;
   const frontEnd = clang && { by: `${clang.path}'s front end`, meaning: () => readByFrontEnd(input) };
-  return { program, model, limits, hardware, frontEnd, warnings, ...loweringOf(input, options) };
+  return { program, model, limits, hardware, frontEnd, warnings, secondOpinion, ...loweringOf(input, options) };
 }
 
 function checkInput(input: Input, options: LoweringOptions): Checked {
@@ -103,12 +104,15 @@ export interface Ran extends Pick<Input, "hardware" | "limits"> {
   readonly behaviour: Behaviour;
 }
 
-function runInput({ program, model, limits, hardware }: Input, watch?: Watch): Ran {
+/** How to follow the search, and a `.cat` model in place of the one that is named. */
+type Overrides = Watch & Pick<SourceOptions, "model">;
+
+function runInput({ program, model, limits, hardware }: Input, watch?: Overrides): Ran {
   return { behaviour: sourceBehaviour(program, { model, limits, hardware, ...watch }), hardware, limits };
 }
 
 /** Runs a program on the IR machine alone. */
-export const runProgram = (source: ProgramText, options: MachineOptions, watch?: Watch): Ran =>
+export const runProgram = (source: ProgramText, options: MachineOptions, watch?: Overrides): Ran =>
   runInput(readInput(source, options), watch);
 
 /** The check of a lowering where the options or the program name one or a target, and otherwise the program's runs. */

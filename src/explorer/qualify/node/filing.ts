@@ -3,6 +3,7 @@ import { InputError, type SourceText } from "../../../syntax/diagnostic.js";
 import { printModule } from "../../../syntax/llvm/print.js";
 import type { Program } from "../../../syntax/program.js";
 import { type Finding, findingOf, programText, reopen } from "../../campaign/finding.js";
+import { secondOpinionLines } from "../../cat/node/specifications.js";
 import type { Comparison } from "../../check/compare.js";
 import { type Assembly, checkLowered, type Lowered, lowerByTable } from "../../check/lowered.js";
 import { violationReport, violationText } from "../../check/report.js";
@@ -10,7 +11,7 @@ import { originsOf } from "../../explain/origins.js";
 import { explainViolation } from "../../explain/violation.js";
 import { loweringOfAbi } from "../../harness/abi.js";
 import type { Fault } from "../../harness/examination.js";
-import { commandText, machineFlags, replayScript } from "../../node/finding-folder.js";
+import { commandText, machineFlags, modelFilesOf, replayScript } from "../../node/finding-folder.js";
 import { CompilerFailure } from "../../node/tools.js";
 import { type Cell, functionOf } from "../cell.js";
 import { conventionOf, type Examiner, examine, programOf } from "../examine.js";
@@ -52,7 +53,7 @@ function commonOf(configuration: Configuration, program: Program, assembly?: str
   const right = unlessRefused(() => lowerByTable(program, hardware, table).sources[0].text);
   const run = `${commandText(kind === "llc" ? ["llc", ...command.slice(1)] : command)} < %s`;
   const test = litTest(kind === "cc" ? "//" : ";", run, text, listing);
-  const byFenceline = `; RUN: fenceline check %s --each-function ${machineFlags(config)} ${
+  const byFenceline = `; RUN: fenceline check %s --each-function ${machineFlags(config, "%S")} ${
     kind === "cc" ? commandText(["--cc", name]) : "--asm %S/lowered.s"
   }\n\n${printModule(program.module, hardware.layout)}`;
   return {
@@ -62,7 +63,11 @@ function commonOf(configuration: Configuration, program: Program, assembly?: str
     assembly: listings && joinedListings(listings),
     reference:
       right === undefined ? undefined : { table: table.name, assembly: joinedListings(listingsOf(program, right)) },
-    files: { "test.ll": kind === "llc" ? test : byFenceline, ...(kind === "cc" && { "test.c": test }) },
+    files: {
+      ...modelFilesOf(config),
+      "test.ll": kind === "llc" ? test : byFenceline,
+      ...(kind === "cc" && { "test.c": test }),
+    },
   } satisfies Partial<Filing>;
 }
 
@@ -142,7 +147,13 @@ export function fileProgram(configuration: Configuration, finding: Finding, kind
   const { sentences, thread = 0 } = explanationOf(comparison, lowered);
   const common = commonOf(configuration, program, finding.lowered[0].text, program.threads[thread]);
   const files = { ...common.files, ...demonstrationFiles(configuration, comparison) };
-  return { ...common, kind, outcome: violationText(finding.violation), explanation: sentences, files };
+  return {
+    ...common,
+    kind,
+    outcome: violationText(finding.violation),
+    explanation: [...sentences, ...secondOpinionLines(comparison)],
+    files,
+  };
 }
 
 /**
@@ -208,7 +219,7 @@ export function fileCell(
   const filing = { ...common, kind: cause.kind, outcome: violationText(violation) };
   if (!whole) {
     // No outcome of a plain program shows it, so the function is checked alone.
-    const replay = `check program.ll --each-function --asm lowered.s ${machineFlags(config)}`;
+    const replay = `check program.ll --each-function --asm lowered.s ${machineFlags(config, ".")}`;
     const files = {
       ...common.files,
       "program.ll": programText(program, config),
@@ -229,7 +240,7 @@ export function fileCell(
     filing: {
       ...filing,
       threads,
-      explanation: explanationOf(comparison, lowered).sentences,
+      explanation: [...explanationOf(comparison, lowered).sentences, ...secondOpinionLines(comparison)],
       files: { ...common.files, ...demonstrationFiles(configuration, comparison) },
     },
     finding: findingOf(config, keyOfCause(cause), operations, lowered, comparison),
