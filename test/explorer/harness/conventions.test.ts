@@ -34,7 +34,12 @@ describeWith(["llc-22"], "a compiler's own tests", () => {
       "s/v_pk_add/v_pk_mul/",
     ],
     ["an fp128 in a vector register", "-mtriple=aarch64", update("fadd", "fp128"), "s/__addtf3/__subtf3/"],
-    ["an fp128 in two registers", "-mtriple=riscv64 -mattr=+a,+zacas", update("xchg", "fp128"), "s/mv\\t([a-z0-9]+), a3/mv \\1, a2/"],
+    [
+      "an fp128 in two registers",
+      "-mtriple=riscv64 -mattr=+a,+zacas",
+      update("xchg", "fp128"),
+      "s/mv\\t([a-z0-9]+), a3/mv \\1, a2/",
+    ],
     ["a pixel shader", pal, shader("amdgpu_ps", "xchg", "float"), "s/atomic_swap/atomic_or/"],
     [
       "a shader with a scalar result",

@@ -17,7 +17,7 @@ it("adds and compares exactly what fits", () => {
     fc.property(integers, integers, fc.integer({ min: -9000, max: 9000 }), (a, b, exponent) => {
       const [x, y] = [quad(a, exponent), quad(b, exponent)];
       expect([fadd(x, y), fsub(x, y), fmax(x, y)]).toEqual(
-        [a + b, a - b, a > b ? a : b].map((digits) => quad(digits, exponent)),
+        [a + b, a - b, b + (a > b ? a - b : 0n)].map((digits) => quad(digits, exponent)),
       );
     }),
     { seed: 1 },
