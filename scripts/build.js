@@ -98,22 +98,32 @@ for (const args of existsSync(join(outdir, `${script}.bytecode`)) ? [] : firstRu
   execFileSync(process.execPath, [join(outdir, "fenceline.js"), ...args], { cwd: root, env });
 }
 
-// The page's script goes whole into every HTML export.
-await build({
-  absWorkingDir: root,
-  entryPoints: { page: "viz/page/main.ts" },
-  outdir,
-  bundle: true,
-  minify: true,
-  format: "iife",
-  target: "es2023",
-  footer: { js: licencesOf(["d3", "xstate", "fastest-levenshtein"]) },
-  logLevel: "warning",
-});
+// These scripts go whole into the HTML exports.
+const inPages = {
+  page: "viz/page/main.ts",
+  "page-worker": "viz/page/worker.ts",
+  report: "viz/report/script.ts",
+};
+for (const [name, entry] of Object.entries(inPages)) {
+  const { outputFiles, metafile } = await build({
+    absWorkingDir: root,
+    entryPoints: [entry],
+    write: false,
+    metafile: true,
+    bundle: true,
+    minify: true,
+    format: "iife",
+    target: "es2023",
+    logLevel: "warning",
+  });
+  const [{ inputs }] = Object.values(metafile.outputs);
+  const libraries = Object.keys(inputs).flatMap((file) => /node_modules\/((?:@[^/]+\/)?[^/]+)/.exec(file)?.[1] ?? []);
+  writeFileSync(join(outdir, `${name}.js`), outputFiles[0].text + licencesOf([...new Set(libraries)]));
+}
 
 // Old chunks go last, so that a command can run while the folder is rebuilt.
 const built = new Set([
-  "page.js",
+  ...Object.keys(inPages).map((name) => `${name}.js`),
   "fenceline.js",
   `${script}.js`,
   `${script}.bytecode`,

@@ -1,4 +1,5 @@
 /** What a graph is about, as explored and as the plain data from which the page explores it again. */
+
 import { type Behaviour, layoutOf, sourceBehaviour } from "../src/explorer/check/behaviour.js";
 import type { Comparison } from "../src/explorer/check/compare.js";
 import { type Assembly, type Lowered, lowerByTable } from "../src/explorer/check/lowered.js";
@@ -9,9 +10,10 @@ import type { LitmusOptions, LitmusResult } from "../src/explorer/litmus/result.
 import { runLitmus } from "../src/explorer/litmus/run.js";
 import { CatModel } from "../src/semantics/cat/model.js";
 import { irModelNamed } from "../src/semantics/ir/models.js";
+import { readC } from "../src/syntax/c/read.js";
 import type { ModelFiles } from "../src/syntax/cat/model-files.js";
 import type { SourceText } from "../src/syntax/diagnostic.js";
-import type { Instruction } from "../src/syntax/ir.js";
+import { programOf } from "../src/syntax/header.js";
 import { defaultLimits, type Limits } from "../src/syntax/limits.js";
 import { readLitmus } from "../src/syntax/litmus/read.js";
 import { expandNaclIntrinsics } from "../src/syntax/llvm/nacl.js";
@@ -20,9 +22,15 @@ import { readIr } from "../src/syntax/llvm/read.js";
 import type { Program } from "../src/syntax/program.js";
 import { findLowering } from "../src/targets/codegen/lowering.js";
 import type { Hardware } from "../src/targets/contract/target.js";
-import { hardwareOf, type MachineChoice } from "../src/targets/hardware.js";
+import { cPlatformOf, hardwareOf, type MachineChoice } from "../src/targets/hardware.js";
+import { instructionsOf, placedAt, type Written, writtenOf } from "./written.js";
 
-export interface ExploredCheck {
+interface Titled {
+  /** By default the name of its file. */
+  readonly title?: string;
+}
+
+export interface ExploredCheck extends Titled {
   readonly comparison: Comparison;
   readonly lowered: Lowered;
   /** The name of the lowering or the compiler. */
@@ -30,7 +38,7 @@ export interface ExploredCheck {
   readonly limits?: Limits;
 }
 
-export interface ExploredSource {
+export interface ExploredSource extends Titled {
   readonly behaviour: Behaviour;
   readonly hardware?: Hardware;
   readonly limits?: Limits;
@@ -39,7 +47,7 @@ export interface ExploredSource {
   readonly why?: string;
 }
 
-export interface ExploredLitmus extends LitmusOptions {
+export interface ExploredLitmus extends LitmusOptions, Titled {
   readonly litmus: LitmusResult;
   readonly why?: string;
 }
@@ -54,11 +62,12 @@ export interface GivenLowering extends Pick<Assembly, "sources" | "prefix" | "is
   readonly origins?: readonly number[];
 }
 
-export interface Case extends Omit<LitmusOptions, "model"> {
+export interface Case extends Omit<LitmusOptions, "model">, Titled {
   readonly model?: string | ModelFiles;
   /** IR that was made from C keeps C's rule for races. */
   readonly language: Program["language"] | "litmus";
   readonly source: SourceText;
+  readonly written?: Written;
   /** Only where they are not those that the text implies. */
   readonly threads?: readonly string[];
   readonly machine?: MachineChoice;
@@ -66,9 +75,6 @@ export interface Case extends Omit<LitmusOptions, "model"> {
   readonly lowering?: string | GivenLowering;
   readonly why?: string;
 }
-
-const instructionsOf = ({ module }: Program): Instruction[] =>
-  module.functions.flatMap(({ blocks }) => blocks.flatMap(({ instructions }) => instructions));
 
 function irText(program: Program, hardware: Hardware | undefined): SourceText {
   const { source } = program;
@@ -81,6 +87,7 @@ function programCase({ program, executable }: Behaviour, hardware: Hardware | un
   return {
     language,
     source: irText(program, hardware),
+    written: writtenOf(program),
     threads: threads.every((name, i) => name === `P${i}`) ? undefined : threads,
     model: executable.memorySystem.name,
     machine: hardware && {
@@ -104,7 +111,7 @@ function loweringOf({ comparison: { source }, lowered, by }: ExploredCheck): str
 }
 
 export function caseOf(explored: Explored): Case {
-  const { limits } = explored;
+  const { limits, title } = explored;
   if ("litmus" in explored) {
     const { litmus, model, unroll, why } = explored;
     return {
@@ -114,20 +121,30 @@ export function caseOf(explored: Explored): Case {
       unroll,
       limits,
       why,
+      title,
     };
   }
   if ("behaviour" in explored) {
     const { behaviour, hardware, model, why } = explored;
-    return { ...programCase(behaviour, hardware), ...(model && { model: model.files }), limits, why };
+    return { ...programCase(behaviour, hardware), ...(model && { model: model.files }), limits, why, title };
   }
   const { comparison, lowered } = explored;
   const hardware = lowered.kind === "assembly" ? lowered.hardware : undefined;
-  return { ...programCase(comparison.source, hardware), limits, lowering: loweringOf(explored) };
+  return { ...programCase(comparison.source, hardware), limits, lowering: loweringOf(explored), title };
 }
 
 function readProgram(source: SourceText, { threads, limits }: Case): Program {
   const program = readIr(source, { threads, limits });
   return { ...program, module: expandNaclIntrinsics(program.module) };
+}
+
+function programIn(given: Case, hardware: Hardware | undefined): Program {
+  const { source, written, threads, limits } = given;
+  if (!written) return readProgram(source, given);
+  if (!written.lines)
+    return readC(written.source, { threads, limits, ...cPlatformOf(hardware), defines: written.defines });
+  // The claims and the placement are in the author's comments, which a compiler drops.
+  return programOf(written.source, "c", placedAt(written, readProgram(source, given).module), { threads, limits });
 }
 
 function loweredOf(program: Program, lowering: string | GivenLowering, given: Case): Lowered {
@@ -147,12 +164,12 @@ export function exploreCase(given: Case): Explored {
     const test = readLitmus(source, limits);
     return { litmus: runLitmus(why ? observing(test, why, limits) : test, options), ...options, why };
   }
-  const program = { ...readProgram(source, given), language };
   const options = {
     model: typeof model === "object" ? model : irModelNamed(model),
     limits,
     hardware: machine && hardwareOf(machine),
   };
+  const program = { ...programIn(given, options.hardware), language };
   if (!lowering) return { behaviour: sourceBehaviour(program, options), hardware: options.hardware, limits, why };
   const by = typeof lowering === "string" ? lowering : lowering.by;
   return check({ program, by, lower: () => [loweredOf(program, lowering, given)], ...options });

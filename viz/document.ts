@@ -1,4 +1,4 @@
-/** The frame and the style sheet that the page and a campaign's index share. */
+/** The frame and the style sheet that the workbench and the reports share. */
 import { Markup, markup } from "./markup.js";
 import { dark, drawingStyle, light, monospace, type Palette, sansSerif } from "./theme.js";
 
@@ -29,14 +29,14 @@ section{min-width:0;padding:12px 14px;border:1px solid var(--line);border-radius
 .badge{padding:2px 12px;border-radius:99px;font-weight:700;background:var(--accentWash);color:var(--accent)}
 .badge.bad{background:var(--badWash);color:var(--bad)}
 .badge.good{background:var(--goodWash);color:var(--good)}
+button,select,input{font:inherit;color:inherit;background:var(--panel);border:1px solid var(--line);border-radius:6px;padding:4px 10px}
 table{width:100%;border-collapse:collapse}
 th{text-align:left;font-size:12px;color:var(--muted)}
 td,th{padding:4px 8px;border-bottom:1px solid var(--line)}
 td.code{overflow-wrap:anywhere}
-td.never{color:var(--bad);background:var(--badWash)}
-td.often{background:var(--goodWash)}
 p+table{margin-top:8px}
 .still svg{max-width:100%;height:auto}
+@media (max-width:600px){body{padding:8px}section.still{overflow:auto}section.still svg{max-width:200%}}
 `;
 
 /** The policy lets nothing be fetched, so a page works offline and a program's text can reach no server. */
@@ -46,7 +46,7 @@ export const htmlDocument = (title: string, body: Markup): string =>
 <head>
 <meta charset="utf-8">
 <meta name="viewport" content="width=device-width,initial-scale=1">
-<meta http-equiv="Content-Security-Policy" content="default-src 'none'; script-src 'unsafe-inline'; style-src 'unsafe-inline'; img-src data:">
+<meta http-equiv="Content-Security-Policy" content="default-src 'none'; script-src 'unsafe-inline'; worker-src blob:; style-src 'unsafe-inline'; img-src data:">
 <link rel="icon" href="data:,">
 <title>${title} · Fenceline</title>
 <style>${new Markup(style)}</style>

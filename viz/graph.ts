@@ -1,8 +1,8 @@
 /** The three views as plain data. It is what the JSON export holds, and all that the drawings see. */
 import type { Outcome } from "../src/explorer/check/behaviour.js";
-import { placeOf, textOf } from "../src/explorer/check/interleaving.js";
+import { placeOf } from "../src/explorer/check/interleaving.js";
 import { distinct, type Edge, keptBetween, keyOfEdge, readsInitialValue } from "../src/explorer/explain/execution.js";
-import type { Explanation } from "../src/explorer/explain/explanation.js";
+import { type Explanation, writtenText } from "../src/explorer/explain/explanation.js";
 import type { ExploredProgram } from "../src/explorer/explain/explored-program.js";
 import { type StateSpace, stateSpaceOf } from "../src/explorer/explain/state-space.js";
 import { inTurns } from "../src/explorer/explain/turns.js";
@@ -119,7 +119,7 @@ function operationOf(origin: IrInstruction | undefined): string | undefined {
 export function located({ sides, listings }: ViewModel, side: ExploredProgram, instruction: Instruction): Located {
   const { span } = instruction;
   const line = span?.source.file === listings[sides.indexOf(side)]?.file ? span?.line : undefined;
-  return { instruction: textOf(instruction), at: placeOf(instruction), line };
+  return { instruction: writtenText(instruction), at: placeOf(instruction), line };
 }
 
 const threadsOf = ({ executable, paths }: Witness, { exploration }: ExploredProgram): string[] =>

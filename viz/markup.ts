@@ -21,3 +21,7 @@ export const markup = (parts: TemplateStringsArray, ...contents: Content[]): Mar
 /** The names whose values are true, as a list of classes. */
 export const classes = (base: string, flags: Readonly<Record<string, unknown>>): string =>
   [base, ...Object.keys(flags).filter((name) => flags[name])].join(" ");
+
+/** Text in which code stands in backquotes. */
+export const prose = (text: string): Content =>
+  text.split("`").map((run, i) => (i % 2 ? markup`<code>${run}</code>` : run));

@@ -1,5 +1,7 @@
 /** A check, a program or a litmus test in one shape: a table of outcomes, each with its runs, and the code behind them. */
+
 import type { Outcome } from "../src/explorer/check/behaviour.js";
+import { idleFunctionWarnings } from "../src/explorer/check/idle-functions.js";
 import { outcomeText } from "../src/explorer/check/report.js";
 import { shortestCycle } from "../src/explorer/explain/cycle.js";
 import { executionOf, resultOf } from "../src/explorer/explain/execution.js";
@@ -20,6 +22,7 @@ import type { SourceText } from "../src/syntax/diagnostic.js";
 import { printProposition } from "../src/syntax/litmus/proposition.js";
 import { nameOfHardware } from "../src/targets/hardware.js";
 import type { Explored, ExploredCheck, ExploredLitmus, ExploredSource } from "./case.js";
+import { authorsText } from "./written.js";
 
 export interface Row {
   /** An outcome, a problem such as `hang in P1`, or a question that no run answers. */
@@ -38,6 +41,7 @@ export interface ViewModel {
   readonly verdict: string;
   readonly tone: "good" | "bad" | "neutral";
   readonly summary: string;
+  readonly warnings: readonly string[];
   /** The source, and then the target if there is one. */
   readonly sides: readonly ExploredProgram[];
   /** The text of each side. */
@@ -73,8 +77,10 @@ function rowsOf(
     }
   }
   const { compare } = new Intl.Collator("en", { numeric: true });
+  // A race is the cause of whatever else goes wrong in its run.
+  const isRace = ({ label }: Row): number => Number(label.startsWith("race in "));
   const sorted = [...rows.values()].sort(
-    (a, b) => Number(b.isMarked) - Number(a.isMarked) || compare(a.label, b.label),
+    (a, b) => Number(b.isMarked) - Number(a.isMarked) || isRace(b) - isRace(a) || compare(a.label, b.label),
   );
   const isRelaxed = ({ witnesses }: Row): boolean => {
     const witness = witnesses.at(-1);
@@ -105,15 +111,17 @@ function viewModelOfCheck({ comparison, lowered, by }: ExploredCheck): ViewModel
     violations.some((violation) => violation.witness === witness && violation.values === values),
   );
   const marked = new Set(rows.filter(({ isMarked }) => isMarked).map(({ label }) => label));
+  const isBuiltIn = isAssembly && lowered.hardware.target.lowerings.some(({ name }) => name === by);
   const runless = violations.find(({ witness }) => witness.paths.length === 0)?.problem?.cause;
   const sizes = `${counted(source.outcomes.size)} in ${sides[0].name}, ${target.outcomes.size} after lowering`;
   return {
-    title: source.program.source?.file ?? "The function in its harness",
+    title: authorsText(source.program)?.file ?? "program",
     verdict,
     tone: verdict === "violated" ? "bad" : verdict === "preserved" ? "good" : "neutral",
-    summary: `by ${by}${isAssembly ? ` on ${nameOfHardware(lowered.hardware)}` : ""}: ${reason ?? runless ?? sizes}`,
+    warnings: idleFunctionWarnings(source.program),
+    summary: `by ${isBuiltIn ? "the built-in table " : ""}${by}${isAssembly ? ` on ${nameOfHardware(lowered.hardware)}` : ""}: ${reason ?? runless ?? sizes}`,
     sides,
-    listings: [source.program.source, isAssembly ? lowered.sources[0] : lowered.program.source],
+    listings: [authorsText(source.program), isAssembly ? lowered.sources[0] : lowered.program.source],
     origins,
     mark: `forbidden by ${sides[0].name}`,
     rows,
@@ -160,12 +168,13 @@ function viewModelOfProgram(explored: ExploredSource): ViewModel {
   const rows = rowsAsked(side, program.claims?.filter(({ kind }) => kind === "forbidden") ?? [], explored);
   const fails = exploration.problems.length > 0 || (!explored.why && rows.some(({ isMarked }) => isMarked));
   return {
-    title: program.source?.file ?? "program",
+    title: authorsText(program)?.file ?? "program",
+    warnings: idleFunctionWarnings(program),
     verdict: fails ? "fails" : exploration.cut ? "inconclusive" : "runs",
     tone: fails ? "bad" : "neutral",
     summary: `${counted(outcomes.size)} in ${side.name}${exploration.cut ? `, but ${exploration.cut}` : ""}`,
     sides: [side],
-    listings: [program.source],
+    listings: [authorsText(program)],
     mark: explored.why ? "asked about" : "a problem, or claimed to be forbidden",
     rows,
     explain: explainRun,
@@ -180,6 +189,7 @@ function viewModelOfLitmus(explored: ExploredLitmus): ViewModel {
   const condition = `${test.quantifier} (${printProposition(test.condition)})`;
   return {
     title: test.name,
+    warnings: [],
     verdict: exploration.isBounded ? observation.toLowerCase() : "inconclusive",
     tone: "neutral",
     summary: `${condition}: ${counted(states.length)} on ${side.name}${exploration.cut ? `, but ${exploration.cut}` : ""}`,
@@ -192,6 +202,11 @@ function viewModelOfLitmus(explored: ExploredLitmus): ViewModel {
 }
 
 export function viewModelOf(explored: Explored): ViewModel {
-  if ("comparison" in explored) return viewModelOfCheck(explored);
-  return "litmus" in explored ? viewModelOfLitmus(explored) : viewModelOfProgram(explored);
+  const viewModel =
+    "comparison" in explored
+      ? viewModelOfCheck(explored)
+      : "litmus" in explored
+        ? viewModelOfLitmus(explored)
+        : viewModelOfProgram(explored);
+  return { ...viewModel, title: explored.title ?? viewModel.title };
 }

@@ -1,8 +1,11 @@
 /** The library's searches over generated programs. */
+
 import { formatOfFile } from "../../viz/formats.js";
-import { findingPictures, writeCampaignGraph, writeIndex } from "../../viz/node/files.js";
+import { findingPictures, writeCampaignGraph } from "../../viz/node/files.js";
+import { campaignIndex, indexWriter } from "../../viz/node/reports.js";
 import { type AuditReport, runAudit, type WeakeningReport } from "../explorer/campaign/audit.js";
 import type { CampaignReport } from "../explorer/campaign/report.js";
+import { causesFound } from "../explorer/campaign/state.js";
 import { configOf } from "../explorer/check/node/resolve.js";
 import type { CodeGeneratorOptions, MachineOptions } from "../explorer/check/options.js";
 import { type CampaignOptions, conductCampaign, requireLimits, type SearchOptions } from "../explorer/node/campaign.js";
@@ -18,10 +21,12 @@ export interface ExploreOptions extends CampaignOptions {
 export async function explore(options: ExploreOptions): Promise<CampaignReport> {
   const { out, graph } = options;
   if (graph !== undefined) formatOfFile(graph);
+  const writeIndex = indexWriter(out, campaignIndex, (state) => causesFound(state).length);
   return conductCampaign(options, {
     ofFinding: findingPictures,
+    onState: (state) => writeIndex(state, true),
     atEnd: (state, first) => {
-      if (out !== undefined) writeIndex(out, state);
+      writeIndex(state, false);
       if (graph !== undefined) writeCampaignGraph(graph, state, first);
     },
   });

@@ -45,6 +45,8 @@ export interface Program {
   readonly placement?: readonly Placement[];
   readonly claims?: readonly Claim[];
   readonly defaults?: Defaults;
+  /** Of C that the built-in front end has read: the macros that `-D` gave it. */
+  readonly defines?: readonly string[];
 }
 
 /** With no `scopes:` comment each thread is a wavefront; they share a workgroup only if the program has workgroup memory. */

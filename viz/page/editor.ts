@@ -1,10 +1,10 @@
-/** The form in which a case is changed: its text, its target, its lowering and its model. */
+/** The form in which a case is changed: its texts, its target, its lowering and its model. */
 import { select } from "d3";
-import { irModels } from "../../src/semantics/ir/models.js";
-import { findLowering, standardLowering } from "../../src/targets/codegen/lowering.js";
-import { hardwareOf, machineOfLowering } from "../../src/targets/hardware.js";
-import { findTarget, targets } from "../../src/targets/registry.js";
-import type { Case, GivenLowering } from "../case.js";
+import type { Case } from "../case.js";
+import type { Draft } from "../draft.js";
+import { CodeEditor, type EditorListeners } from "./code-editor.js";
+import { element } from "./layout.js";
+import type { PageData, Refusal } from "./protocol.js";
 
 /** The value of the choice that stands for no target, or for the lowered text that came with the page. */
 const asGiven = "";
@@ -12,85 +12,124 @@ const asGiven = "";
 const valueIn = (selector: string): string => select(selector).property("value");
 
 function offer(selector: string, choices: readonly (readonly [value: string, text: string])[], chosen: string): void {
-  const list = select<HTMLSelectElement, unknown>(selector);
-  list
+  select(selector)
     .selectAll("option")
     .data(choices)
     .join("option")
     .attr("value", ([value]) => value)
     .text(([, text]) => text);
-  list.property("value", chosen);
-  list
-    .node()
-    ?.closest("label")
+  select(selector).property("value", chosen);
+  element(selector)
+    .closest("label")
     ?.toggleAttribute("hidden", choices.length === 0);
 }
 
 const named = (names: readonly string[]): [string, string][] => names.map((name) => [name, name]);
+/** An editor has no carriage returns, and losing them is no edit. */
+const asEdited = (text: string): string => text.replace(/\r\n?/g, "\n");
+const unlessSame = (value: string, own: string | undefined): string | undefined => (value === own ? undefined : value);
+
+const programOf = ({ written, source }: Case): Case["source"] => written?.source ?? source;
+const ownTargetOf = ({ lowering, machine }: Case): string => (lowering && machine?.target) ?? asGiven;
+/** The page has a reader of C, and no compiler. */
+const isReadOnly = ({ written }: Case): boolean => written !== undefined && written.defines === undefined;
 
 export class Editor {
-  private readonly given: GivenLowering | undefined;
-  private readonly ownTarget: string;
+  private readonly program: CodeEditor;
+  private readonly lowered: CodeEditor;
+  private original: Case | undefined;
+  /** The lowered text as its table or compiler made it, if that is known. */
+  private made: string | undefined;
 
-  constructor(private readonly original: Case) {
-    const { language, source, machine, lowering, model } = original;
-    const isLitmus = language === "litmus";
-    this.given = typeof lowering === "object" ? lowering : undefined;
-    this.ownTarget = (lowering && machine?.target) ?? asGiven;
-    select("#program").property("value", source.text);
-    select("#lowered").property("value", this.given?.sources[0].text ?? "");
-    offer("#target", isLitmus ? [] : [[asGiven, "none"], ...named(targets.map(({ name }) => name))], this.ownTarget);
-    const isFile = typeof model === "object";
-    offer(
-      "#model",
-      isLitmus ? [] : named(isFile ? [model.model.file] : irModels),
-      isFile ? model.model.file : (model ?? irModels[0]),
-    );
-    this.offerLowerings();
+  constructor(
+    private readonly data: PageData,
+    listeners: EditorListeners,
+  ) {
+    this.program = new CodeEditor(element("#program"), "Program", listeners);
+    this.lowered = new CodeEditor(element("#lowered"), "Lowered program", listeners);
+  }
+
+  open(original: Case, draft: Draft): void {
+    const { lowerings, models } = this.data;
+    const isLitmus = original.language === "litmus";
+    const ownModel = this.modelOf(original);
+    this.original = original;
+    this.program.open(draft.program ?? programOf(original).text, isReadOnly(original));
+    const targets = [[asGiven, "none"] as const, ...named(Object.keys(lowerings))];
+    offer("#target", isLitmus ? [] : targets, draft.target ?? ownTargetOf(original));
+    offer("#model", isLitmus ? [] : named([...new Set([ownModel, ...models])]), draft.model ?? ownModel);
+    this.offerLowerings(draft.lowering);
+    if (draft.lowered !== undefined) this.lowered.open(draft.lowered);
+  }
+
+  private modelOf({ model = this.data.models[0] }: Case): string {
+    return typeof model === "object" ? model.model.file : model;
   }
 
   /** After the target has changed. */
-  offerLowerings(): void {
-    const { given, original } = this;
+  offerLowerings(chosen?: string): void {
+    const { original } = this;
+    const own = original?.lowering;
     const target = valueIn("#target");
-    const isOwn = target === this.ownTarget;
-    const builtIn = named(target ? findTarget(target).lowerings.map(({ name }) => name) : []);
-    const own = typeof original.lowering === "string" ? original.lowering : asGiven;
-    offer(
-      "#lowering",
-      given && isOwn ? [[asGiven, `from ${given.by}`], ...builtIn] : builtIn,
-      isOwn || !target ? own : standardLowering(hardwareOf({ target })).name,
-    );
+    const isOwn = original !== undefined && target === ownTargetOf(original);
+    const builtIn = Object.hasOwn(this.data.lowerings, target) ? this.data.lowerings[target] : [];
+    const given = typeof own === "object" && isOwn ? [[asGiven, `from ${own.by}`] as const] : [];
+    const usual = isOwn ? (typeof own === "string" ? own : asGiven) : (builtIn[0] ?? asGiven);
+    offer("#lowering", [...given, ...named(builtIn)], chosen ?? usual);
+    this.dropLowered();
   }
 
-  /** The case as the form now has it. */
-  read(): Case {
-    const { original, given } = this;
-    const source = { ...original.source, text: valueIn("#program") };
-    // A text area turns CRLF into LF, which is no edit.
-    const isSame = (text: string, before: string): boolean => text === before.replace(/\r\n?/g, "\n");
-    const isEdited = !isSame(source.text, original.source.text);
-    const edited = { ...original, source, why: isEdited ? undefined : original.why };
-    if (original.language === "litmus") return edited;
-    const [target, name] = ["#target", "#lowering"].map(valueIn);
-    const model = typeof original.model === "object" ? original.model : valueIn("#model");
-    const isOwn = target === this.ownTarget;
-    if (name) {
-      const machine = machineOfLowering(findLowering(findTarget(target), name), isOwn ? original.machine : { target });
-      return { ...edited, model, machine, lowering: name };
-    }
-    if (!given || !isOwn) return { ...edited, model, lowering: undefined };
-    const [first, ...rest] = given.sources;
-    const text = valueIn("#lowered");
-    const origins = isEdited || !isSame(text, first.text) ? undefined : given.origins;
-    return { ...edited, model, lowering: { ...given, sources: [{ ...first, text }, ...rest], origins } };
+  /** After the lowering has changed. */
+  dropLowered(): void {
+    const own = this.original?.lowering;
+    const isGiven = typeof own === "object" && valueIn("#lowering") === asGiven;
+    this.showLowered(isGiven ? own.sources[0].text : "");
   }
-}
 
-export function hintFor({ lowering }: Case, isEditing: boolean): string {
-  if (!isEditing)
-    return lowering ? "Point at an instruction to light the IR operation that it comes from, or the reverse." : "";
-  return typeof lowering === "object"
-    ? `The page cannot make the text from ${lowering.by} anew. Edit both sides, or choose a built-in lowering. Ctrl+Enter checks.`
-    : "Ctrl+Enter checks.";
+  showLowered(text: string): void {
+    this.made = asEdited(text);
+    if (this.lowered.text !== this.made || text === "") this.lowered.open(text);
+  }
+
+  /** What the form now has that its case has not. */
+  read(): Draft {
+    const { original } = this;
+    if (!original) return {};
+    const program = unlessSame(this.program.text, asEdited(programOf(original).text));
+    if (original.language === "litmus") return { program };
+    const own = original.lowering;
+    const target = unlessSame(valueIn("#target"), ownTargetOf(original));
+    return {
+      program,
+      lowered: unlessSame(this.lowered.text, this.made),
+      target,
+      lowering: unlessSame(valueIn("#lowering"), typeof own === "string" && target === undefined ? own : asGiven),
+      model: unlessSame(valueIn("#model"), this.modelOf(original)),
+    };
+  }
+
+  mark(refusal: Refusal | undefined): void {
+    const isInProgram = this.original !== undefined && refusal?.at?.file === programOf(this.original).file;
+    this.program.mark(isInProgram ? refusal : undefined);
+    this.lowered.mark(isInProgram ? undefined : refusal);
+  }
+
+  setEditing(isEditing: boolean): void {
+    const { original } = this;
+    const hasLowering = element("#lowering").children.length > 0;
+    const own = original?.lowering;
+    const hints = [
+      original && isReadOnly(original) && "The page has no compiler for this program, so it cannot be edited here.",
+      typeof own === "object" &&
+        valueIn("#lowering") === asGiven &&
+        `The page cannot run ${own.by}, so its code does not follow an edit of the program.`,
+      "Ctrl+Enter checks.",
+    ];
+    const pointing = hasLowering ? "Point at a line to light the lines that belong to it on the other side." : "";
+    select("#edit").attr("aria-pressed", isEditing);
+    select("#editors").property("hidden", !isEditing);
+    select("#listings").property("hidden", isEditing);
+    select("#lowered").property("hidden", !hasLowering);
+    select("#hint").text(isEditing ? hints.filter(Boolean).join(" ") : pointing);
+  }
 }

@@ -1,20 +1,12 @@
-/** The page's script. It explores the case that the page holds, with the same models as the command line. */
+/** The page's script. It only shows and listens: a worker explores and draws. */
 import { select } from "d3";
-import { formatDiagnostic, InputError } from "../../src/syntax/diagnostic.js";
-import { type Case, exploreCase } from "../case.js";
 import type { GraphView } from "../formats.js";
-import { viewModelOf } from "../view-model.js";
-import { Editor, hintFor } from "./editor.js";
-import { layout, pageStyle } from "./layout.js";
-import type { StepperEvent } from "./stepper.js";
-import { Viewer } from "./viewer.js";
+import { element, layout } from "./layout.js";
+import type { Command, PageData } from "./protocol.js";
+import { pageStyle } from "./style.js";
+import { Workbench } from "./workbench.js";
 
-const original: Case = JSON.parse(select("#case").text());
-let shown = original;
-let viewer: Viewer | undefined;
-let isEditing = false;
-
-const commands: Readonly<Record<string, StepperEvent>> = {
+const commands: Readonly<Record<string, Command>> = {
   first: { type: "go", cursor: 0 },
   back: { type: "back" },
   play: { type: "play" },
@@ -28,71 +20,60 @@ const keys: Readonly<Record<string, string>> = {
   ArrowRight: "forward",
   End: "last",
 };
+const zooms = { "zoom-in": 1.5, "zoom-out": 1 / 1.5, fit: 0 };
 
 /** The `data-` attributes of the nearest element round an event's target that has this one. */
 const dataAt = ({ target }: Event, name: string): DOMStringMap | undefined =>
   (target as Element).closest<HTMLElement>(`[data-${name}]`)?.dataset;
 
-function setEditing(value: boolean): void {
-  isEditing = value;
-  select("#edit").attr("aria-pressed", value);
-  select("#editors").property("hidden", !value);
-  select("#listings").property("hidden", value);
-  select("#lowered").property("hidden", typeof shown.lowering !== "object");
-  select("#hint").text(hintFor(shown, value));
-}
-
-/** A case that is refused leaves the last good one on show, and its verdict is withdrawn. */
-function check(given: Case): void {
-  try {
-    const viewModel = viewModelOf(exploreCase(given));
-    viewer?.stop();
-    viewer = new Viewer(viewModel, viewer?.view ?? "execution");
-    select("#error").property("hidden", true);
-  } catch (error) {
-    const message = error instanceof InputError ? formatDiagnostic(error) : `internal error: ${error}`;
-    select("#error").text(message).property("hidden", false);
-    select("#verdict").text("not checked").attr("class", "badge");
-  }
-  shown = given;
-  setEditing(isEditing);
-}
-
-function listenToStepper(): void {
-  for (const [id, event] of Object.entries(commands)) select(`#${id}`).on("click", () => viewer?.send(event));
-  select("#choices").on("click", (event) => viewer?.choose(Number(dataAt(event, "choice")?.choice)));
+function listenToStepper(bench: Workbench): void {
+  const pick = (choice: number): void =>
+    bench.send({ type: "pick", choice, step: Number(element("#choices").dataset.offered) });
+  for (const [id, command] of Object.entries(commands)) select(`#${id}`).on("click", () => bench.send(command));
+  select("#choices").on("click", (event) => {
+    const choice = dataAt(event, "choice")?.choice;
+    if (choice) pick(Number(choice));
+  });
   select(document).on("keydown", (event: KeyboardEvent) => {
     const { key, ctrlKey, metaKey, altKey } = event;
-    const ownsKey = (event.target as Element).closest(key === " " ? "textarea,select,button" : "textarea,select");
-    if (ownsKey || ctrlKey || metaKey || altKey) return;
-    if (/^[1-9]$/.test(key)) viewer?.choose(Number(key) - 1);
+    const ownsKey = (event.target as Element).closest(`.cm-editor,select${key === " " ? ",button" : ""}`);
+    if (ownsKey || ctrlKey || metaKey || altKey || element("#bench").hidden) return;
+    if (/^[1-9]$/.test(key)) pick(Number(key) - 1);
     if (!keys[key]) return;
     event.preventDefault();
-    viewer?.send(commands[keys[key]]);
+    bench.send(commands[keys[key]]);
   });
 }
 
-function listenToViews(): void {
-  select("nav").on("click", (event) => {
+function listenToViews(bench: Workbench): void {
+  const { screen } = bench;
+  select("[role=tablist]").on("click", (event) => {
     const view = dataAt(event, "view")?.view;
-    if (view) viewer?.show(view as GraphView);
+    if (view) bench.send({ type: "view", view: view as GraphView });
   });
   select("#outcomes").on("click", (event) => {
     const [row, side] = ["row", "side"].map((name) => dataAt(event, name)?.[name]);
-    if (row) viewer?.open(Number(row), side ? Number(side) : undefined);
+    if (row) bench.send({ type: "row", row: Number(row), side: side ? Number(side) : undefined });
   });
   select("#figure").on("click", (event) => {
     const [step, ending] = ["step", "ending"].map((name) => dataAt(event, name)?.[name]);
-    if (step) viewer?.send({ type: "go", cursor: Number(step) });
-    if (ending) viewer?.openEnding(ending);
+    if (step) bench.send({ type: "go", cursor: Number(step) });
+    if (ending) bench.send({ type: "ending", ending });
   });
+  for (const [id, factor] of Object.entries(zooms)) select(`#${id}`).on("click", () => screen.zoomBy(factor));
+  const onWheel = (event: WheelEvent): void => {
+    if (!event.ctrlKey) return;
+    event.preventDefault();
+    screen.zoomBy(event.deltaY < 0 ? 1.15 : 1 / 1.15);
+  };
+  select("#figure").on("wheel", onWheel, { passive: false });
   for (const panel of ["#figure", "#listings"]) {
     select(panel)
       .on("mouseover", (event) => {
         const { line, side } = dataAt(event, "line") ?? {};
-        viewer?.light(line ? Number(line) : undefined, side ? Number(side) : undefined);
+        screen.light(line ? Number(line) : undefined, side ? Number(side) : undefined);
       })
-      .on("mouseleave", () => viewer?.light(undefined));
+      .on("mouseleave", () => screen.light(undefined));
   }
   select("#theme").on("click", () => {
     const { dataset } = document.documentElement;
@@ -101,26 +82,27 @@ function listenToViews(): void {
   });
 }
 
-function listenToEditor(): void {
-  const editor = new Editor(original);
-  select("#edit").on("click", () => setEditing(!isEditing));
+function listenToForm(bench: Workbench): void {
+  select("#edit").on("click", () => bench.toggleEditing());
+  select("#cancel").on("click", () => bench.cancel());
   select("#settings")
     .on("change", ({ target }) => {
-      if (target === select("#target").node()) editor.offerLowerings();
-      check(editor.read());
+      if (target === element("#target")) bench.editor.offerLowerings();
+      if (target === element("#lowering")) bench.editor.dropLowered();
+      bench.check();
     })
     .on("submit", (event) => {
       event.preventDefault();
-      check(editor.read());
+      bench.check();
     });
-  select("#editors").on("keydown", ({ key, ctrlKey, metaKey }: KeyboardEvent) => {
-    if (key === "Enter" && (ctrlKey || metaKey)) check(editor.read());
-  });
 }
 
+const data: PageData = JSON.parse(select("#data").text());
 select("head").append("style").text(pageStyle);
-select("#page").html(layout().text);
-listenToStepper();
-listenToViews();
-listenToEditor();
-check(original);
+select("#page").html(layout(data).text);
+const bench = new Workbench(data, select("#worker").text());
+listenToStepper(bench);
+listenToViews(bench);
+listenToForm(bench);
+addEventListener("popstate", () => bench.visit());
+bench.visit();

@@ -1,15 +1,16 @@
 /** What the page's panels hold. */
+
+import { isAuthorsFile } from "../../src/explorer/explain/explanation.js";
 import type { Move } from "../../src/explorer/explain/walk.js";
 import type { Store } from "../../src/semantics/program/machine.js";
 import { plainInstruction } from "../draw/interleaving.js";
 import { distinguishing } from "../draw/states.js";
 import type { Figure } from "../draw/text.js";
+import { type GraphView, viewTitles } from "../formats.js";
 import { located, type Scene } from "../graph.js";
-import { type Content, classes, type Markup, markup } from "../markup.js";
+import { type Content, classes, type Markup, markup, prose } from "../markup.js";
 import type { Row, ViewModel } from "../view-model.js";
 import { positionOf, type Stepping } from "./stepper.js";
-
-const prose = (text: string): Content => text.split("`").map((run, i) => (i % 2 ? markup`<code>${run}</code>` : run));
 
 export function explanationPanel(
   { sentence, blame, rule }: Scene,
@@ -21,9 +22,14 @@ export function explanationPanel(
   }${rule && markup`<p class="quiet">The rule (${rule.name}): ${rule.says}.</p>`}`;
 }
 
-/** It shrinks to fit its panel, down to a size that can still be read. */
-export const figurePanel = ({ width, height, body }: Figure): Markup =>
-  markup`<svg viewBox="-2 -2 ${width + 4} ${height + 4}" style="width:clamp(${0.7 * width}px,100%,${1.1 * width}px)">${body}</svg>`;
+/** A picture fits its panel until it is zoomed. The two that are mostly text shrink only as far as they stay legible. */
+export function figurePanel(figure: Figure | undefined, view: GraphView): Markup {
+  if (!figure) return markup`<p class="quiet">There is no whole run to draw.</p>`;
+  const [width, height] = [figure.width + 4, figure.height + 4].map(Math.ceil);
+  const room = view === "interleaving" ? "100cqw" : `min(100cqw,100cqh*${width}/${height})`;
+  const fitted = `clamp(${view === "states" ? 0 : Math.round(0.55 * width)}px,${room},${Math.round(1.2 * width)}px)`;
+  return markup`<svg viewBox="-2 -2 ${width} ${height}" style="--fitted:${fitted}" role="img" aria-label="${viewTitles[view]}">${figure.body}</svg>`;
+}
 
 const mostRows = 500;
 
@@ -93,15 +99,14 @@ const isLabel = (line: string): boolean => /^\S+:\s*($|\/\/|#|@|;)/.test(line);
 
 export function listingsPanel({ listings, sides }: ViewModel): Markup {
   return markup`${listings.map((listing, side) => {
-    const code = (listing?.text.split(/\r?\n/) ?? [])
-      .map((text, i) => ({ text, line: i + 1 }))
-      .filter(({ text }) => !isNoise(text));
-    const lines = code
-      .slice(0, code.findLastIndex(({ text }) => !isLabel(text)) + 1)
-      .map(
-        ({ text, line }) =>
-          markup`<div data-side="${side}" data-line="${line}">${text.replace(/^\t/, "  ").replaceAll("\t", " ")}</div>`,
-      );
-    return markup`<div><b>${listing?.file}</b> <span class="quiet">(${sides[side].name})</span><pre class="listing">${lines}</pre></div>`;
+    const file = listing?.file.replace(/.*[/\\]/, "") ?? "";
+    const all = (listing?.text.trimEnd().split(/\r?\n/) ?? []).map((text, i) => ({ text, line: i + 1 }));
+    const code = all.filter(({ text }) => !isNoise(text));
+    const isAuthors = isAuthorsFile(file);
+    const lines = (isAuthors ? all : code.slice(0, code.findLastIndex(({ text }) => !isLabel(text)) + 1)).map(
+      ({ text, line }) =>
+        markup`<div data-side="${side}" data-file="${file}" data-line="${line}">${text.replace(/^\t/, "  ").replaceAll("\t", " ")}</div>`,
+    );
+    return markup`<div><p><b>${listing?.file}</b> ${!isAuthors && markup`<span class="quiet">(${sides[side].name})</span>`}</p><pre class="listing" tabindex="0">${lines}</pre></div>`;
   })}`;
 }

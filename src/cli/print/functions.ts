@@ -1,10 +1,10 @@
 /** Prints a line for each function that was checked alone, and gathers the exit code. */
 
+import type { FunctionGraphs } from "../../../viz/node/function-graphs.js";
 import { indented, violationReport, violationText } from "../../explorer/check/report.js";
 import { summaryOf } from "../../explorer/explain/summary.js";
 import type { Examined } from "../../explorer/harness/examination.js";
 import {
-  checkedFunction,
   type FunctionEvent,
   type FunctionGroup,
   functionReport,
@@ -53,12 +53,11 @@ export class FunctionPrinter {
   private readonly total = new Tally();
   private readonly refusals = new Tally();
   private proved = 0;
-  /** The first function that is violated, or else the first. */
-  private graphed: { readonly result: Examined; readonly group: FunctionGroup } | undefined;
 
   constructor(
     private readonly baseline: Baseline | undefined,
     private readonly options: Options,
+    private readonly graphs?: FunctionGraphs,
   ) {}
 
   show(file: string, event: FunctionEvent): void {
@@ -68,6 +67,7 @@ export class FunctionPrinter {
       this.group.clear();
       return;
     }
+    this.graphs?.add(file, event, options.op !== undefined);
     if (event.kind === "function") {
       const { result } = event;
       for (const tally of [this.group, this.total]) tally.add("error" in result ? "refused" : result.verdict);
@@ -85,7 +85,7 @@ export class FunctionPrinter {
   }
 
   private judge(file: string, result: Examined, group: FunctionGroup): void {
-    const { baseline, options, graphed } = this;
+    const { baseline, options } = this;
     const subject = [file, group.withDefaults ?? group.machine, ...group.flags, result.name].join(" ");
     const accepted = result.faults.map(({ symptom: cause }) =>
       baseline?.accepts({ subject, cause }, (other) => other === cause || isOutcome(other)),
@@ -93,8 +93,6 @@ export class FunctionPrinter {
     const known = baseline && accepted.length > 0 && accepted.every(Boolean);
     this.exit = worstOf(this.exit, known ? Exit.ok : exitOfVerdict[result.verdict]);
     if (result.isProved) this.proved++;
-    if (!graphed || (result.verdict === "violated" && graphed.result.verdict !== "violated"))
-      this.graphed = { result, group };
     if (options.json) printJson({ file, ...functionReport(result, group), known });
     else print(lineOf(result, known));
   }
@@ -117,14 +115,9 @@ export class FunctionPrinter {
     if (refusals.length > mostCauses) print(`  and ${count(refusals.length - mostCauses, "other cause")}`);
   }
 
-  async finish(): Promise<Exit> {
-    const { options, graphed } = this;
-    saveBaseline(this.baseline, options);
-    if (options.graph && graphed)
-      (await import("../../../viz/node/files.js")).writeGraph(
-        options.graph,
-        checkedFunction(graphed.result.evidence(), graphed.group),
-      );
+  finish(): Exit {
+    saveBaseline(this.baseline, this.options);
+    this.graphs?.finish();
     return this.exit;
   }
 }

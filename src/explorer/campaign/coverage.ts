@@ -1,12 +1,16 @@
 /** Which combinations of operation, order and width a campaign has checked, and which pairs of neighbours. */
+
 import { legalOrderings } from "../../syntax/orderings.js";
 import { operatorsFor, type Profile } from "../generate/profile.js";
 import { isFloat, type TestSpec } from "../generate/spec.js";
+import { type Fate, keyOfTile, sumOfTiles, type Tile, type Tiles } from "../qualify/tiles.js";
 
 /** How often each combination occurred. A missing barrier lies between two operations, so pairs count too. */
 export interface CoverageCounts {
   readonly operations: Readonly<Record<string, number>>;
   readonly pairs: Readonly<Record<string, number>>;
+  /** With failure orders, and with the programs that were not checked. They name no target. The first release has none. */
+  readonly tiles?: Tiles;
 }
 
 export interface Coverage {
@@ -34,7 +38,37 @@ export function covering(counts: CoverageCounts, specs: readonly TestSpec[]): Co
       }
     }
   }
-  return { operations, pairs };
+  return { operations, pairs, tiles: counts.tiles };
+}
+
+export const isCrash = (cause: string): boolean => / crashes \(|LLVM ERROR|internal compiler error/.test(cause);
+
+/** The counts with what became of more programs. */
+export function withFates(counts: CoverageCounts, programs: readonly (readonly [TestSpec, Fate])[]): CoverageCounts {
+  const met = programs.flatMap(([{ places, threads }, fate]) =>
+    threads.flat().flatMap(({ kind, operator, order, failureOrder, place }) => {
+      const operation = operator ? `${kind} ${operator}` : kind;
+      return order
+        ? [[keyOfTile({ target: "", operation, type: places[place]?.type, order, failureOrder }), fate, 1] as const]
+        : [];
+    }),
+  );
+  return { ...counts, tiles: sumOfTiles(counts.tiles ?? {}, met) };
+}
+
+/** A tile for all that can be drawn. An operation counts as refused only if no program with it was checked. */
+export function tilesOf(counts: CoverageCounts, profile: Profile, target: string): Tiles {
+  const { covered, uncovered } = coverageOf(counts, profile);
+  const tiles = [...Object.keys(covered), ...uncovered].flatMap((name) => {
+    const [, operation, order, type] = /^((?:atomicrmw )?\S+) (\S+)(?: (\S+))?$/.exec(name) ?? [];
+    const failures = operation === "cmpxchg" && counts.tiles ? ["monotonic", "acquire", "seq_cst"] : [undefined];
+    return failures.map((failureOrder) => {
+      const key = keyOfTile({ target: "", operation, type, order, failureOrder } as Tile);
+      const own = counts.tiles ? counts.tiles[key] : { sampled: covered[name] };
+      return [target + key, own?.sampled ? { sampled: own.sampled } : (own ?? {})];
+    });
+  });
+  return Object.fromEntries(tiles);
 }
 
 export function coverageOf({ operations, pairs }: CoverageCounts, profile: Profile): Coverage {

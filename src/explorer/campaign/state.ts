@@ -1,7 +1,7 @@
 /** What a campaign has done so far. It is never changed: each function gives the next state. */
 import type { CheckConfig } from "../check/config.js";
 import type { Batch, GeneratorConfig } from "./batches.js";
-import { type CoverageCounts, covering } from "./coverage.js";
+import { type CoverageCounts, covering, isCrash, withFates } from "./coverage.js";
 import type { Group } from "./groups.js";
 import type { ProgramResult } from "./jobs.js";
 
@@ -63,6 +63,12 @@ export function afterBatch(
 ): CampaignState {
   const unchecked = results.filter(({ kind }) => kind !== "violated");
   const checked = specs.filter((_, index) => !unchecked.some((result) => result.index === index));
+  const fates = [
+    ...checked.map((spec) => [spec, "sampled"] as const),
+    ...unchecked.flatMap(({ index, kind, cause }) =>
+      index < 0 || kind === "undefined" ? [] : [[specs[index], isCrash(cause) ? "crashed" : "refused"] as const],
+    ),
+  ];
   let { tallies } = state;
   for (const { kind, cause, program = "" } of results)
     if (kind === "refused" || kind === "inconclusive") tallies = tallied(tallies, kind, cause, program);
@@ -75,6 +81,6 @@ export function afterBatch(
     groups,
     provisional: undefined,
     tallies,
-    coverage: covering(state.coverage, checked),
+    coverage: withFates(covering(state.coverage, checked), fates),
   };
 }

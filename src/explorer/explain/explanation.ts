@@ -1,9 +1,10 @@
 /** What there is to say about one run, and the words for its cycle. */
 
-import { isRead, isWrite, overlap } from "../../semantics/program/event.js";
+import { type Instruction, isRead, isWrite, overlap } from "../../semantics/program/event.js";
 import type { Rule } from "../../semantics/program/machine.js";
 import { replay } from "../../semantics/search/replay.js";
 import type { Problem, Witness } from "../../semantics/search/run.js";
+import { lineOf } from "../../syntax/diagnostic.js";
 import { placeOf, spinningRead, textOf } from "../check/interleaving.js";
 import { type Cycle, shortestCycle } from "./cycle.js";
 import { type Edge, type Execution, executionOf, keptBetween, type RunEvent } from "./execution.js";
@@ -20,7 +21,15 @@ export interface Explanation {
   readonly blame?: { readonly events: readonly number[]; readonly says: string };
 }
 
-export const quoted = ({ event }: Pick<RunEvent, "event">): string => `\`${textOf(event.instruction)}\``;
+export const isAuthorsFile = (file: string): boolean => /\.(?:c|cc|cpp|cxx|rs)$/i.test(file);
+
+/** The author of C, C++ or Rust never sees its IR, so the line of the source stands for an instruction. */
+export function writtenText(instruction: Instruction): string {
+  const { span } = instruction;
+  return span && isAuthorsFile(span.source.file) ? lineOf(span).trim().replaceAll("`", "'") : textOf(instruction);
+}
+
+export const quoted = ({ event }: Pick<RunEvent, "event">): string => `\`${writtenText(event.instruction)}\``;
 const contentOf = ({ place, value }: RunEvent): string => `${place} = ${value}`;
 
 export const listWithAnd = (words: readonly string[]): string =>
@@ -123,7 +132,7 @@ export function explainProblem(execution: Execution, problem: Problem, aside = "
   const culprits =
     problem.events.length > 0 ? events.map((id) => execution.events[id].event.instruction) : [instruction];
   const places = culprits.flatMap((culprit) =>
-    culprit ? [`\`${textOf(culprit)}\`${placeOf(culprit) ? ` (${placeOf(culprit)})` : ""}`] : [],
+    culprit ? [`\`${writtenText(culprit)}\`${placeOf(culprit) ? ` (${placeOf(culprit)})` : ""}`] : [],
   );
   return {
     execution,

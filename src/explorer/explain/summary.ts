@@ -1,6 +1,8 @@
+/** A violation's explanation in a few lines of text, as a terminal and a report show it. */
 import type { Comparison, Violation } from "../check/compare.js";
-import { placeOf, textOf } from "../check/interleaving.js";
+import { placeOf } from "../check/interleaving.js";
 import type { Lowered } from "../check/lowered.js";
+import { writtenText } from "./explanation.js";
 import { originsOf } from "./origins.js";
 import { explainViolation } from "./violation.js";
 
@@ -18,7 +20,7 @@ export function summaryOf(
     const [made, origin] = [execution.events[id], within[id]].map((node) => {
       const instruction = node?.event.instruction;
       const place = instruction && placeOf(instruction);
-      return instruction && `\`${textOf(instruction)}\`${place ? ` (${place})` : ""}`;
+      return instruction && `\`${writtenText(instruction)}\`${place ? ` (${place})` : ""}`;
     });
     return `To blame: ${made}${origin ? `, which comes from ${origin}` : ""}.`;
   });

@@ -72,6 +72,7 @@ export class CampaignFolder {
   private readonly log: string;
   private unsaved: number[] = [];
   private savedAt = 0;
+  private savedCauses = 0;
   private readonly savedPrograms = new Map<string, string>();
 
   constructor(readonly path: string) {
@@ -107,7 +108,8 @@ export class CampaignFolder {
 
   add(state: CampaignState, { fingerprints }: Batch): void {
     for (const fingerprint of fingerprints) this.unsaved.push(...fingerprint);
-    if (Date.now() - this.savedAt >= 1000 * secondsBetweenSaves) this.save(state);
+    const hasNews = state.groups.length !== this.savedCauses;
+    if (hasNews || Date.now() - this.savedAt >= 1000 * secondsBetweenSaves) this.save(state);
   }
 
   save(state: CampaignState): void {
@@ -123,5 +125,6 @@ export class CampaignFolder {
     writeStored(join(this.path, "campaign.json"), storedCampaign(state));
     this.unsaved = [];
     this.savedAt = Date.now();
+    this.savedCauses = state.groups.length;
   }
 }

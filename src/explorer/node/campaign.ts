@@ -19,7 +19,7 @@ import { keyOfCause } from "../qualify/root-cause.js";
 import { causeText } from "../qualify/rows.js";
 import { Baseline } from "./baseline.js";
 import { CampaignFolder, findingFolder, readCampaign, savedFinding, tallyFile } from "./campaign-folder.js";
-import { writeFinding, writeFolder } from "./finding-folder.js";
+import { markKnown, writeFinding, writeFolder } from "./finding-folder.js";
 import { lockFolder } from "./folder-lock.js";
 import { generatorConfigFor } from "./generator-config.js";
 import { type Probe, probeOnce } from "./tools.js";
@@ -68,6 +68,8 @@ export interface CampaignOptions extends CompilerOptions, SearchOptions {
 export interface Pictures {
   /** More files for a finding's folder, by name. */
   readonly ofFinding: (finding: Finding) => Record<string, string>;
+  /** Hears each state, once its findings are saved. */
+  readonly onState: (state: CampaignState) => void;
   readonly atEnd: (state: CampaignState, first: Finding | undefined) => void;
 }
 
@@ -129,7 +131,7 @@ async function executorFor(
 async function run(
   state: CampaignState,
   options: CampaignOptions,
-  pictures: Pick<Pictures, "ofFinding">,
+  pictures: Pick<Pictures, "ofFinding" | "onState">,
   found: Map<string, Finding>,
   toolAt: Probe,
 ): Promise<Ended> {
@@ -140,6 +142,7 @@ async function run(
     const folder = out === undefined ? undefined : new CampaignFolder(out);
     if (!resume) folder?.setEarlierAside();
     const earlier = folder?.open(state);
+    pictures.onState(state);
     const ended = await runCampaign({
       state,
       executor,
@@ -147,7 +150,10 @@ async function run(
       earlierPrograms: earlier && (() => earlier),
       onPhase: (phase, now) =>
         onProgress?.({ phase, checked: now.checked, findings: causesFound(now).length, seconds: now.seconds }),
-      onBatch: (now, batch) => folder?.add(now, batch),
+      onBatch: (now, batch) => {
+        folder?.add(now, batch);
+        pictures.onState(now);
+      },
       onFinding: (finding, isNew) => {
         const path = out === undefined ? undefined : findingFolder(out, config, finding.cause);
         const configuration = path === undefined ? undefined : configurationFor(config, toolAt);
@@ -186,7 +192,7 @@ export async function searchConfig(
 ): Promise<{ state: CampaignState; findings: Finding[] }> {
   const start = { ...initialState(config, generatorConfigFor(config, options.seed)), until: { seconds: options.time } };
   const found = new Map<string, Finding>();
-  const { state } = await run(start, options, { ofFinding: () => ({}) }, found, probeOnce());
+  const { state } = await run(start, options, { ofFinding: () => ({}), onState: () => {} }, found, probeOnce());
   return { state, findings: [...found.values()] };
 }
 
@@ -215,7 +221,6 @@ export async function conductCampaign(options: CampaignOptions, pictures: Pictur
     const shown = report.findings.map(
       ({ cause }, i) => found.get(cause) ?? (paths[i] ? savedFinding(paths[i]) : undefined),
     );
-    pictures.atEnd(ended.state, shown.find(Boolean));
     const subject = config.machine ? hardwareOf(config.machine).target.name : "ir";
     const findings = report.findings.map((group, i): FindingReport => {
       const { cause } = group;
@@ -226,16 +231,14 @@ export async function conductCampaign(options: CampaignOptions, pictures: Pictur
       const known = baseline?.accepts({ subject, cause }, matches);
       // Another campaign may meet the same root cause in other operations.
       if (group.root) baseline?.accepts({ subject, cause: keyOfCause(group.root) });
+      markKnown(paths[i], known);
       return { path: paths[i], ...group, known, program, lowered, violation };
     });
     baseline?.save();
     const unchecked = report.unchecked.map((tally) => ({ ...tally, path: out && tallyFile(out, config, tally) }));
-    return {
-      ...report,
-      findings,
-      unchecked,
-      crashes: ended.end === "interrupted" ? [] : await savedCrashes(ended.state, options),
-    };
+    const crashes = ended.end === "interrupted" ? [] : await savedCrashes(ended.state, options);
+    pictures.atEnd(ended.state, shown.find(Boolean));
+    return { ...report, findings, unchecked, crashes };
   } finally {
     unlock?.();
   }

@@ -202,3 +202,13 @@ export function writeFolder(folder: string, files: Readonly<Record<string, strin
     rmSync(old, { recursive: true, force: true });
   });
 }
+
+/** A file of this name in a finding's folder tells the report that a baseline accepts it. */
+export const knownMark = "known.txt";
+
+export function markKnown(folder: string | undefined, isKnown: boolean | undefined): void {
+  if (folder === undefined || !existsSync(folder)) return;
+  const file = join(folder, knownMark);
+  if (isKnown) writeAtomically(file, "The baseline of the latest run accepts this finding.\n");
+  else onFile(file, "write", () => rmSync(file, { force: true }));
+}

@@ -1,4 +1,5 @@
 /** The shapes of the JSON that Fenceline stores or sends. A field keeps the name that its version gave it. */
+
 import * as v from "valibot";
 import { irModels } from "../../semantics/ir/models.js";
 import { floatUpdates, integerUpdates } from "../../syntax/ir.js";
@@ -9,6 +10,7 @@ import type { CampaignState } from "../campaign/state.js";
 import type { CheckConfig } from "../check/config.js";
 import { scalarTypes } from "../generate/spec.js";
 import { findingKinds } from "../qualify/root-cause.js";
+import { fates, type Tiles } from "../qualify/tiles.js";
 
 export type Schema<Stored> = v.GenericSchema<unknown, Stored>;
 
@@ -72,6 +74,8 @@ const limits = v.pipe(
 
 const settings = { machine: v.optional(machine), model, limits, timeout: v.optional(positive) };
 
+export const tilesSchema: Schema<Tiles> = v.record(text, v.record(v.picklist(fates), count));
+
 export const configSchema: Schema<CheckConfig> = v.object({ loweringSource, ...settings });
 
 const profile = v.object({
@@ -117,7 +121,11 @@ export const campaignSchema: Schema<CampaignState> = v.pipe(
     groups,
     provisional: v.optional(groups),
     tallies: v.array(v.object({ kind: v.picklist(["refused", "inconclusive"]), cause: text, count, program: text })),
-    coverage: v.object({ operations: v.record(text, count), pairs: v.record(text, count) }),
+    coverage: v.object({
+      operations: v.record(text, count),
+      pairs: v.record(text, count),
+      tiles: v.optional(tilesSchema),
+    }),
   }),
   v.transform(({ version: _, subject: { route, ...config }, drawing, ...rest }) => {
     const { hasLds, ...drawn } = drawing.profile;

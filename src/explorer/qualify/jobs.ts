@@ -1,6 +1,8 @@
 /** The work of a qualification. A job names its cells and configurations by number, so it can make a worker run nothing else. */
+
 import type { Filing } from "./filing/filing.js";
 import type { Sighting } from "./rows.js";
+import type { FateCount } from "./tiles.js";
 
 /** What the user has fixed, and the matrix therefore does not vary. */
 export interface Fixed {
@@ -46,6 +48,7 @@ export interface PartResult {
   readonly counts: Counts;
   readonly sightings: readonly Sighting[];
   readonly unchecked: readonly Unchecked[];
+  readonly fates: readonly FateCount[];
 }
 
 export interface MatrixResult {

@@ -42,5 +42,5 @@ export function readC(source: SourceText, options: COptions): Program {
   const spanAt = spanFinder(source);
   const unit = new Unit(new Cursor(tokenise(source.text, spanAt), spanAt, limits), options);
   translate(unit, options.defines);
-  return programOf(source, "c", unit.module(), options);
+  return { ...programOf(source, "c", unit.module(), options), defines: options.defines ?? [] };
 }

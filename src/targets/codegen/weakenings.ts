@@ -42,5 +42,5 @@ function whichOf(sequence: Sequence, index: number): string {
 /** A line of a template without its placeholders' marks: `ldar{size} {result}` is `ldar result`. */
 const inWords = (line: string): string =>
   line
-    .replace(/(?<=\S)\{(?:size|suffix|width)[^}]*\}/g, "")
+    .replace(/(?<=[\w.}])\{[^}]*\}/g, "")
     .replace(/\{(\w+)[^{}]*\}/g, (_, name: string) => name.replace(/[A-Z]/g, (letter) => ` ${letter.toLowerCase()}`));

@@ -1,6 +1,8 @@
 /** A campaign's findings and crashes, made fit to be filed. */
+
 import { readIr } from "../../../syntax/llvm/read.js";
 import type { Program } from "../../../syntax/program.js";
+import { isCrash } from "../../campaign/coverage.js";
 import type { Finding } from "../../campaign/finding.js";
 import type { Tally } from "../../campaign/state.js";
 import { type CheckConfig, pathOf } from "../../check/config.js";
@@ -55,8 +57,7 @@ export function filedFinding(configuration: Configuration, finding: Finding): Fi
   return { sighting, filing: fileProgram(configuration, finding, sighting.kind) };
 }
 
-export const crashesIn = (tallies: readonly Tally[]): Tally[] =>
-  tallies.filter(({ cause }) => / crashes \(|LLVM ERROR|internal compiler error/.test(cause));
+export const crashesIn = (tallies: readonly Tally[]): Tally[] => tallies.filter(({ cause }) => isCrash(cause));
 
 /** One for each cause among a campaign's refusals that is a crash, with its program shrunk until the `deadline`. */
 export function filedCrashes(

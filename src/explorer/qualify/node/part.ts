@@ -1,4 +1,5 @@
 /** Checks some cells in every configuration. Each distinct sequence is examined once. */
+
 import type { InputError } from "../../../syntax/diagnostic.js";
 import { printInstruction } from "../../../syntax/llvm/print.js";
 import type { FunctionResult } from "../../harness/each-function.js";
@@ -11,6 +12,7 @@ import { refusalCause } from "../refusal.js";
 import { causeOfCrash, type RootCause, rootCauseOf } from "../root-cause.js";
 import { type Sighting, withSighting } from "../rows.js";
 import { functionsIn, sequenceOf } from "../sequences.js";
+import { type Fate, type FateCount, tileOfCell } from "../tiles.js";
 import { compileCells, nameOfCell } from "./compile.js";
 import type { Configuration } from "./configurations.js";
 
@@ -26,6 +28,11 @@ function judgementOf(cell: Cell, result: FunctionResult): Judgement {
   const { faults, reason, isProved } = result;
   const causes = faults.map((fault) => rootCauseOf(cell, fault));
   return { causes, isProved, unchecked: reason === undefined ? undefined : { kind: "inconclusive", cause: reason } };
+}
+
+function fateOf({ causes, unchecked, isProved }: Judgement): Fate {
+  if (causes.length > 0) return causes[0].kind === "crash" ? "crashed" : "wrong";
+  return unchecked ? "refused" : isProved ? "proved" : "sampled";
 }
 
 /** A compiler that turns its input down with a message has not crashed. */
@@ -56,6 +63,7 @@ class Part {
   private counts: Counts = noCounts;
   private sightings: readonly Sighting[] = [];
   private unchecked: readonly Unchecked[] = [];
+  private readonly fates = new Map<string, FateCount>();
   private readonly judged = new Map<string, Judgement>();
 
   constructor(
@@ -64,7 +72,12 @@ class Part {
   ) {}
 
   get result(): PartResult {
-    return { counts: this.counts, sightings: this.sightings, unchecked: this.unchecked };
+    return {
+      counts: this.counts,
+      sightings: this.sightings,
+      unchecked: this.unchecked,
+      fates: [...this.fates.values()],
+    };
   }
 
   check(configuration: Configuration, index: number): void {
@@ -120,11 +133,14 @@ class Part {
 
   private enter(
     found: CellFunction,
-    { causes, unchecked }: Judgement,
+    judgement: Judgement,
     { name, hardware }: Configuration,
     configuration: number,
   ): void {
     const { cell, definition } = found;
+    const { causes, unchecked } = judgement;
+    const [tile, fate] = [tileOfCell(hardware.target.name, cell), fateOf(judgement)] as const;
+    this.fates.set(tile + fate, [tile, fate, 1 + (this.fates.get(tile + fate)?.[2] ?? 0)]);
     for (const cause of causes) {
       const example = { cell: this.places.get(found) ?? 0, configuration, intricacy: intricacyOf(cell) };
       const seen = {

@@ -1,4 +1,5 @@
 /** From a caller's options to the matrix of each target. */
+
 import { InputError } from "../../../syntax/diagnostic.js";
 import { hardwareOf } from "../../../targets/hardware.js";
 import { targets } from "../../../targets/registry.js";
@@ -7,8 +8,11 @@ import { configOf } from "../../check/node/resolve.js";
 import { type CompilerOptions, machineOfOptions, namesTarget } from "../../check/options.js";
 import { probe } from "../../node/tools.js";
 import type { Fixed } from "../jobs.js";
+import { partSize } from "../jobs.js";
+import { type FateCount, tileOfCell } from "../tiles.js";
 import { failureOf } from "./configurations.js";
 import { type Matrix, matrixOf } from "./matrix-worker.js";
+import { countCells } from "./part.js";
 
 export interface PlanOptions extends Omit<CompilerOptions, "target" | "mix" | "opt" | "passes"> {
   /** By default every target that the compiler has. */
@@ -60,4 +64,10 @@ export function plansOf(options: PlanOptions): TargetPlan[] {
   if (plans.length === 0)
     throw new InputError(undefined, `the compiler has none of the targets: ${firstFailure?.message}`);
   return plans;
+}
+
+/** The checks of a plan's cells, or of one part's, as they are entered among the untried (1) or taken from them (-1). */
+export function untriedIn({ target, cells, configurations }: TargetPlan, sign: 1 | -1, part?: number): FateCount[] {
+  const own = part === undefined ? cells : cells.slice(part * partSize, (part + 1) * partSize);
+  return own.map((cell) => [tileOfCell(target, cell), "untried", sign * countCells([cell], configurations)]);
 }

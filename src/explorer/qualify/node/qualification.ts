@@ -1,5 +1,5 @@
 /** Runs a qualification: each target's matrix, then the random search. */
-import { createHash } from "node:crypto";
+
 import { once } from "node:events";
 import { existsSync, rmSync } from "node:fs";
 import { availableParallelism } from "node:os";
@@ -7,24 +7,28 @@ import { join } from "node:path";
 import { InputError } from "../../../syntax/diagnostic.js";
 import type { Finding } from "../../campaign/finding.js";
 import type { Executor } from "../../campaign/jobs.js";
+import { nameOfLowering } from "../../check/config.js";
+import { listWithAnd } from "../../explain/explanation.js";
 import { Baseline } from "../../node/baseline.js";
 import { type CampaignOptions, type Pictures, requireLimits } from "../../node/campaign.js";
 import { onFile, writeAtomically } from "../../node/files.js";
-import { writeFinding, writeFolder } from "../../node/finding-folder.js";
+import { markKnown, writeFinding, writeFolder } from "../../node/finding-folder.js";
 import { lockFolder } from "../../node/folder-lock.js";
 import { poolExecutor } from "../../node/pool.js";
-import { readStored, writeStored } from "../../node/stored.js";
+import { writeStored } from "../../node/stored.js";
 import type { Filing } from "../filing/filing.js";
 import { noCounts, partSize, sumOf, withUnchecked } from "../jobs.js";
 import { type QualifyFinding, type QualifyReport, qualifyReport } from "../report.js";
 import { keyOfCause } from "../root-cause.js";
 import { causeText, type Row, rowsOf, type Sighting, withSighting } from "../rows.js";
+import type { QualificationState } from "../state.js";
+import { sumOfTiles } from "../tiles.js";
 import { filesOf } from "./campaign-filing.js";
 import type { Configuration } from "./configurations.js";
 import { countCells } from "./part.js";
-import { type PlanOptions, plansOf, type TargetPlan } from "./plan.js";
+import { type PlanOptions, plansOf, type TargetPlan, untriedIn } from "./plan.js";
 import { searchSlice, slicesOf } from "./random-search.js";
-import { type QualificationState, qualificationSchema } from "./state.js";
+import { digest, folderName, readQualification } from "./state.js";
 
 export interface QualifyProgress {
   readonly target: string;
@@ -55,16 +59,9 @@ const searchSeconds = 15;
 /** A campaign needs a moment to start its workers. */
 const leastSlice = 2;
 
-const digest = (text: string): string => createHash("sha256").update(text).digest("hex");
-
-function folderName({ target, ...cause }: Sighting): string {
-  const key = keyOfCause(cause);
-  const words = key
-    .toLowerCase()
-    .replace(/[^a-z\d]+/g, "-")
-    .slice(0, 60)
-    .replace(/-$/, "");
-  return `${target}-${words}-${digest(key).slice(0, 6)}`;
+/** What draws lies above the explorer, so the caller brings it. */
+export interface QualificationPictures extends Pick<Pictures, "ofFinding"> {
+  readonly onState: (state: QualificationState, isRunning: boolean) => void;
 }
 
 interface Filed {
@@ -85,7 +82,7 @@ class Qualification {
     private state: QualificationState,
     private readonly plans: readonly TargetPlan[],
     private readonly options: QualifyOptions,
-    private readonly pictures: Pictures["ofFinding"],
+    private readonly pictures: QualificationPictures,
   ) {
     const { signal, time } = options;
     this.earlierSeconds = state.seconds;
@@ -116,6 +113,7 @@ class Qualification {
     const seconds = this.earlierSeconds + this.elapsed;
     this.state = { ...this.state, ...change, seconds };
     if (out !== undefined) writeStored(join(out, "qualification.json"), this.state);
+    this.pictures.onState(this.state, true);
     const { counts, sightings } = this.state;
     onProgress?.({
       target,
@@ -135,7 +133,10 @@ class Qualification {
     const earlier = this.written.get(folderName(row));
     if (path && earlier?.example === example) writeAtomically(join(path, "issue.md"), files["issue.md"]);
     else if (path && finding)
-      writeFinding(path, finding, configuration.config, { ...this.pictures(finding), ...files });
+      writeFinding(path, finding, configuration.config, {
+        ...this.pictures.ofFinding({ ...finding, cause: causeText(row) }),
+        ...files,
+      });
     else if (path) writeFolder(path, files);
     this.written.set(folderName(row), { example, filed });
     if (!earlier) this.options.onFinding?.(this.findingOf(row));
@@ -178,13 +179,14 @@ class Qualification {
         const { part: result } = await executor.perform({ kind: "part", fixed, part });
         // A part counts as done only once its findings are saved, and one part at a time.
         turn = turn.then(async () => {
-          const { sightings, counts, unchecked, done } = this.state;
+          const { sightings, counts, unchecked, done, tiles = {} } = this.state;
           if (!result || this.signal.aborted) return;
           const seen = result.sightings.reduce(withSighting, [...sightings]);
           await this.file(plan, executor, seen, false);
           const change = {
             sightings: seen,
             counts: sumOf(counts, result.counts),
+            tiles: sumOfTiles(tiles, [...untriedIn(plan, -1, part), ...result.fates]),
             unchecked: result.unchecked.reduce(withUnchecked, [...unchecked]),
           };
           this.update({ ...change, done: [...done, `${target} ${part}`] }, target, "matrix");
@@ -252,9 +254,12 @@ class Qualification {
     }
     const findings = rows.map((row) => {
       const accepted = row.keys.map((cause) => baseline?.accepts({ subject: row.target, cause }));
-      return { ...this.findingOf(row), known: baseline && accepted.every(Boolean) };
+      const known = baseline && accepted.every(Boolean);
+      markKnown(this.pathOf(row), known);
+      return { ...this.findingOf(row), known };
     });
     baseline?.save();
+    this.pictures.onState(this.state, false);
     const { counts, programs, unchecked } = this.state;
     return qualifyReport({
       counts,
@@ -278,10 +283,33 @@ function stateOf(plans: readonly TargetPlan[], { out, resume }: QualifyOptions):
     configurations.map(({ name, tool }) => [name, tool?.banner.match(/\d+\.\d.*/)]),
   ]);
   const subject = digest(JSON.stringify(essence));
-  if (!resume)
-    return { version: 1, subject, done: [], counts: noCounts, programs: 0, seconds: 0, sightings: [], unchecked: [] };
+  if (!resume) {
+    const makers = new Set(plans.map(({ config }) => nameOfLowering(config.loweringSource).replace(/ -O2$/, "")));
+    const names = plans.map(({ target }) => target);
+    const by =
+      plans[0].config.loweringSource.kind === "table"
+        ? `the table${makers.size > 1 ? "s" : ` ${[...makers]}`}`
+        : [...makers][0];
+    const title = `Qualification of ${by} on ${names.length > 3 ? `${names.length} targets` : listWithAnd(names)}`;
+    const tiles = sumOfTiles(
+      {},
+      plans.flatMap((plan) => untriedIn(plan, 1)),
+    );
+    return {
+      version: 1,
+      subject,
+      title,
+      done: [],
+      counts: noCounts,
+      programs: 0,
+      seconds: 0,
+      sightings: [],
+      unchecked: [],
+      tiles,
+    };
+  }
   if (out === undefined) throw new InputError(undefined, "resume needs out, the folder of the qualification");
-  const state = readStored(join(out, "qualification.json"), "qualification", qualificationSchema);
+  const state = readQualification(out);
   if (state.subject === subject) return state;
   throw new InputError(undefined, `the qualification in ${out} is of another compiler, or of other targets`, {
     help: "give --resume with the options that it started with, or another --out",
@@ -290,7 +318,7 @@ function stateOf(plans: readonly TargetPlan[], { out, resume }: QualifyOptions):
 
 export async function conductQualification(
   options: QualifyOptions,
-  pictures: Pictures["ofFinding"],
+  pictures: QualificationPictures,
 ): Promise<QualifyReport> {
   requireLimits(options);
   const plans = plansOf(options);

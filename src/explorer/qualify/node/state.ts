@@ -1,30 +1,22 @@
-/** What a qualification has done so far, as `qualification.json` holds it. */
+/** A qualification on disk: `qualification.json`, and a folder for each root cause. */
+import { createHash } from "node:crypto";
+import { join } from "node:path";
 import * as v from "valibot";
-import type { Schema } from "../../node/schemas.js";
-import { type Counts, countNames, type Unchecked } from "../jobs.js";
-import { findingKinds } from "../root-cause.js";
+import { type Schema, tilesSchema } from "../../node/schemas.js";
+import { readStored } from "../../node/stored.js";
+import { countNames } from "../jobs.js";
+import { findingKinds, keyOfCause } from "../root-cause.js";
 import type { Sighting } from "../rows.js";
-
-export interface QualificationState {
-  readonly version: 1;
-  /** Tells it from a qualification of another compiler or matrix. */
-  readonly subject: string;
-  /** The parts of each target's matrix, and the slices of its random search, that are done. */
-  readonly done: readonly string[];
-  readonly counts: Counts;
-  /** Of the random search. */
-  readonly programs: number;
-  readonly seconds: number;
-  readonly sightings: readonly Sighting[];
-  readonly unchecked: readonly Unchecked[];
-}
+import type { QualificationState } from "../state.js";
 
 const count = v.pipe(v.number(), v.safeInteger(), v.minValue(0));
 const words = v.array(v.string());
 
-export const qualificationSchema: Schema<QualificationState> = v.object({
+const qualificationSchema: Schema<QualificationState> = v.object({
   version: v.literal(1),
   subject: v.string(),
+  title: v.optional(v.string()),
+  tiles: v.optional(tilesSchema),
   done: words,
   counts: v.object(v.entriesFromList(countNames, count)),
   programs: count,
@@ -46,3 +38,18 @@ export const qualificationSchema: Schema<QualificationState> = v.object({
     v.object({ kind: v.picklist(["refused", "inconclusive"]), cause: v.string(), count, example: v.string() }),
   ),
 });
+
+export const readQualification = (folder: string): QualificationState =>
+  readStored(join(folder, "qualification.json"), "qualification", qualificationSchema);
+
+export const digest = (text: string): string => createHash("sha256").update(text).digest("hex");
+
+export function folderName({ target, ...cause }: Sighting): string {
+  const key = keyOfCause(cause);
+  const words = key
+    .toLowerCase()
+    .replace(/[^a-z\d]+/g, "-")
+    .slice(0, 60)
+    .replace(/-$/, "");
+  return `${target}-${words}-${digest(key).slice(0, 6)}`;
+}
