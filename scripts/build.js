@@ -3,6 +3,7 @@ import { execFileSync } from "node:child_process";
 import { createHash } from "node:crypto";
 import {
   chmodSync,
+  cpSync,
   existsSync,
   mkdirSync,
   readdirSync,
@@ -46,6 +47,7 @@ const bundles = await build({
     Object.entries({
       main: "src/cli/main.ts",
       "run-worker": "src/cli/commands/run/worker.ts",
+      "search-worker": "src/explorer/check/node/search-worker.ts",
       "campaign-worker": "src/explorer/node/campaign-worker.ts",
       index: "src/index.ts",
       vitest: "src/vitest.ts",
@@ -88,10 +90,13 @@ await build({
   define: { FENCELINE_SCRIPT: JSON.stringify(script) },
 });
 
+cpSync(join(root, "src/explorer/check/rust"), join(outdir, "rust"), { recursive: true });
+
 // Each run adds the functions that it calls to the bytecode.
 const firstRuns = [
   ["check", "examples/message-passing.ll", "--target", "aarch64"],
   ["run", "examples/store-buffering.litmus"],
+  ["run", "examples/ring.c"],
 ];
 for (const args of existsSync(join(outdir, `${script}.bytecode`)) ? [] : firstRuns) {
   const env = { ...process.env, FENCELINE_SAVE_BYTECODE: "1" };

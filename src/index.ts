@@ -14,6 +14,12 @@ export type { OperationOptions } from "./explorer/harness/node/operation.js";
 export type { FunctionRefusal, FunctionReport } from "./explorer/harness/report.js";
 export type { CampaignProgress } from "./explorer/node/campaign.js";
 export { loadLowering } from "./explorer/node/lowering-file.js";
+export {
+  auditOrders,
+  type OrderAudit,
+  type OrderAuditOptions,
+  type OrderChange,
+} from "./explorer/orders/node/audit.js";
 export type { QualifyOptions, QualifyProgress } from "./explorer/qualify/node/qualification.js";
 export type { QualifyFinding, QualifyReport } from "./explorer/qualify/report.js";
 export {
@@ -24,7 +30,14 @@ export {
   valuePrograms,
 } from "./library/arbitraries.js";
 export { type AuditOptions, audit, type ExploreOptions, explore } from "./library/campaigns.js";
-export { checkFunctions, checkLowering, checkOperation, type Outcomes, outcomes } from "./library/checks.js";
+export {
+  checkFunctions,
+  checkLowering,
+  checkOperation,
+  type Outcomes,
+  type OutcomesOptions,
+  outcomes,
+} from "./library/checks.js";
 export { type GraphFormat, type GraphOptions, renderGraph } from "./library/graphs.js";
 export { type LitmusOptions, type LitmusReport, runLitmus } from "./library/litmus.js";
 export {

@@ -1,8 +1,9 @@
 /** Holds the search to the reference explorer on one program, as IR or as a CPU's instructions. */
+import fc from "fast-check";
 import { type Behaviour, behaviourOf, sourceBehaviour } from "../../src/explorer/check/behaviour.js";
 import { loadAssembly, lowerByTable } from "../../src/explorer/check/lowered.js";
 import { readInput } from "../../src/explorer/check/node/input.js";
-import type { IrModel } from "../../src/semantics/ir/models.js";
+import { type IrModel, irModels } from "../../src/semantics/ir/models.js";
 import { keyOf } from "../../src/semantics/search/outcome.js";
 import { replay } from "../../src/semantics/search/replay.js";
 import { resultOfRun } from "../../src/semantics/search/run.js";
@@ -10,6 +11,7 @@ import { defaultLimits, type Limits } from "../../src/syntax/limits.js";
 import type { Program } from "../../src/syntax/program.js";
 import { standardLowering } from "../../src/targets/codegen/lowering.js";
 import { hardwareOf } from "../../src/targets/hardware.js";
+import { targets } from "../../src/targets/registry.js";
 import { hasCounter, type Sketch, textOf } from "./programs.js";
 
 export interface Trial {
@@ -26,6 +28,14 @@ export type Difference = readonly string[] | "skipped";
 const limits: Limits = { ...defaultLimits, unroll: 2, states: 100_000 };
 /** No generated program needs more turns of a loop than this to show all that it can do. */
 const enoughTurns = 5;
+
+const cpus = targets.filter(({ gpu, memory }) => !gpu && !memory).map(({ name }) => name);
+
+/** Half of them are models of the IR, and most of those `llvm`. */
+export const sides: fc.Arbitrary<Trial["side"]> = fc.oneof(
+  fc.constantFrom<IrModel>("llvm", "llvm", "llvm", ...irModels).map((model) => ({ model })),
+  fc.constantFrom(...cpus).map((target) => ({ target })),
+);
 
 export function programOf(sketch: Sketch, target?: string): Program {
   const { program } = readInput({ file: "generated.c", text: textOf(sketch), language: "c" }, { target });

@@ -46,7 +46,7 @@ const take = c`p = atomic_exchange_explicit(&top, 0, ${updateOrder});`;
 const pointer = oneOf(
   c`${allocate} ${publish}`,
   c`${allocate} ${publish}`,
-  c`p = &data; ${publish}`,
+  c`p = ${oneOf("&data", "&data", "&s", "malloc(sizeof(int))", "calloc(1, sizeof(int))")}; ${publish}`,
   follow,
   c`${follow} ${use}`,
   c`${take} if (p != &data) free(p); p = 0;`,
@@ -79,7 +79,7 @@ const loop = oneOf(
 );
 
 /** A statement with no loop in it. */
-export const straight: Text = fc.oneof(
+const straight: Text = fc.oneof(
   { weight: 8, arbitrary: atomic },
   { weight: 2, arbitrary: c`r = ${load}; if (${condition}) { ${oneOf(store, plain)} } else { ${oneOf("", store)} }` },
   { weight: 1, arbitrary: c`${plain} ${store}` },
@@ -87,16 +87,48 @@ export const straight: Text = fc.oneof(
   { weight: 1, arbitrary: c`assert(${condition});` },
 );
 
-export const pointerStatement: Text = pointer;
+const relaxed = (text: Text): Text => text.map((each) => each.replace(/memory_order_\w+/g, "memory_order_relaxed"));
+const between = oneOf(
+  "",
+  "s = atomic_load_explicit(&pair[r & 1], memory_order_relaxed);",
+  "if (r) s = 1;",
+  c`if (${condition}) { ${store} } else`,
+);
+const flag = oneOf("&x", "&y");
+const raise = c`atomic_store_explicit(${flag}, ${oneOf("1", "1", "2")}, ${storeOrder});`;
+const spinWith = (body: Text): Text => c`while (atomic_load_explicit(${flag}, ${loadOrder}) != 1) { ${body} }`;
+const repeat = c`atomic_store_explicit(&pair[0], 1, ${storeOrder});`;
 
-/** Each theme makes its features meet often, which an even mix of all would not. */
-const themes: readonly Text[] = [
-  straight,
-  fc.oneof({ weight: 2, arbitrary: straight }, { weight: 1, arbitrary: loop }),
-  oneOf(loop, c`${plain} ${store}`, store, c`r = ${load}; if (r) { ${plain} ${store} }`),
-  oneOf(pointer, pointer, pointer, atomic),
-  oneOf(pointer, loop, straight),
-];
+const locked = (body: Text): Text => c`pthread_mutex_lock(&lock); ${body} pthread_mutex_unlock(&lock);`;
+const wakeUp = oneOf("pthread_cond_signal(&changed);", "pthread_cond_broadcast(&changed);");
+const library = oneOf(
+  locked(plain),
+  locked(c`data = 1; ${wakeUp}`),
+  locked(c`${oneOf("while", "if")} (!data) pthread_cond_wait(&changed, &lock); s = data;`),
+  c`do { ${locked(oneOf("r = data;"))} } while (!r);`,
+  "if (pthread_mutex_trylock(&lock)) s = 1; else pthread_mutex_unlock(&lock);",
+  c`${oneOf("while", "if")} (!x) syscall(SYS_futex, &x, FUTEX_WAIT, 0, 0);`,
+  c`${oneOf("x = 1;", "x = 1;", "")} syscall(SYS_futex, &x, FUTEX_WAKE, 1);`,
+);
+
+/** The statements of each theme make its features meet often, which an even mix of all would not. */
+export const themes: Readonly<Record<string, Text>> = {
+  "straight code": straight,
+  "load buffering": relaxed(
+    c`r = atomic_load_explicit(${flag}, ${loadOrder}); ${between} atomic_store_explicit(${flag}, ${value}, ${storeOrder});`,
+  ),
+  loops: fc.oneof({ weight: 2, arbitrary: straight }, { weight: 1, arbitrary: loop }),
+  "loops and plain accesses": oneOf(loop, c`${plain} ${store}`, store, c`r = ${load}; if (r) { ${plain} ${store} }`),
+  spins: oneOf(spinWith(inLoop), spinWith(oneOf("n++;", c`if (n++ == 2) { ${plain} }`)), raise, c`${plain} ${raise}`),
+  "repeated stores": oneOf(
+    spinWith(repeat),
+    raise,
+    c`s = s + s + atomic_exchange_explicit(&pair[0], 0, ${updateOrder});`,
+  ),
+  pointers: oneOf(pointer, pointer, pointer, atomic),
+  "locks and waits": library,
+  everything: oneOf(pointer, loop, straight),
+};
 
 export interface Sketch {
   /** The statements of each thread. */
@@ -105,6 +137,8 @@ export interface Sketch {
   readonly start: "together" | "joined" | "left running";
   /** Whether the last thread is run twice. */
   readonly hasTwin: boolean;
+  /** Whether `main` makes many accesses before it starts a thread. */
+  readonly hasSetUp: boolean;
   /** In IR a racy read gives `undef`, and in C it is undefined. */
   readonly language: "c" | "ir";
 }
@@ -122,22 +156,25 @@ export const sketchesOf = (statement: Text): fc.Arbitrary<Sketch> =>
       },
     ),
     start: fc.constantFrom("together", "together", "joined", "joined", "left running"),
-    hasTwin: fc.constantFrom(false, false, false, true),
+    hasTwin: fc.constantFrom(false, false, true),
+    hasSetUp: fc.constantFrom(false, false, false, false, false, true),
     language: fc.constantFrom("c", "ir"),
   });
 
-export const sketches: fc.Arbitrary<Sketch> = fc.oneof(...themes.map(sketchesOf));
+export const sketches: fc.Arbitrary<Sketch> = fc.oneof(...Object.values(themes).map(sketchesOf));
 
 export const hasCounter = ({ threads }: Sketch): boolean => threads.flat().some((text) => text.includes("n++"));
 
 const locals = "int r = 0, s = 0, n = 0; int *p = 0;";
 const result = "r + 4 * s + 16 * (n > 2)";
 
-export function textOf({ threads, start, hasTwin }: Sketch): string {
+export function textOf({ threads, start, hasTwin, hasSetUp }: Sketch): string {
   const bodies = threads.map((statements) => [locals, ...statements].join("\n  "));
+  const usesLocks = bodies.some((body) => body.includes("&lock"));
   const head = [
     ...["assert", "pthread", "stdatomic", "stdlib"].map((name) => `#include <${name}.h>`),
-    "atomic_int x, y, pair[2]; int data; int *_Atomic top;",
+    "atomic_int x, y, pair[2], last; int data; int *_Atomic top;",
+    usesLocks ? "pthread_mutex_t lock; pthread_cond_t changed;" : "",
     "long out0, out1, out2; int *held0, *held1, *held2;",
   ];
   if (start === "together")
@@ -150,18 +187,26 @@ export function textOf({ threads, start, hasTwin }: Sketch): string {
   const main = [
     locals,
     "pthread_t t[2]; void *got = 0;",
+    hasSetUp ? "for (int i = 0; i < 33; i++) out0 = 0;" : "",
     // A thread that starts late finds memory already set up.
     ...(rest.length > 0 && !first.includes("while") ? [first] : []),
     ...entries.map((entry, i) => `pthread_create(&t[${i}], 0, f${entry}, 0);`),
     ...(rest.length > 0 && !first.includes("while") ? rest : threads[0]),
-    ...(start === "joined" ? entries.map((_, i) => `pthread_join(t[${i}], &got); out${i + 1} = (long)got;`) : []),
+    ...(start === "joined"
+      ? entries.map(
+          (_, i) => `pthread_join(t[${i}], ${hasTwin ? 0 : "&got"});${hasTwin ? "" : ` out${i + 1} = (long)got;`}`,
+        )
+      : []),
     `out0 = ${result}; held0 = p;`,
   ];
   return [
     ...head,
     ...bodies
       .slice(1)
-      .map((body, i) => `void *f${i + 1}(void *arg) {\n  ${body}\n  return (void *)(long)(${result});\n}`),
+      .map(
+        (body, i) =>
+          `void *f${i + 1}(void *arg) {\n  ${body}\n  ${hasTwin ? `atomic_store_explicit(&last, ${result}, memory_order_relaxed); return 0;` : `return (void *)(long)(${result});`}\n}`,
+      ),
     `int main(void) {\n  ${main.join("\n  ")}\n  return 0;\n}`,
   ].join("\n");
 }

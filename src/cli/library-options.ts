@@ -20,7 +20,7 @@ export function programAt(file: string | FileBytes, options: Options): ProgramTe
 }
 
 export function machineOptionsOf(options: Options): MachineOptions {
-  const { target, triple, mcpu, mattr, clang, timeout } = options;
+  const { target, triple, mcpu, mattr, clang, rustc, timeout } = options;
   const model = irModelNamed(options.model);
   return {
     target,
@@ -34,6 +34,7 @@ export function machineOptionsOf(options: Options): MachineOptions {
         : loadModel({ model: options.targetModel, include: options.I, variants: options.variant }),
     limits: limitsOf(options),
     clang,
+    rustc,
     cflags: wordsIn(options.cflags),
     timeout,
   };

@@ -16,6 +16,8 @@ export interface Options {
   readonly variant?: string[];
   readonly threads?: string;
   readonly clang?: string;
+  readonly rustc?: string;
+  readonly reuseHeap?: boolean;
   readonly cflags?: string;
   readonly lowering?: string;
   readonly mix?: string;
@@ -47,6 +49,7 @@ export interface Options {
   readonly port?: number;
   readonly json?: boolean;
   readonly graph?: string;
+  readonly patch?: string;
   readonly maxFileSize?: number;
   readonly maxNesting?: number;
   readonly maxThreads?: number;
@@ -57,6 +60,8 @@ export interface Options {
   readonly reductions?: boolean;
   readonly without?: string[];
   readonly allProblems?: boolean;
+  /** No flag: `run` has one file, whose search may use every job and show its progress. */
+  readonly isOneFile?: boolean;
 }
 
 const option = (flags: string, description: string): Option => new Option(flags, description);
@@ -121,8 +126,9 @@ export const targetModelOptions = (): Option[] =>
 export const inputOptions = (): Option[] =>
   group("Input", [
     option("--threads <functions>", "the functions to run as threads, such as f,g,g (default: P0, P1, ... or main)"),
-    option("--clang <path>", "read a .c file through clang, not the built-in front end"),
-    option("--cflags <flags>", "flags for reading a .c file, such as -DNDEBUG"),
+    option("--clang <path>", "read C or C++ through clang, not the built-in front end"),
+    option("--rustc <path>", "read a .rs file through rustc"),
+    option("--cflags <flags>", "flags for reading C, C++ or Rust, such as -DNDEBUG"),
   ]);
 
 export const loweringOption = (): Option =>
@@ -228,6 +234,8 @@ export const jsonOption = (): Option =>
   option("--json", "one JSON object a line, and nothing else, on standard output").helpGroup("Output:");
 export const graphOption = (): Option =>
   option("--graph <file>", "export a graph as .html, .svg, .dot or .json").helpGroup("Output:");
+export const patchOption = (): Option =>
+  option("--patch <file>", "write the changes to a program there, as a unified diff").helpGroup("Output:");
 export const whyOption = (): Option =>
   option("--why <outcome>", 'show a run that ends so, or the rule that forbids it: "P0_r0=0 /\\ P1_r0=0"');
 export const formatOption = (): Option =>
@@ -239,6 +247,12 @@ export const operationOption = (): Option =>
   ]);
 export const portOption = (): Option => whole("--port <n>", "the loopback port (default: any free one)", 0, 65535);
 
+export const reuseHeapOption = (): Option =>
+  option("--reuse-heap", "let malloc return a block that has been freed, which shows ABA").helpGroup("Search:");
+export const compiledOption = (): Option =>
+  option("--cc <command>", "run what this compiler makes of the file, on the target's machine alone")
+    .conflicts(["clang", "rustc", "model", "reuseHeap"])
+    .helpGroup("Input:");
 export const allProblemsOption = (): Option =>
   option("--all-problems", "go on to the end, however early a problem is found").helpGroup("Search:");
 

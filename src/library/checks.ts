@@ -1,7 +1,7 @@
 /** The library's questions: what a program can do, and whether a lowering keeps to that. */
 
 import { type Outcome, outcomesOf } from "../explorer/check/behaviour.js";
-import { checkProgram, runProgram } from "../explorer/check/node/request.js";
+import { checkProgram, runCompiled, runProgram } from "../explorer/check/node/request.js";
 import type { LoweringOptions, MachineOptions } from "../explorer/check/options.js";
 import { type LoweringReport, loweringReport } from "../explorer/check/pipeline.js";
 import { type ProblemReport, problemsOf } from "../explorer/check/report.js";
@@ -24,9 +24,18 @@ export interface Outcomes {
   readonly cut?: string;
 }
 
+export interface OutcomesOptions extends MachineOptions {
+  /** Whether `malloc` may return a block that has been freed. */
+  readonly reuseHeap?: boolean;
+  /** A compiler's command. What it makes of the program then runs on the target's machine, in place of the IR's. */
+  readonly compiledBy?: readonly string[];
+}
+
 /** Every outcome of a program under the IR's model. */
-export function outcomes(program: Program, options: MachineOptions = {}): Outcomes {
-  const { behaviour } = runProgram(program, options);
+export function outcomes(program: Program, { reuseHeap, compiledBy: cc, ...options }: OutcomesOptions = {}): Outcomes {
+  const { behaviour } = cc
+    ? runCompiled(program, { ...options, cc }, cc, {})
+    : runProgram(program, options, { reusesHeap: reuseHeap });
   return { outcomes: outcomesOf(behaviour), problems: problemsOf(behaviour), cut: behaviour.exploration.cut };
 }
 

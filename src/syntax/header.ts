@@ -1,6 +1,6 @@
 /** What makes a module a concurrent program: its threads, and the comments that `.ll` and `.c` files share. */
 import { namesIn } from "./condition.js";
-import { InputError, type SourceText } from "./diagnostic.js";
+import { InputError, notModelled, type SourceText } from "./diagnostic.js";
 import type { Module } from "./ir.js";
 import { defaultLimits, type Limits } from "./limits.js";
 import { spanFinder } from "./line-index.js";
@@ -89,11 +89,16 @@ function readClaim(scanner: Scanner, kind: Claim["kind"], text: string, globals:
 
 export function programOf(source: SourceText, language: Language, module: Module, options: ReadOptions): Program {
   const threads = threadsOf(module, options);
+  if (module.constructors?.length && threads.join() !== "main")
+    throw notModelled(
+      "a constructor of a global (@llvm.global_ctors) in a program with no main",
+      spanFinder(source)(0),
+    );
   const directives = directivesOf(source, language);
   const spanAt = spanFinder(source);
   const scan = ({ start, value }: Directive): Scanner =>
     new Scanner(source, options.limits ?? defaultLimits, start, start + value.length, spanAt);
-  const globals = new Set(module.globals.map(({ name }) => name));
+  const globals = new Set(module.globals.map(({ name, sourceName }) => sourceName ?? name));
   const claims = directives.flatMap((found) =>
     found.key === "forbidden" || found.key === "allowed"
       ? [readClaim(scan(found), found.key, found.value, globals)]

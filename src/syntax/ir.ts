@@ -1,5 +1,7 @@
 /** LLVM IR as data. Every front end produces this, and every lowering and the IR machine consume it. */
+
 import type { Span } from "./diagnostic.js";
+import type { Shape } from "./shape.js";
 
 /** An `fp128` is only moved, or updated by `atomicrmw`. So is a vector. */
 export type FloatFormat = "half" | "bfloat" | "float" | "double" | "fp128";
@@ -11,7 +13,7 @@ export type Type =
   | { readonly kind: "float"; readonly format: FloatFormat }
   | { readonly kind: "pointer"; readonly space: number }
   | { readonly kind: "array"; readonly count: number; readonly element: Type; readonly isVector?: boolean }
-  | { readonly kind: "struct"; readonly fields: readonly Type[]; readonly packed: boolean };
+  | { readonly kind: "struct"; readonly fields: readonly Type[]; readonly packed: boolean; readonly shape?: Shape };
 
 export const voidType: Type = { kind: "void" };
 export const pointerType: Type = { kind: "pointer", space: 0 };
@@ -131,6 +133,8 @@ export type Computation = { readonly flags?: readonly string[] } & (
   | {
       readonly op: "getelementptr";
       readonly element: Type;
+      /** The record that it picks a member of, where `element` does not say. */
+      readonly record?: Shape;
       readonly base: Operand;
       readonly indices: readonly Operand[];
     }
@@ -204,12 +208,21 @@ export type Operation =
       readonly arguments: readonly Operand[];
     };
 
+export interface Position {
+  readonly file: string;
+  readonly line: number;
+  /** The folder that a relative `file` is in. */
+  readonly directory?: string;
+  /** Whether the file is part of a language's standard library. */
+  readonly isLibrary?: boolean;
+}
+
 export type Instruction = Operation & {
   readonly result?: string;
   /** Where the input has it. Generated programs have no spans. */
   readonly span?: Span;
   /** The source position that debug information gives. */
-  readonly debug?: { readonly file: string; readonly line: number };
+  readonly debug?: Position;
 };
 
 /** The last instruction is the terminator. An unnamed block has the number that LLVM gives it. */
@@ -262,12 +275,19 @@ export interface GlobalVariable {
   readonly internal?: boolean;
   /** The address that `!absolute_symbol` pins it to. */
   readonly pinnedAt?: number;
+  /** From debug information: its fields, and the name that it had before it was mangled. */
+  readonly shape?: Shape;
+  readonly sourceName?: string;
+  /** What an outcome has of it, if not the scalars of its type. */
+  readonly observedAs?: "fields" | "nothing";
   readonly span?: Span;
 }
 
 export interface Module {
   readonly globals: readonly GlobalVariable[];
   readonly functions: readonly IrFunction[];
+  /** The functions that run before `main`, in order. */
+  readonly constructors?: readonly string[];
   readonly triple?: string;
   readonly dataLayout?: string;
 }

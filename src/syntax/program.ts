@@ -1,6 +1,6 @@
 import type { Proposition } from "./condition.js";
 import type { SourceText, Span } from "./diagnostic.js";
-import type { Module } from "./ir.js";
+import type { Instruction, Module } from "./ir.js";
 import { workgroupSpace } from "./layout.js";
 
 /** Where a GPU thread runs. Two threads share a unit when they have the same number for it. */
@@ -48,6 +48,9 @@ export interface Program {
   /** Of C that the built-in front end has read: the macros that `-D` gave it. */
   readonly defines?: readonly string[];
 }
+
+export const instructionsOf = ({ module }: Program): Instruction[] =>
+  module.functions.flatMap(({ blocks }) => blocks.flatMap(({ instructions }) => instructions));
 
 /** With no `scopes:` comment each thread is a wavefront; they share a workgroup only if the program has workgroup memory. */
 export function placementOf(program: Program): readonly Placement[] {

@@ -30,9 +30,9 @@ describe("damaged input is read, or refused with a place", () => {
   ])(
     "%s",
     (_, sample, read) => {
-      const property = fc.property(damaged(sample), (text) =>
-        /^(?:\d+:\d+: .|accepted)/.test(refusal(() => read(text))),
-      );
+      const property = fc.property(damaged(sample), (text) => {
+        expect(refusal(() => read(text))).toMatch(/^(?:\d+:\d+: .|accepted)/);
+      });
       fc.assert(property, { seed: 1, numRuns: 1000 });
     },
     60_000,

@@ -18,7 +18,8 @@ export async function run(paths: string[], options: Options): Promise<Exit> {
       undefined,
       `${options.graph ? "--graph" : "--why"} takes one file, and there are ${files.length}`,
     );
-  if (files.length > 1) (await import("../../explorer/node/tuning.js")).tuneFor("tests");
+  if (files.length > 1 || !/\.litmus$/i.test(String(paths[0])))
+    (await import("../../explorer/node/tuning.js")).tuneFor("tests");
   let exit: Exit = Exit.ok;
   let buffer = "";
   let lastWrite = Date.now();
@@ -39,7 +40,7 @@ export async function run(paths: string[], options: Options): Promise<Exit> {
   if ((options.jobs ?? 1) > 1 && files.length > 1) {
     const { runInParallel } = await import("./run/parallel.js");
     for await (const result of runInParallel(files, options)) await show(result);
-  } else await runFiles(files, options, show);
+  } else await runFiles(files, { ...options, isOneFile: files.length === 1 }, show);
   await flush();
   return exit;
 }

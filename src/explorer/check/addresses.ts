@@ -39,7 +39,8 @@ function initialText(
     initial?.kind === "expression" && initial.operation.op === "getelementptr" ? initial.operation.base : undefined;
   if (base?.kind !== "global") return undefined;
   const [own, start] = [name, base.name].map((symbol) => image.symbols.get(symbol)?.address);
-  const isUnchanged = own !== undefined && start !== undefined && image.load(own, bits / 8) === value;
+  const isUnchanged =
+    own !== undefined && start !== undefined && (image.beforeSetUp ?? image).load(own, bits / 8) === value;
   return isUnchanged ? offsetText(base.name, BigInt.asIntN(bits, value - BigInt(start))) : undefined;
 }
 

@@ -19,13 +19,14 @@ import { type DataLayout, defaultLayout } from "../../syntax/layout.js";
 import type { Limits } from "../../syntax/limits.js";
 import type { Program } from "../../syntax/program.js";
 import type { Hardware } from "../../targets/contract/target.js";
+import { labelOf } from "../diagnose/terms.js";
 import { type Named, offsetText, pointeeOf } from "./addresses.js";
 import { type Compared, covers, nanFormatOf, openAt } from "./matching.js";
 
 /** The final value of each global, as a decimal string, an address such as `x+8`, `undef` or `nan`. */
 export type Outcome = Readonly<Record<string, string>>;
 
-interface Reached {
+export interface Reached {
   readonly values: Values;
   readonly witness: Witness;
 }
@@ -40,6 +41,7 @@ export interface Behaviour extends Named {
 export interface SourceOptions extends Watch {
   readonly model?: IrModel | CatModel;
   readonly limits?: Limits;
+  readonly reusesHeap?: boolean;
   /** Gives the data layout; with none it is that of a 64-bit little-endian machine. */
   readonly hardware?: Hardware;
 }
@@ -110,7 +112,14 @@ export function behaviourOf(
 ): Behaviour {
   const { program, cells, usesAddresses } = like;
   const exploration = exploreExecutable(executable, options);
-  const behaviour = { program, cells, usesAddresses, executable, exploration, outcomes: exploration.outcomes };
+  const behaviour = {
+    program,
+    cells,
+    usesAddresses,
+    executable: exploration.executable,
+    exploration,
+    outcomes: exploration.outcomes,
+  };
   const isNumeric = !usesAddresses && cells.every(({ bits, size }) => bits === 8 * size);
   if (!isNumeric || exploration.threads.length > executable.threads.length)
     behaviour.outcomes = new Map(
@@ -141,6 +150,7 @@ export function sourceBehaviour(
     layout,
     memorySystem,
     memory: options.hardware?.target.memory,
+    reusesHeap: options.reusesHeap,
     addressOf,
   });
   return behaviourOf({ program, cells: observed, usesAddresses: usesAddresses(program.module) }, executable, options);
@@ -150,7 +160,7 @@ export function sourceBehaviour(
 export function satisfiesClaim(proposition: Proposition, behaviour: Behaviour, values: Values): boolean {
   const { cells } = behaviour;
   const indexOf = (name: string): number => {
-    const index = cells.findIndex((cell) => cell.name === name);
+    const index = cells.findIndex((cell) => cell.name === name || labelOf(cell) === name);
     if (index < 0)
       throw new InputError(undefined, `${name} is no part of an outcome`, {
         help: `it has ${cells

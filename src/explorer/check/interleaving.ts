@@ -27,7 +27,7 @@ export function spinningRead({ events, guards, ending }: Path): Event | undefine
   return reads.findLast(({ index }) => guards.some((guard) => guard.reads.includes(index))) ?? reads.at(-1);
 }
 
-export function interleavingOf(witness: Witness): InterleavingStep[] {
+export function interleavingOf(witness: Witness, isLeftOut?: (event: Event) => boolean): InterleavingStep[] {
   const { machine, states } = replay(witness);
   const line = (thread: number, action: string, effect: string, instruction: Instruction): InterleavingStep => ({
     thread,
@@ -38,6 +38,7 @@ export function interleavingOf(witness: Witness): InterleavingStep[] {
   });
   const steps = witness.steps
     .flatMap((step, i) => machine.describe(states[i], step))
+    .filter(({ thread, event }) => !isLeftOut?.(witness.paths[thread].events[event]))
     .map(({ thread, event, action, effect }) =>
       line(thread, action, effect, witness.paths[thread].events[event].instruction),
     );

@@ -8,15 +8,17 @@ import {
   resultGlobalsOf,
   supplyInitialValues,
 } from "../../semantics/ir/globals.js";
-import { usesAddresses } from "../../semantics/ir/uses.js";
+import { hasOpaqueAddresses, usesAddresses } from "../../semantics/ir/uses.js";
 import { declareWorkgroupMemory, pinWorkgroupMemory } from "../../semantics/ir/workgroup-memory.js";
 import type { Executable } from "../../semantics/program/executable.js";
+import { callbackFile, callbacksOf } from "../../semantics/runtime/callbacks.js";
 import type { Problem } from "../../semantics/search/run.js";
 import type { SourceText } from "../../syntax/diagnostic.js";
 import type { Instruction } from "../../syntax/ir.js";
 import { sizeOf, workgroupSpace } from "../../syntax/layout.js";
 import { type Program, placementOf } from "../../syntax/program.js";
 import { lowerProgram } from "../../targets/codegen/lower.js";
+import { standardLowering } from "../../targets/codegen/lowering.js";
 import type { Lowering } from "../../targets/contract/lowering.js";
 import type { Hardware, Variable } from "../../targets/contract/target.js";
 import {
@@ -72,8 +74,12 @@ export function loadAssembly(
     module.globals
       .filter(({ initial, space }) => Boolean(initial) === isDefined && space !== workgroupSpace)
       .map(({ name, type }) => ({ name: prefix + name, size: sizeOf(type, layout) }));
+  const callbacks = callbacksOf(module, layout);
+  const library =
+    callbacks && lowerByTable({ module: callbacks, threads: [], language: "c" }, hardware, standardLowering(hardware));
   const loaded = hardware.target.load({
-    sources,
+    sources: library ? [...sources, { ...library.sources[0], file: callbackFile }] : sources,
+    constructors: module.constructors,
     hardware,
     threads: program.threads.map((name) => prefix + name),
     placement: placementOf(program),
@@ -82,6 +88,7 @@ export function loadAssembly(
     ),
     externals: variables(false),
     variables: () => variables(true),
+    declaredFunctions: () => module.functions.flatMap(({ name, blocks }) => (blocks.length === 0 ? name : [])),
   });
   const { image } = loaded;
   for (const { name, type } of module.globals) {
@@ -94,9 +101,8 @@ export function loadAssembly(
   const observed = placesOf(cells, (name) => image.symbols.get(name)?.address);
   markResultCells(cells, resultGlobalsOf(module), observed, image);
   // With the spread first, V8 would make a new hidden class for each program.
-  return hardware.model
-    ? { observed, ...loaded, memorySystem: hardware.model.inPlaceOf(loaded.memorySystem) }
-    : { observed, ...loaded };
+  const executable = { observed, hasOpaqueAddresses: () => hasOpaqueAddresses(module), ...loaded };
+  return hardware.model ? { ...executable, memorySystem: hardware.model.inPlaceOf(loaded.memorySystem) } : executable;
 }
 
 /** Nothing can be said of a lowering once its source is undefined. */

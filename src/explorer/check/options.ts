@@ -1,9 +1,11 @@
 /** What a caller may ask for. The library takes these as they are, and the command makes them from its flags. */
 
 import { type IrModel, irModelNamed } from "../../semantics/ir/models.js";
+import type { Progress, Watch } from "../../semantics/search/findings.js";
 import type { ModelFiles } from "../../syntax/cat/model-files.js";
 import { InputError, type SourceText } from "../../syntax/diagnostic.js";
 import { defaultLimits, type Limits } from "../../syntax/limits.js";
+import type { Program } from "../../syntax/program.js";
 import type { Lowering } from "../../targets/contract/lowering.js";
 import { joinFeatures, type MachineChoice, overriding } from "../../targets/hardware.js";
 import { machineNamed } from "../../targets/registry.js";
@@ -19,7 +21,13 @@ export interface ProgramText {
   readonly threads?: readonly string[];
   /** Whether `file` is its path. A C compiler then gets the file by name, so that its includes are found. */
   readonly isOnDisk?: boolean;
+  /** Files of the program whose texts are not what is on disk. */
+  readonly edited?: readonly SourceText[];
 }
+
+/** The languages in which a race is undefined are all "c", and are told apart by a file's name. */
+export const dialectOf = ({ file = "" }: Partial<SourceText>): "c" | "c++" | "rust" =>
+  /\.rs$/i.test(file) ? "rust" : /\.(cpp|cc|cxx|c\+\+)$/i.test(file) ? "c++" : "c";
 
 export const isCText = (source: SourceText | undefined): source is ProgramText =>
   source !== undefined && "language" in source && source.language === "c";
@@ -39,10 +47,19 @@ export interface MachineOptions {
   readonly limits?: Partial<Limits>;
   /** The path of a clang that reads C in place of the built-in front end. */
   readonly clang?: string;
-  /** Flags for reading C, such as `["-DNDEBUG"]`. */
+  /** The path of a rustc, which reads Rust. */
+  readonly rustc?: string;
+  /** Flags for reading C, C++ or Rust, such as `["-DNDEBUG"]`. */
   readonly cflags?: readonly string[];
   /** Seconds after which a compiler counts as hung; by default 30. */
   readonly timeout?: number;
+}
+
+/** How `run` searches one program. */
+export interface RunOptions extends Pick<Watch, "windsDownAfter"> {
+  readonly onProgress?: (progress: Progress, program: Program) => void;
+  readonly jobs?: number;
+  readonly reusesHeap?: boolean;
 }
 
 /** One of the three. */

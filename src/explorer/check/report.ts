@@ -1,5 +1,9 @@
 /** Results as plain data, which is what `--json` prints and the library returns, and as text. */
+
 import type { Problem, Witness } from "../../semantics/search/run.js";
+import type { Program } from "../../syntax/program.js";
+import { accountOf, isBookkeeping } from "../diagnose/account.js";
+import { labelOf, sourceLineOf } from "../diagnose/terms.js";
 import { type Behaviour, type Outcome, outcomeOf, outcomesOf } from "./behaviour.js";
 import type { Comparison, Verdict, Violation } from "./compare.js";
 import { type InterleavingStep, interleavingOf, placeOf, spinningRead, textOf } from "./interleaving.js";
@@ -9,8 +13,18 @@ export interface ProblemReport {
   readonly cause: string;
   readonly thread: number;
   /** The instructions to blame: one, or the two of a race. */
-  readonly accesses: readonly { readonly thread: number; readonly instruction: string; readonly at?: string }[];
+  readonly accesses: readonly {
+    readonly thread: number;
+    readonly instruction: string;
+    readonly at?: string;
+    readonly source?: string;
+  }[];
   readonly steps: readonly InterleavingStep[];
+  /** In C, C++ and Rust: the steps that it follows from, in the source's terms, and what the names in them stand for. */
+  readonly summary?: readonly InterleavingStep[];
+  readonly legend?: readonly string[];
+  /** For a race, the synchronisation that nearly orders it, and what that lacks. */
+  readonly advice?: readonly string[];
 }
 
 export interface ViolationReport {
@@ -39,7 +53,11 @@ export interface CheckReport {
   readonly problems: readonly ProblemReport[];
 }
 
-function problemReport({ kind, cause, thread, instruction, events }: Problem, witness: Witness): ProblemReport {
+function problemReport(
+  { kind, cause, thread, instruction, events }: Problem,
+  witness: Witness,
+  hasSource = false,
+): ProblemReport {
   const blamed =
     events.length > 0
       ? events.map((id) => ({ thread: id.thread, instruction: witness.paths[id.thread].events[id.index].instruction }))
@@ -55,12 +73,44 @@ function problemReport({ kind, cause, thread, instruction, events }: Problem, wi
     thread: access.thread,
     instruction: textOf(access.instruction),
     at: placeOf(access.instruction),
+    ...(hasSource && { source: sourceLineOf(access.instruction) }),
   }));
   return { kind, cause, thread, accesses, steps: interleavingOf(witness) };
 }
 
-export const problemsOf = ({ exploration }: Behaviour): ProblemReport[] =>
-  exploration.problems.map((problem) => problemReport(problem, problem.witness));
+/** Where the program has a source of its own, each fault is one problem, and a symptom of another is none. */
+export function problemReports(
+  { language, module }: Program,
+  problems: readonly (Problem & { witness: Witness })[],
+): ProblemReport[] {
+  if (language === "ir") return problems.map((problem) => problemReport(problem, problem.witness));
+  if (!problems[0]?.witness.executable.racesCount)
+    return problems.map(({ witness, ...problem }) => ({
+      ...problemReport(problem, witness),
+      summary: interleavingOf(witness, (event) => isBookkeeping(witness, event)),
+    }));
+  const all = problems.map((problem) => ({ problem, ...accountOf(module, problem, problem.witness) }));
+  const basic = all.filter(({ isSymptom }) => !isSymptom);
+  return basic
+    .filter((own) => own === basic.find(({ fault }) => fault === own.fault))
+    .map(({ problem, cause, summary, legend, advice }) => ({
+      ...problemReport(problem, problem.witness, true),
+      cause,
+      summary,
+      legend,
+      advice,
+    }));
+}
+
+export const problemsOf = ({ program, exploration }: Behaviour): ProblemReport[] =>
+  problemReports(program, exploration.problems);
+
+/** An outcome by the names of its variables' fields, with no padding and no bookkeeping of threads. */
+export function labelled({ program, cells }: Behaviour): (outcome: Outcome) => Outcome {
+  const labels = cells.map((cell) => (program.language === "ir" ? cell.name : labelOf(cell)));
+  return (outcome) =>
+    Object.fromEntries(cells.flatMap(({ name }, i) => (labels[i] === undefined ? [] : [[labels[i], outcome[name]]])));
+}
 
 export function violationReport(target: Behaviour, { values, problem, witness }: Violation): ViolationReport {
   if (values) return { outcome: outcomeOf(target, values), steps: interleavingOf(witness) };
@@ -101,13 +151,32 @@ export function interleavingText(steps: readonly InterleavingStep[]): string {
     .join("\n");
 }
 
-export function problemText({ kind, cause, thread, accesses, steps }: ProblemReport): string {
+/** Of a longer summary only the end is printed. */
+const longestSummary = 40;
+
+export function problemText({
+  kind,
+  cause,
+  thread,
+  accesses,
+  steps,
+  summary,
+  legend = [],
+  advice = [],
+}: ProblemReport): string {
   const places = accesses.map(
-    (access) => `  P${access.thread}${access.at ? ` at ${access.at}` : ""}: ${access.instruction}`,
+    (access) => `  P${access.thread}${access.at ? ` at ${access.at}` : ""}: ${access.source ?? access.instruction}`,
   );
-  return [`${kind}${accesses.length > 1 ? "" : ` in P${thread}`}: ${cause}`, ...places, interleavingText(steps)].join(
-    "\n",
-  );
+  const omitted = Math.max(0, (summary?.length ?? 0) - longestSummary);
+  return [
+    `${kind}${accesses.length > 1 ? "" : ` in P${thread}`}: ${cause}`,
+    ...places,
+    omitted > 0 ? `  ... after ${omitted} earlier steps, which --json has:` : "",
+    interleavingText(summary?.slice(omitted) ?? steps),
+    ...[...legend, ...advice].map((line) => `  ${line}`),
+  ]
+    .filter((line) => line !== "")
+    .join("\n");
 }
 
 /** For a problem's text, which starts with its kind. */

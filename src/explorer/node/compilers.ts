@@ -1,7 +1,11 @@
 /** The command lines of llc, opt, clang and other C compilers. */
+import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
 import type { SourceText } from "../../syntax/diagnostic.js";
 import type { Hardware } from "../../targets/contract/target.js";
-import type { ProgramText } from "../check/options.js";
+import { dialectOf, type ProgramText } from "../check/options.js";
+import { runRustc } from "./rustc.js";
 import { runTool, type Tool } from "./tools.js";
 
 const opaquePointers = ({ llvmVersion }: Tool): string[] => (llvmVersion < 15 ? ["-opaque-pointers"] : []);
@@ -69,9 +73,27 @@ export function cCommand(
 /** A file is given by name, so that its includes are found. Other text comes on standard input. */
 type CInput = Pick<ProgramText, "text"> & Partial<ProgramText>;
 
-function compile(command: readonly string[], { file, text, isOnDisk }: CInput, timeout?: number): string {
-  const flags = [...command, "-S", "-w", "-o", "-", "-x", "c"];
-  if (file && isOnDisk) return runTool([...flags, file.replace(/^-/, "./-")], "", timeout);
+/** clang reads a file from another's place if it is told to. */
+function withEdits<Result>({ edited = [] }: CInput, run: (flags: string[]) => Result): Result {
+  if (edited.length === 0) return run([]);
+  const folder = mkdtempSync(join(tmpdir(), "fenceline-"));
+  try {
+    for (const [i, { text }] of edited.entries()) writeFileSync(join(folder, String(i)), text);
+    return run(
+      edited.flatMap(({ file }, i) => ["-Xclang", "-remap-file", "-Xclang", `${file};${join(folder, String(i))}`]),
+    );
+  } finally {
+    rmSync(folder, { recursive: true });
+  }
+}
+
+function compile([cc, ...given]: readonly string[], input: CInput, timeout?: number): string {
+  const { file = "", text, isOnDisk } = input;
+  const dialect = dialectOf(input);
+  if (dialect === "rust") return runRustc([cc, ...given], { file, text }, "asm", timeout);
+  const flags = [cc, ...(dialect === "c++" ? ["-std=gnu++20"] : []), ...given, "-S", "-w", "-o", "-", "-x", dialect];
+  if (file && isOnDisk)
+    return withEdits(input, (edits) => runTool([...flags, ...edits, file.replace(/^-/, "./-")], "", timeout));
   return runTool([...flags, "-"], file ? `#line 1 ${JSON.stringify(file)}\n${text}` : text, timeout);
 }
 
@@ -92,9 +114,11 @@ export function clangIr(
   source: ProgramText,
   timeout?: number,
 ): SourceText {
+  // Without this, libstdc++ reads both counts of a shared_ptr in one atomic load, to which the IR gives no meaning.
+  const forCheckers = dialectOf(source) === "c++" ? ["-D_GLIBCXX_TSAN=1"] : [];
   return {
     file: `${source.file}.ll`,
-    text: compile([...cCommand(clang, flags, hardware), "-emit-llvm"], source, timeout),
+    text: compile([...cCommand(clang, flags, hardware), ...forCheckers, "-emit-llvm"], source, timeout),
   };
 }
 

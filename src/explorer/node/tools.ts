@@ -57,10 +57,12 @@ function spawnGuarded(
   command: readonly string[],
   input: string | Uint8Array,
   timeout: number,
+  cwd: string | undefined,
 ): SpawnSyncReturns<string> {
   const [program, ...flags] = hasGroups ? ["/bin/sh", "-c", guard, guardName, ...command] : command;
   const options = {
     input,
+    cwd,
     encoding: "utf8",
     timeout: Math.ceil(1000 * timeout),
     killSignal: "SIGKILL",
@@ -83,16 +85,21 @@ function endGroup(leader: number, seconds: number): void {
   }
 }
 
-export const runTool = (command: readonly string[], input?: string | Uint8Array, timeout?: number): string =>
-  runToolVerbosely(command, input, timeout).output;
+export const runTool = (
+  command: readonly string[],
+  input?: string | Uint8Array,
+  timeout?: number,
+  cwd?: string,
+): string => runToolVerbosely(command, input, timeout, cwd).output;
 
 export function runToolVerbosely(
   command: readonly string[],
   input: string | Uint8Array = "",
   timeout = defaultTimeout,
+  cwd?: string,
 ): { output: string; messages: string } {
   const [program] = command;
-  const { pid, stdout, stderr, status, signal, error } = spawnGuarded(command, input, timeout);
+  const { pid, stdout, stderr, status, signal, error } = spawnGuarded(command, input, timeout, cwd);
   const code = (error as NodeJS.ErrnoException | undefined)?.code;
   const isGuards = stderr?.startsWith(guardName);
   const isMissing = code === "ENOENT" || (isGuards && status === 127);

@@ -12,7 +12,7 @@ const settings = [
 ];
 
 const byWork = {
-  // A folder of tests is done in seconds, so only its hottest functions earn back the time of optimising them.
+  // A folder of tests or one program is done in seconds, so only its hottest functions earn back the time of optimising them.
   tests: "--interrupt-budget=1000000",
   // Left alone, the heap now and then grows to four times what is alive, so a longer search would have a higher peak.
   search: "--heap-growing-percent=50",

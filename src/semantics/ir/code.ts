@@ -1,14 +1,16 @@
 /** The IR's functions as instructions for the shared interpreter. */
 
 import { notModelled } from "../../syntax/diagnostic.js";
-import type { IrFunction, Instruction as IrInstruction, Module } from "../../syntax/ir.js";
-import { alignOf, alignUp, bitsOf, type DataLayout, sizeOf } from "../../syntax/layout.js";
+import type { IrFunction, Instruction as IrInstruction, MemoryOperation, Module, Operand } from "../../syntax/ir.js";
+import { alignOf, alignUp, bitsOf, type DataLayout, sizeOf, storeSizeOf } from "../../syntax/layout.js";
 import { printInstruction } from "../../syntax/llvm/print.js";
 import { successorsOf } from "../../syntax/typing.js";
 import type { Instruction } from "../program/event.js";
 import { heapSize, instructionAt, stackTop, threadBase, workgroupBase } from "../program/image.js";
+import { isWithin } from "../program/objects.js";
 import type { Thread } from "../program/thread.js";
-import { copyMemory } from "../runtime/c-runtime.js";
+import { callbackFile } from "../runtime/callbacks.js";
+import { copyMemory } from "../runtime/memory.js";
 import { bitsOfScalar } from "../runtime/routine.js";
 import { findRoutine } from "../runtime/routines.js";
 import { eq, resize } from "../values/integer.js";
@@ -16,7 +18,7 @@ import { constant, undefinedValue, type Value } from "../values/value.js";
 import { compute, type Environment, failedDivision, failsToDivide, isDivision, operandValue } from "./computations.js";
 import { findInlineAssembly, findIntrinsic, type Intrinsic } from "./intrinsics.js";
 import { perform } from "./memory-operations.js";
-import { operandsUsedAsValues } from "./uses.js";
+import { type Variable, Variables } from "./variables.js";
 
 /** Register 0 is the stack pointer and 1 is `barrierCount`. Then each active call has a frame of registers. */
 const stackPointer = 0;
@@ -24,19 +26,24 @@ const firstFrame = 2;
 /** A frame starts with the index of the call, and the stack pointer to restore. */
 const [callSlot, stackSlot, firstLocal] = [0, 1, 2];
 
+/** The space between locals, which makes an overrun show. */
+const gap = 32;
+
 type Phi = IrInstruction & { op: "phi" };
 
 interface Body {
   readonly function: IrFunction;
   readonly registers: ReadonlyMap<string, number>;
   readonly blocks: ReadonlyMap<string, { readonly start: number; readonly phis: readonly Phi[] }>;
-  addressed?: ReadonlySet<string>;
+  variables?: Variables;
 }
 
 interface Site {
   readonly body: Body;
   readonly block: string;
   readonly instruction: IrInstruction;
+  /** For an access, once it has run: whether its address is a promoted local, or else the variable that it is in. */
+  place?: Variable | boolean;
 }
 
 export type GlobalAddress = (name: string, thread: Thread) => number;
@@ -52,7 +59,7 @@ export class IrCode implements Environment {
   private site!: Site;
 
   constructor(
-    module: Module,
+    private readonly module: Module,
     readonly layout: DataLayout,
     private readonly addressOf: GlobalAddress,
   ) {
@@ -66,6 +73,7 @@ export class IrCode implements Environment {
     const body = { function: definition, registers, blocks };
     const firstOf = new Map<string, { loopHead: boolean }>();
     const run = (thread: Thread): void => this.run(thread);
+    let isLibrary = definition.span?.source.file === callbackFile;
     this.entries.set(definition.name, this.sites.length);
     for (const { name } of definition.parameters) registers.set(name, firstLocal + registers.size);
     for (const { label, instructions } of definition.blocks) {
@@ -79,11 +87,13 @@ export class IrCode implements Environment {
           continue;
         }
         const { span, debug } = instruction;
+        isLibrary = debug ? debug.isLibrary === true : isLibrary;
         const decoded = {
           run,
           text: () => printInstruction(instruction, this.layout),
           span,
           debug,
+          isLibrary: isLibrary,
           loopHead: false,
           origin: instruction,
         };
@@ -142,19 +152,45 @@ export class IrCode implements Environment {
     }
   }
 
-  private push(size: number, align: number, isAddressed = true): number {
+  private push(size: number, align: number): number {
     const { thread } = this;
-    const address = -alignUp(Math.max(size, 1) - Number(thread.resolve(thread.get(stackPointer))), align);
+    const address = -alignUp(size + gap - Number(thread.resolve(thread.get(stackPointer))), align);
     if (address < threadBase(thread.index) + 2 * heapSize) throw notModelled("a stack of more than 2 MiB");
     thread.set(stackPointer, constant(32, address));
-    thread.declareLocal({ address, size }, isAddressed);
+    thread.declareLocal({ address, size });
     return address;
   }
 
-  private isAddressed(name: string): boolean {
+  private get variables(): Variables {
     const { body } = this.site;
-    body.addressed ??= operandsUsedAsValues(body.function, "local");
-    return body.addressed.has(name);
+    body.variables ??= new Variables(body.function, this.module.globals, this.layout);
+    return body.variables;
+  }
+
+  private access(operation: Exclude<MemoryOperation, { op: "fence" }>): Value | undefined {
+    const { site, thread, layout } = this;
+    const { address } = operation;
+    site.place ??=
+      address.kind !== "global" &&
+      ((address.kind === "local" && this.variables.promoted.has(address.name)) ||
+        (this.variables.holding(address) ?? false));
+    if (site.place === true) {
+      if (operation.op === "load") return operandValue(address, this);
+      thread.set(
+        this.registerOf(site.body, (address as Operand & { kind: "local" }).name),
+        operandValue(operation.value, this),
+      );
+      return undefined;
+    }
+    if (site.place && thread.executable.image.options.open === undefined) {
+      const [start, at] = [site.place.address, address].map((operand) =>
+        Number(thread.resolve(operandValue(operand, this))),
+      );
+      const size = storeSizeOf(operation.op === "load" ? operation.type : operation.value.type, layout);
+      if (!isWithin({ address: start, size: site.place.size }, { address: at, size }, thread.executable))
+        thread.fault(`an access ${at < start ? "before the start" : "past the end"} of ${site.place.name}`);
+    }
+    return perform(thread, operation, this);
   }
 
   private run(thread: Thread): void {
@@ -172,14 +208,16 @@ export class IrCode implements Environment {
       case "store":
       case "atomicrmw":
       case "cmpxchg":
+        return this.access(instruction);
       case "fence":
         return perform(thread, instruction, this);
       case "alloca": {
+        const width = this.variables.promoted.get(instruction.result ?? "");
+        if (width !== undefined) return undefinedValue(width);
         const count = instruction.count ? Number(thread.resolve(operandValue(instruction.count, this))) : 1;
         const address = this.push(
           count * sizeOf(instruction.type, layout),
           Math.max(instruction.align ?? 1, alignOf(instruction.type, layout)),
-          this.isAddressed(instruction.result ?? ""),
         );
         // A layout that gives address space 5 a pointer size of its own keeps the stack there.
         return constant(8 * (layout.spacePointerBytes?.[5] ?? layout.pointerBytes), address);
@@ -289,11 +327,13 @@ function libraryCall(name: string): Intrinsic | undefined {
   return (
     routine &&
     (({ thread, values, layout }) => {
-      if (values.length < routine.parameters.length)
+      if (values.length < (routine.required ?? routine.parameters.length))
         throw notModelled(`a call of ${name} with ${values.length} arguments`);
       return routine.run(
         thread,
-        routine.parameters.map((scalar, i) => resize(values[i], bitsOfScalar(scalar, 8 * layout.pointerBytes))),
+        routine.parameters.map((scalar, i) =>
+          resize(values[i] ?? constant(1, 0), bitsOfScalar(scalar, 8 * layout.pointerBytes)),
+        ),
       );
     })
   );

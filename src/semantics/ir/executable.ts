@@ -4,17 +4,20 @@ import { type Program, placementOf } from "../../syntax/program.js";
 import type { Executable } from "../program/executable.js";
 import { codeAddress, type Extent, Image, threadPointer } from "../program/image.js";
 import type { MemorySystem } from "../program/machine.js";
+import { withCallbacks } from "../runtime/callbacks.js";
+import { enterFirst } from "../runtime/exits.js";
 import { constant, undefinedValue } from "../values/value.js";
 import { IrCode } from "./code.js";
 import { type AddressOf, type Cell, markResultCells, placeGlobals, pointerTo, resultGlobalsOf } from "./globals.js";
 import { irAccess } from "./memory-operations.js";
-import { numbersToFreezeAs } from "./uses.js";
+import { hasOpaqueAddresses, numbersToFreezeAs } from "./uses.js";
 import { pinWorkgroupMemory } from "./workgroup-memory.js";
 
 export interface IrSetting {
   readonly layout: DataLayout;
   readonly memorySystem: MemorySystem;
   readonly memory?: Image["options"];
+  readonly reusesHeap?: boolean;
   /** The addresses that the other side of a comparison gives the globals. */
   readonly addressOf?: AddressOf;
 }
@@ -33,7 +36,7 @@ export function placesOf(cells: readonly Cell[], addressOf: AddressOf): Extent[]
 /** A program as the IR machine runs it, with the given cells as its outcome. */
 export function irExecutable(program: Program, cells: readonly Cell[], setting: IrSetting): Executable {
   const { layout, memorySystem } = setting;
-  const module = pinWorkgroupMemory(program.module, layout);
+  const module = withCallbacks(pinWorkgroupMemory(program.module, layout), layout);
   const image = new Image(layout.bigEndian, setting.memory);
   const code = new IrCode(module, layout, (name, thread) => {
     const offset = threadLocals.get(name);
@@ -48,7 +51,11 @@ export function irExecutable(program: Program, cells: readonly Cell[], setting: 
   const threads = program.threads.map((name) => {
     const entry = code.entries.get(name);
     if (entry === undefined) throw new InputError(undefined, `there is no function ${name} to run as a thread`);
-    return { name, start: (thread) => code.enter(thread, entry, []) } satisfies Executable["threads"][number];
+    const calls = [...(module.constructors ?? []).map((own) => code.entries.get(own) ?? -1), entry].map((first) => ({
+      entry: first,
+      values: [],
+    }));
+    return { name, start: (thread) => enterFirst(thread, calls) } satisfies Executable["threads"][number];
   });
   return {
     code: code.instructions,
@@ -64,9 +71,11 @@ export function irExecutable(program: Program, cells: readonly Cell[], setting: 
     initialRegister: () => zero,
     uninitialised: undefinedValue,
     observed,
+    reusesHeap: setting.reusesHeap,
     racesCount: true,
     racesGiveUndef: program.language === "ir",
     frozenValues: () => numbersToFreezeAs(module),
+    hasOpaqueAddresses: () => hasOpaqueAddresses(module),
     placement: placementOf(program),
   };
 }

@@ -1,9 +1,10 @@
 /** A module's globals as memory, and the cells of them that make an outcome. */
 
 import { InputError, notModelled } from "../../syntax/diagnostic.js";
-import type { GlobalVariable, Module, Operand } from "../../syntax/ir.js";
+import { type GlobalVariable, intType, type Module, type Operand, pointerType } from "../../syntax/ir.js";
 import { alignUp, type DataLayout, offsetOf, sizeOf, storeSizeOf, workgroupSpace } from "../../syntax/layout.js";
 import { type Program, placementOf } from "../../syntax/program.js";
+import { leavesOf, type Shape } from "../../syntax/shape.js";
 import { type Extent, type Image, Plan, storeBytes } from "../program/image.js";
 import { evaluate } from "../values/value.js";
 import { type Environment, operandValue } from "./computations.js";
@@ -29,11 +30,17 @@ const mostCells = 1 << 14;
 const streams = /^(__)?std(in|out|err)p?$/;
 
 /** Constants that only the module sees, thread-locals and the C library's streams are no part of an outcome. */
-const isObserved = ({ name, constant, internal, threadLocal, initial }: GlobalVariable): boolean =>
+const isObserved = ({ name, constant, internal, threadLocal, initial, observedAs }: GlobalVariable): boolean =>
+  observedAs !== "nothing" &&
   !(constant && internal) &&
   !threadLocal &&
   !name.startsWith("llvm.") &&
   (initial !== undefined || !streams.test(name));
+
+const fieldsOf = (whole: Shape): ReturnType<typeof scalarsOf> =>
+  leavesOf(whole).flatMap(({ path, offset, shape }) =>
+    shape.kind === "scalar" ? { path, offset, type: shape.isPointer ? pointerType : intType(8 * shape.size) } : [],
+  );
 
 export function cellsOf(program: Program, layout: DataLayout): Cell[] {
   const cells: Cell[] = [];
@@ -42,7 +49,8 @@ export function cellsOf(program: Program, layout: DataLayout): Cell[] {
     if (cells.length + sizeOf(global.type, layout) / 16 > mostCells) {
       throw new InputError(global.span, `the globals have more than ${mostCells} elements, too many for an outcome`);
     }
-    const scalars = scalarsOf(global.type, layout);
+    const scalars =
+      global.observedAs === "fields" && global.shape ? fieldsOf(global.shape) : scalarsOf(global.type, layout);
     addCells(cells, global, scalars, 0, layout);
     if (global.space !== workgroupSpace) continue;
     for (const workgroup of new Set(placementOf(program).map((place) => place.workgroup)))
@@ -62,7 +70,7 @@ function addCells(
     const { type, offset, path } = scalars[i];
     const size = storeSizeOf(type, layout);
     cells.push({
-      name: global.name + path + (workgroup > 0 ? `@${workgroup}` : ""),
+      name: ((global.observedAs && global.sourceName) || global.name) + path + (workgroup > 0 ? `@${workgroup}` : ""),
       global,
       offset: offset + workgroup * Plan.workgroupSize,
       size,
@@ -123,9 +131,11 @@ export function placeGlobals(
   if (threadLocalSize > 0) image.threadLocals = { offset: 0, bytes: new Uint8Array(threadLocalSize) };
   const environment = environmentOf(layout, image);
   for (const { name, initial, space, threadLocal, span } of module.globals) {
-    if (!initial || space === workgroupSpace || (initial.kind === "constant" && initial.bits === 0n)) continue;
+    if (!initial || space === workgroupSpace) continue;
     const address = image.symbols.get(name)?.address ?? 0;
     const region = image.regionAt(address, 1);
+    if (region) region.object = image.symbols.get(name);
+    if (initial.kind === "constant" && initial.bits === 0n) continue;
     const bytes = threadLocal ? image.threadLocals?.bytes : region?.bytes;
     try {
       if (bytes) initialise(bytes, threadLocals.get(name) ?? address - (region?.start ?? 0), initial, environment);

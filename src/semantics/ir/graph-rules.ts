@@ -5,7 +5,6 @@
 import { closesCycle } from "../machines/global-order/graph-rules.js";
 import { Annotation, overlap } from "../program/event.js";
 import {
-  type Action,
   type Graph,
   type GraphEvent,
   type GraphRules,
@@ -119,19 +118,13 @@ class SeqCstRelation {
   }
 }
 
-/** Under sequential consistency each access waits for the one before it. */
-function programOrder(action: Action): readonly number[] {
-  const { events, event } = action;
-  action.waits ??= [events.findLastIndex(({ index, size }) => index < event.index && size > 0)];
-  return action.waits;
-}
-
 export function irGraphRules(variant: Variant, allowsLoadBuffering: boolean): GraphRules {
   return {
     synchronise: (event, previous) => synchronise(event, previous, variant),
     admits: variant.isSequentiallyConsistent
-      ? (graph, latest) => !closesCycle(graph, latest, programOrder)
-      : (graph, latest) => !graph.hasSequentialEvents || !new SeqCstRelation(graph).hasCycle(latest),
+      ? (graph, latest) => !closesCycle(graph, latest)
+      : (graph, latest) =>
+          !graph.hasSequentialEvents || !closesCycle(graph, latest) || !new SeqCstRelation(graph).hasCycle(latest),
     // A non-atomic read of a write that does not happen before it is a race. The search sees to the dependencies.
     keepsOrder: (read) => !allowsLoadBuffering || (read.event.annotations & Annotation.atomic) === 0,
   };

@@ -5,7 +5,7 @@ import type { Type } from "../../syntax/ir.js";
 import { bitsOf, type DataLayout, offsetOf } from "../../syntax/layout.js";
 import type { Thread } from "../program/thread.js";
 import { atomicLoad, atomicStore, atomicUpdate } from "../runtime/atomics.js";
-import { copyMemory, fillMemory } from "../runtime/c-runtime.js";
+import { copyMemory, fillMemory } from "../runtime/memory.js";
 import { workgroupBarrier } from "../runtime/workgroup-barrier.js";
 import { type FloatOperator, floatAbsolute } from "../values/float.js";
 import * as int from "../values/integer.js";

@@ -1,5 +1,5 @@
 /** What a module does with its names and constants. */
-import type { IrFunction, Module, Operand } from "../../syntax/ir.js";
+import type { Instruction, IrFunction, Module, Operand } from "../../syntax/ir.js";
 
 const isOperand = (part: object): part is Operand => "kind" in part && "type" in part;
 
@@ -47,4 +47,16 @@ export function numbersToFreezeAs({ functions }: Module): bigint[] {
       visitOperands(instruction, (operand) => operand.kind === "constant" && add(operand.bits));
   }
   return [...numbers].slice(0, mostNumbers);
+}
+
+/** Whether nothing that a module does can depend on where objects lie, or on which thread it is. */
+export function hasOpaqueAddresses({ functions }: Module): boolean {
+  const exposes = (instruction: Instruction): boolean =>
+    (instruction.op === "cast" && instruction.operator === "ptrtoint") ||
+    (instruction.op === "icmp" && instruction.left.type.kind === "pointer" && !/^(eq|ne)$/.test(instruction.predicate));
+  return functions.every(
+    ({ name, blocks }) =>
+      !/^(pthread_self|thrd_current|gettid|syscall)$/.test(name) &&
+      blocks.every(({ instructions }) => !instructions.some(exposes)),
+  );
 }

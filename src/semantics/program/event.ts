@@ -47,6 +47,8 @@ export interface Instruction {
   readonly span?: Span;
   /** The source position that debug information gives. */
   readonly debug?: { readonly file: string; readonly line: number };
+  /** Whether it is part of a language's standard library. What it does is then put down to the call that leads to it. */
+  readonly isLibrary?: boolean;
   /** Where the program is IR, the instruction as data. */
   readonly origin?: IrInstruction;
   /** Whether a jump from here or further down can land here. Every cycle in the code needs one. */
@@ -56,7 +58,7 @@ export interface Instruction {
 export interface Event {
   /** Its place on its thread's path, and its bit in masks. */
   readonly index: number;
-  /** `free` ends the life of a block of the heap. Only the IR has it. */
+  /** `free` ends the life of a block of the heap, or of a local that other threads use. Only the IR has it. */
   readonly kind: "read" | "write" | "fence" | "free";
   readonly address: number;
   readonly size: number;
@@ -82,7 +84,12 @@ export interface Event {
   readonly instruction: Instruction;
   /** Equal for the events of one execution of one instruction. */
   readonly instance: number;
+  /** Whether it takes or gives up a lock of the library. */
+  readonly isLocking: boolean;
 }
+
+/** The `detail` of the `free` that a return makes. */
+export const frameEnd = Symbol("the end of a frame");
 
 export const isRead = (event: Event): boolean => event.kind === "read";
 export const isWrite = (event: Event): boolean => event.kind === "write";

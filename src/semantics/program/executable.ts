@@ -9,6 +9,8 @@ import type { Thread } from "./thread.js";
 
 export interface ThreadStart {
   readonly name: string;
+  /** Equal for two spawned threads with one function and one argument. */
+  readonly task?: string;
   /** Sets the first registers, and jumps to the first instruction. */
   readonly start: (thread: Thread) => void;
   /** The registers that are part of the outcome, read when the thread exits. */
@@ -54,7 +56,11 @@ export interface Executable {
   readonly racesGiveUndef?: boolean;
   /** The numbers that a `freeze` of `undef` is tried with. Without them it leaves the bits open. */
   readonly frozenValues?: () => readonly bigint[];
+  /** Whether `malloc` may return a block that has been freed. */
+  readonly reusesHeap?: boolean;
   /** What a stack slot holds before it is written, if not garbage. */
   readonly uninitialised?: (width: number) => Value;
   readonly placement?: readonly Placement[];
+  /** Whether the program only compares addresses and threads' ids for equality, and never asks for its own id. */
+  readonly hasOpaqueAddresses?: () => boolean;
 }

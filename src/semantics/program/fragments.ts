@@ -85,10 +85,14 @@ export const intersects = (a: Extent, b: Extent): boolean =>
   a.address < b.address + b.size && b.address < a.address + a.size;
 
 /** How a witness names some memory. */
-export const placeName = (image: Image, address: number): string => image.nameOf(address) ?? anonymousPlace(address);
+export const placeName = (image: Image, address: number): string =>
+  image.names?.nameOf(address) ?? image.nameOf(address) ?? anonymousPlace(address);
 
 /** How a witness shows a value: signed at its width, or as the address that it is. */
 export function valueName(image: Image, bits: bigint, size: number): string {
-  const name = size >= 4 && bits > 0xffffn && bits < 0x8000_0000n ? image.nameOf(Number(bits)) : undefined;
+  const name =
+    size >= 4 && bits > 0xffffn && bits < 0x8000_0000n
+      ? (image.names?.pointeeAt(Number(bits)) ?? image.nameOf(Number(bits)))
+      : undefined;
   return name ? `&${name}` : BigInt.asIntN(8 * size, bits).toString();
 }

@@ -109,9 +109,18 @@ export const happensBefore = (a: GraphEvent, b: GraphEvent): boolean =>
 export const isSystemAtomic = ({ annotations, detail }: Event): boolean =>
   (annotations & Annotation.atomic) !== 0 && detail === undefined;
 
+/** What a graph's rules need of an executable. */
+interface Setting {
+  readonly image: Image;
+  readonly threads: readonly unknown[];
+  readonly placement?: readonly Placement[];
+  readonly racesGiveUndef?: boolean;
+  readonly hasOpaqueAddresses?: () => boolean;
+}
+
 export interface Graph {
   readonly threads: readonly (readonly GraphEvent[])[];
-  readonly executable: { readonly image: Image; readonly placement?: readonly Placement[] };
+  readonly executable: Setting;
   /** False only if no event is annotated as sequential. */
   readonly hasSequentialEvents: boolean;
   /** A number that no event has been met in. */

@@ -1,6 +1,8 @@
 /** A program's memory before it runs: where things are, and what they hold. */
+
 import { InputError } from "../../syntax/diagnostic.js";
 import { alignUp } from "../../syntax/layout.js";
+import { type OpenBits, openBits, union } from "../values/undefined.js";
 
 /**
  * The address plan of every machine. All of it lies below 2^31, so an address survives any truncation to 32 bits
@@ -12,6 +14,8 @@ export const Plan = {
   instructionSize: 4,
   /** The return address of a thread's function. */
   exit: 0x003f_fff0,
+  /** Words in which the thread library keeps what it knows of an address. */
+  library: 0x1000_0000,
   globals: 0x2ea5_0000,
   /** A GPU's workgroups have `workgroupSize` bytes each. */
   workgroups: 0x4000_0000,
@@ -40,11 +44,23 @@ export interface Region {
   readonly bytes: Uint8Array;
   /** Reads of a constant region fold, and a write to it traps. */
   readonly constant: boolean;
+  /** In the IR, the variable that it holds. The rest is padding. */
+  object?: Extent;
+}
+
+export interface InitialByte {
+  readonly bits: bigint;
+  readonly open: OpenBits | undefined;
 }
 
 export interface Extent {
   readonly address: number;
   readonly size: number;
+}
+
+export interface Names {
+  nameOf(address: number): string | undefined;
+  pointeeAt(address: number): string | undefined;
 }
 
 const mostDataBytes = 64 * 1024 * 1024;
@@ -57,6 +73,12 @@ export class Image {
   readonly resultCells: Extent[] = [];
   /** What each thread's thread-locals start as, placed at `offset` from its thread pointer. */
   threadLocals: { readonly offset: number; readonly bytes: Uint8Array } | undefined;
+  /** What a long set-up has left in memory, by address, and the image that it started from. */
+  setUp: ReadonlyMap<number, InitialByte> | undefined;
+  beforeSetUp: Image | undefined;
+  /** The addresses that the thread library has a word for. */
+  readonly annexed: number[] = [];
+  names: Names | undefined;
   private next: number;
 
   constructor(
@@ -96,6 +118,27 @@ export class Image {
     return image;
   }
 
+  /** The same memory, ready to be told what a set-up leaves. */
+  forSetUp(): Image {
+    return Object.assign(new Image(this.bigEndian, this.options), this, { beforeSetUp: this });
+  }
+
+  /** The same memory, under names that a report has worked out. */
+  renamed(names: Names): Image {
+    return Object.assign(new Image(this.bigEndian, this.options), this, { names });
+  }
+
+  /** The address of eight bytes that belong to another address, and are no part of the program's memory. */
+  annexOf(address: number): number {
+    const known = this.annexed.indexOf(address);
+    return Plan.library + 8 * (known < 0 ? this.annexed.push(address) - 1 : known);
+  }
+
+  /** The address that some such bytes belong to. */
+  annexedAt(address: number): number | undefined {
+    return address >= Plan.library ? this.annexed[(address - Plan.library) >> 3] : undefined;
+  }
+
   regionAt(address: number, size: number): Region | undefined {
     for (let i = 0; i < this.regions.length; i++) {
       const region = this.regions[i];
@@ -106,6 +149,7 @@ export class Image {
 
   /** Whether an access is to memory, where the program has this many threads and workgroups. */
   holds({ address, size }: Extent, threads: number, workgroups: number): boolean {
+    if (this.annexed.length > 0 && this.annexedAt(address) !== undefined) return true;
     if (this.options.open !== undefined) return address + size <= this.options.open;
     if (address >= Plan.threads) return address + size <= threadBase(threads);
     if (address >= Plan.workgroups) return address + size <= workgroupBase(workgroups);
@@ -136,11 +180,23 @@ export class Image {
       offset = address - (region?.start ?? 0);
     }
     let bits = 0n;
-    for (let i = 0; bytes && i < size; i++) {
-      const byte = bytes[offset + (this.bigEndian ? i : size - 1 - i)] ?? 0;
+    for (let i = 0; (bytes || this.setUp) && i < size; i++) {
+      const at = this.bigEndian ? i : size - 1 - i;
+      const byte = this.setUp?.get(address + at)?.bits ?? bytes?.[offset + at] ?? 0;
       if (byte !== 0 || bits !== 0n) bits = (bits << 8n) | BigInt(byte);
     }
     return bits;
+  }
+
+  /** In the IR, the bits of initial memory that are left open. */
+  openAt({ address, size }: Extent): OpenBits | undefined {
+    const fresh: OpenBits | undefined = isUninitialised(address) ? { mask: 0xffn, kind: "undef" } : undefined;
+    let open: OpenBits | undefined;
+    for (let i = 0; (fresh || this.setUp) && i < size; i++) {
+      const byte = this.setUp?.has(address + i) ? this.setUp.get(address + i)?.open : fresh;
+      open = union(open, byte && openBits(byte.mask << BigInt(8 * (this.bigEndian ? size - 1 - i : i)), byte));
+    }
+    return open;
   }
 
   /** `x` or `x+8`, by the smallest symbol that holds the address, or else one that ends just before it. */
@@ -168,9 +224,21 @@ export function isOnHeap(address: number): boolean {
 /** A thread's `pthread_t`. It is opaque, so it is a number that no program is likely to compute by chance. */
 export const threadId = (thread: number): number => threadBase(thread) + 0xb58;
 
-/** Where a thread's next block of the heap starts. The gap after each block makes an overrun show. */
-export const nextBlock = (thread: number, last: Extent | undefined): number =>
-  last ? alignUp(last.address + last.size + 16, 64) : threadBase(thread) + threadLibrarySize;
+export const isOnStack = (address: number): boolean =>
+  address >= Plan.threads && (address - Plan.threads) % Plan.threadSize >= 2 * heapSize;
+
+/** Blocks that start with zeros come from the upper half of a thread's heap, so an address tells what it starts with. */
+export const heapOf = (thread: number, isZeroed: boolean): Extent => ({
+  address: threadBase(thread) + (isZeroed ? heapSize / 2 : 0) + threadLibrarySize,
+  size: heapSize / 2 - threadLibrarySize,
+});
+
+export const isUninitialised = (address: number): boolean =>
+  isOnStack(address) || (isOnHeap(address) && (address - Plan.threads) % Plan.threadSize < heapSize / 2);
+
+/** Where the next block of a heap starts. The gap after each block makes an overrun show. */
+export const nextBlock = (heap: Extent, last: Extent | undefined): number =>
+  last ? alignUp(last.address + last.size + 16, 64) : heap.address;
 
 /** A name for memory that no symbol covers. */
 export function anonymousPlace(address: number): string {

@@ -40,6 +40,16 @@ export interface Freeze {
 export interface Allocation extends Extent {
   readonly from: number;
   readonly instruction: Instruction;
+  /** Whether its life ended in the set-up, which leaves no events. */
+  readonly isGone?: boolean;
+  /** Whether it has the address of a block that was freed. */
+  readonly isReused?: boolean;
+}
+
+/** What kind of block to allocate: one that holds zeros, or the one that was freed at an address. */
+export interface BlockKind {
+  readonly isZeroed?: boolean;
+  readonly at?: number;
 }
 
 export interface Local extends Allocation {

@@ -10,6 +10,8 @@ import type { Value } from "../values/value.js";
 import type { Barrier } from "./event.js";
 import type { Executable } from "./executable.js";
 import type { Extent } from "./image.js";
+import type { Call, LibraryState } from "./library-state.js";
+import type { BlockKind } from "./path.js";
 
 export interface Reservation {
   readonly address: Value;
@@ -27,6 +29,7 @@ export interface Thread {
   readonly pc: number;
   /** The number of calls that have not returned. */
   readonly depth: number;
+  library: LibraryState;
 
   /** Registers are small numbers of the decoder's choosing. Flags are registers too. */
   get(register: number): Value;
@@ -38,7 +41,7 @@ export interface Thread {
   call(instruction: number): void;
   /** Leaves a function for an instruction of its caller. */
   returnTo(instruction: number): void;
-  /** Returns from the thread's function, with the value that `pthread_join` receives. From `main`, it ends the process. */
+  /** Returns from the thread's function, with the value that `pthread_join` receives. From `main`, it ends the process. First come any calls that the library has due. */
   exit(result?: Value): never;
   /** The same, but it returns: V8 never optimises a function that always throws. The instruction may do nothing more. */
   finish(result?: Value): void;
@@ -91,15 +94,16 @@ export interface Thread {
   fault(cause: string): never;
   /** Waits for ever, unless the result of the latest read is overwritten: a join or a mutex. */
   block(): never;
-  /** Starts a thread at a function's first instruction, and gives its index. */
-  spawn(entry: number, argument: bigint): number;
-  /**
-   * The IR's `alloca`: these bytes of the stack are a new object, uninitialised, until the running function returns.
-   * It `isAddressed` if its address is used for more than loading and storing it.
-   */
-  declareLocal(local: Extent, isAddressed: boolean): void;
+  /** Starts a thread that makes the first call and then the others, and gives its index. */
+  spawn(calls: readonly Call[]): number;
+  /** Makes the accesses that take or give up a lock of the library. One that `isTry` can tell that the lock is held. */
+  lockOperation<Result>(action: () => Result, isTry?: boolean): Result;
+  /** Whether a thread that has gone to sleep wakes for no reason. That makes no hang. */
+  wakesSpuriously(): boolean;
+  /** The IR's `alloca`: these bytes of the stack are a new object, uninitialised, until the running function returns. */
+  declareLocal(local: Extent): void;
   /** The address of a new block of the heap. */
-  allocate(size: number): number;
+  allocate(size: number, kind?: BlockKind): number;
   free(address: Value): void;
   /** Something that the verdict should mention, such as an assumption about a library call. */
   note(text: string): void;

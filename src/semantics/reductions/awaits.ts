@@ -6,7 +6,9 @@
  * of an execution tries the latest values for that. And the read itself may race or touch freed memory, so this is not
  * done where it could: `Faults.mayWait` says where.
  */
+
 import type { Action } from "../program/graph.js";
+import type { Ending } from "../program/path.js";
 import type { Node } from "../search/graph/thread-tree.js";
 
 /** Whether the thread stops after a read, with nothing between but fences and the write that puts the same value back. */
@@ -22,4 +24,12 @@ export function onlyWaits(read: Action, node: Node): boolean {
     default:
       return false;
   }
+}
+
+/** Of a node that only waits, the ending in which it may wait for ever, if it has one. */
+export function waitIn(node: Node): (Ending & { kind: "wait" }) | undefined {
+  if (node.kind === "step") return waitIn(node.next);
+  if (node.kind === "choice") return node.options.map(waitIn).find((ending) => ending);
+  const { ending } = node.segment.path;
+  return node.kind === "end" && ending.kind === "wait" ? ending : undefined;
 }

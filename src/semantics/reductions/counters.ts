@@ -10,6 +10,7 @@
  * A loop that only counts up to a forgotten value, with no access to shared memory, is a delay. It is taken to end, as
  * C11 6.8.5 lets a compiler assume.
  */
+import { type Event, isAccess } from "../program/event.js";
 import type { Assumptions } from "../symbolic/assumptions.js";
 import { type Change, type LocalState, reservationSlot } from "../symbolic/local-state.js";
 import { forgotten } from "../values/value.js";
@@ -19,6 +20,12 @@ const exactIterations = 2;
 
 /** Whether the slot stood for every number before the iteration, and so for whatever it holds now. */
 export const isForgotten = ({ before }: Change): boolean => before.counter !== undefined && !before.operator;
+
+/** Whether an iteration's first access is to where an earlier one went. A loop that walks an array needs its index. */
+export function staysPut(events: readonly Event[], firstEvent: number): boolean {
+  const first = events.find((event) => event.index >= firstEvent && isAccess(event));
+  return !first || events.some(({ index, address }) => index < firstEvent && address === first.address);
+}
 
 export function forgetCounters(
   head: number,

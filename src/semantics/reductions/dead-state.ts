@@ -9,13 +9,23 @@ import { ByteMap } from "../symbolic/byte-map.js";
 import { restart } from "../symbolic/restart.js";
 
 export class LoopLiveness {
-  private readonly live = new Set<number>();
   private readonly takenToBeDead = new Set<number>();
 
-  constructor(private readonly isOn: boolean) {}
+  constructor(
+    private readonly isOn: boolean,
+    readonly live = new Set<number>(),
+  ) {}
+
+  get knowledge(): number {
+    return this.live.size + this.takenToBeDead.size;
+  }
+
+  isKnownToBeLive(slot: number): boolean {
+    return !this.isOn || this.live.has(slot);
+  }
 
   isLive(slot: number): boolean {
-    if (!this.isOn || this.live.has(slot)) return true;
+    if (this.isKnownToBeLive(slot)) return true;
     this.takenToBeDead.add(slot);
     return false;
   }
@@ -34,19 +44,36 @@ export class Journal<Held> {
     readonly held: Held[] = [],
     private readonly heads: { readonly liveness: LoopLiveness; readonly time: number }[] = [],
     private readonly registerTimes = new Array<number>(80).fill(0),
-    private readonly byteTimes = new ByteMap<number>(),
+    private byteTimes = new ByteMap<number>(),
+    /** The number of entries that came before these. */
+    public forgotten = 0,
   ) {}
 
   copy(): Journal<Held> {
     const { slots, held, heads, registerTimes, byteTimes } = this;
-    return new Journal(slots.slice(), held.slice(), heads.slice(), registerTimes.slice(), byteTimes.copy());
+    return new Journal(
+      slots.slice(),
+      held.slice(),
+      heads.slice(),
+      registerTimes.slice(),
+      byteTimes.copy(),
+      this.forgotten,
+    );
+  }
+
+  /** Every byte then counts as not yet written, which can only make more of them live. */
+  forgetEntries(): void {
+    this.forgotten += this.slots.length;
+    this.slots.length = 0;
+    this.held.length = 0;
+    this.byteTimes = new ByteMap();
   }
 
   arriveAt(liveness: LoopLiveness): number {
     const { heads, slots } = this;
     const known = heads.findIndex((head) => head.liveness === liveness);
-    heads[known < 0 ? heads.length : known] = { liveness, time: slots.length };
-    return slots.length;
+    heads[known < 0 ? heads.length : known] = { liveness, time: this.forgotten + slots.length };
+    return this.forgotten + slots.length;
   }
 
   /** A slot is a byte's address, or negative for a register. */
@@ -55,7 +82,7 @@ export class Journal<Held> {
   }
 
   noteWrite(slot: number, held: Held): void {
-    const time = this.slots.push(slot);
+    const time = this.forgotten + this.slots.push(slot);
     this.held.push(held);
     if (slot < 0) this.registerTimes[~slot] = time;
     else this.byteTimes.set(slot, time);

@@ -13,15 +13,19 @@ const unclaimed = -1;
 const shared = -2;
 
 export class LocalMemory {
-  private escaped: Set<number> | undefined = undefined;
+  escaped: Set<number> | undefined = undefined;
   /** For each result cell its thread, `unclaimed`, or `shared`. */
-  private readonly owners: number[];
+  owners: number[];
 
   constructor(
     private readonly cells: readonly Extent[],
     private readonly isOn: boolean,
   ) {
     this.owners = cells.map(() => (isOn ? unclaimed : shared));
+  }
+
+  get knowledge(): number {
+    return this.owners.filter((owner) => owner !== unclaimed).length;
   }
 
   /** Whether a result cell is a thread's, or a path of it which is not built yet may claim it. */
@@ -34,6 +38,12 @@ export class LocalMemory {
     return access.address >= Plan.threads
       ? this.isOn && this.isOwnStack(thread, access, isPlain)
       : this.isOwnCell(thread, access, isPlain);
+  }
+
+  /** Whether any of these bytes of a stack have been given up. */
+  hasEscaped({ address, size }: Extent): boolean {
+    for (let i = 0; i < size && this.escaped; i++) if (this.escaped.has(address + i)) return true;
+    return !this.isOn;
   }
 
   private isOwnStack(thread: number, { address, size }: Extent, isPlain: boolean): boolean {

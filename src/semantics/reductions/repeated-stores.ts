@@ -64,6 +64,10 @@ export class KeptRepeats {
     private readonly findings: { readonly limits: Limits; doubt(reason: string): void },
   ) {}
 
+  get knowledge(): number {
+    return this.needed + Number(this.isReliedOn);
+  }
+
   count(): number {
     this.isReliedOn = true;
     this.note(0);

@@ -9,12 +9,17 @@
  * most one effect-free iteration of a loop, since the others can be removed. So the first with an access that
  * `mayFault` is kept.
  */
+
 import { type Event, isAccess, overlap } from "../program/event.js";
+import { isSameLibrary, type LibraryState } from "../program/library-state.js";
 import type { RunContext } from "../symbolic/context.js";
 import type { Change, LocalState } from "../symbolic/local-state.js";
 import { and, eq } from "../values/integer.js";
 import { constant, indicesIn, same, type Value } from "../values/value.js";
-import { forgetCounters, isForgotten } from "./counters.js";
+import { forgetCounters, isForgotten, staysPut } from "./counters.js";
+import type { LoopLiveness } from "./dead-state.js";
+import { isIdleLocking } from "./idle-locks.js";
+import { opensIteration } from "./private-stores.js";
 import { storeRepeatedBy } from "./repeated-stores.js";
 import { openingReads } from "./retries.js";
 
@@ -23,10 +28,13 @@ export interface Progress {
   readonly events: number;
   /** Forks on shared memory, guesses and spurious failures. */
   readonly forks: number;
+  /** Those and all other questions. */
+  readonly questions: number;
   readonly guesses: number;
   readonly spuriousFailures: number;
   /** Threads started, and blocks taken from the heap or freed. */
   readonly effects: number;
+  readonly library: LibraryState;
   /** The reads that a guard, a branch or an address has depended on. */
   readonly decisive: bigint;
 }
@@ -64,6 +72,8 @@ export interface LoopingThread {
   readonly events: readonly Event[];
   /** What the write of each update or exclusive pair overwrote. */
   readonly overwritten: readonly (Value | undefined)[];
+  /** For each write, how many questions had been asked before it. */
+  readonly askedBefore: readonly number[];
 }
 
 const no = constant(1, 0);
@@ -128,10 +138,14 @@ export class Loops {
     const before = last.progress;
     const firstEvent = before.events;
     let isPassing = now.spuriousFailures > before.spuriousFailures;
-    const keepsMemory = now.effects === before.effects ? this.keepsMemory(last, repeats) : no;
-    if (keepsMemory.bits === 0n) return { isEffectFree: no, isRetry: no, firstEvent, isPassing, steered };
     const liveness = assumptions.loopAt(last.head);
-    const written = state.changesSince(last.time, liveness);
+    const moves =
+      now.effects !== before.effects ||
+      !isSameLibrary(before.library, now.library) ||
+      (steered === 0 && this.counts(last.time, liveness));
+    const keepsMemory = moves ? no : this.keepsMemory(last, repeats);
+    if (keepsMemory.bits === 0n) return { isEffectFree: no, isRetry: no, firstEvent, isPassing, steered };
+    const written = state.changesSince(last.time, (slot) => liveness.isLive(slot));
     const changed = written.filter((change) => !same(change.before, change.after));
     const changes = changed.filter((change) => !isForgotten(change));
     isPassing ||= now.events === firstEvent && now.guesses > before.guesses && changes.length < changed.length;
@@ -142,8 +156,16 @@ export class Loops {
     }
     const opening = reductions.retries ? openingReads(events, before, changes, executable) : 0n;
     const isRetry = opening !== 0n && !state.stillHolds(opening, last.time, liveness) ? keepsMemory : no;
-    if (reductions.counters) forgetCounters(last.head, changed, steered, state, assumptions);
+    const waits = steered > 0 && staysPut(events, firstEvent);
+    if (reductions.counters) forgetCounters(last.head, changed, waits ? steered : 0, state, assumptions);
     return { isEffectFree, isRetry, firstEvent, isPassing, steered };
+  }
+
+  /** Whether a slot that is surely live holds another number than it did. Then nothing need be assumed of the others. */
+  private counts(time: number, liveness: LoopLiveness): boolean {
+    return this.thread.state
+      .changesSince(time, (slot) => liveness.isKnownToBeLive(slot))
+      .some(({ before, after }) => before.bits !== undefined && after.bits !== undefined && before.bits !== after.bits);
   }
 
   /** On a target, a slot that loses a dependency frees later accesses, unless it depends on a newer read of the same bytes. */
@@ -158,11 +180,19 @@ export class Loops {
 
   /** One bit: whether each write of the iteration stores what was there. `repeats` gets the stores that it repeats. */
   private keepsMemory(last: Visit, repeats: Event[]): Value {
-    const { index, context, events, overwritten } = this.thread;
+    const { index, context, events, overwritten, askedBefore } = this.thread;
+    const opening: Event[] = [];
     let keeps = yes;
     for (let i = last.progress.events; i < events.length; i++) {
       const event = events[i];
-      if (event.kind !== "write") continue;
+      if (event.kind !== "write" || isIdleLocking(event, context)) continue;
+      const opens =
+        askedBefore[i] === last.progress.questions &&
+        opensIteration(event, events.slice(last.progress.events, i), opening);
+      if (opens && context.reductions["private-stores"] && context.isPrivate?.(event)) {
+        opening.push(event);
+        continue;
+      }
       const repeated = context.reductions["repeated-stores"] ? storeRepeatedBy(event, events) : undefined;
       const old = overwritten[i] ?? repeated?.value;
       keeps = old ? and(keeps, eq(event.value, old)) : no;

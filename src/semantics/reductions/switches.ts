@@ -6,6 +6,8 @@ export const reductionNames = [
   "spins",
   "retries",
   "repeated-stores",
+  "private-stores",
+  "idle-locks",
   "counters",
   "dead-state",
   "local-memory",

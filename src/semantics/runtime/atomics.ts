@@ -67,3 +67,19 @@ export function atomicFence(thread: Thread, order: Ordering): void {
   if (before) thread.fence(before, read);
   fence(thread, after);
 }
+
+/** An update that is made only if the old value allows it. Otherwise it is a relaxed load. */
+export function attempt(
+  thread: Thread,
+  access: AtomicAccess,
+  size: number,
+  { allows, update }: Readonly<Record<"allows" | "update", (old: Value) => Value>>,
+): { old: Value; succeeded: boolean } {
+  const succeeded = thread.choose(2) === 0;
+  const old = succeeded
+    ? atomicUpdate(thread, access, size, update)
+    : atomicLoad(thread, { ...access, order: "monotonic" }, size);
+  thread.assume(eq(allows(old), constant(1, succeeded ? 1 : 0)));
+  thread.dependOn(old);
+  return { old, succeeded };
+}

@@ -3,7 +3,7 @@
 import type { Thread } from "../program/thread.js";
 import { add, eq, isZero, not, or, reverseBytes, select, ult } from "../values/integer.js";
 import { constant, type Value } from "../values/value.js";
-import { wordsOf } from "./c-runtime.js";
+import { wordsOf } from "./memory.js";
 import type { Routine } from "./routine.js";
 
 const equal = constant(32, 0);

@@ -1,10 +1,12 @@
 /** Finds every outcome and problem of an executable, with the search that suits it. */
+
 import { defaultLimits } from "../../syntax/limits.js";
 import type { Executable } from "../program/executable.js";
 import type { Budget } from "../program/machine.js";
 import type { Path } from "../program/path.js";
 import { hasGraphSearch, statesOverPaths } from "../reductions/execution-graphs.js";
 import { Writers } from "../reductions/repeated-stores.js";
+import type { SetUp } from "../reductions/set-up.js";
 import { type Reductions, reductionsOf } from "../reductions/switches.js";
 import { Assumptions, frozenBits } from "../symbolic/assumptions.js";
 import { restart } from "../symbolic/restart.js";
@@ -26,9 +28,11 @@ function settle(
   budget: Budget,
   assumptions: Assumptions,
   start: (findings: Findings) => Search,
+  setUp?: SetUp,
 ): Exploration {
   for (;;) {
-    const findings = new Findings(executable, options, budget);
+    const own = setUp?.state === "used" ? { ...executable, image: executable.image.forSetUp() } : executable;
+    const findings = new Findings(own, options, budget);
     const search = start(findings);
     try {
       search.search();
@@ -37,7 +41,8 @@ function settle(
       if (counter !== undefined) assumptions.needExactly(counter);
     } catch (thrown) {
       findings.abandon();
-      if (thrown === restart) continue;
+      if (thrown === restart && !options.brief) continue;
+      if (thrown === restart) return findings.exploration(() => []);
       if (!(thrown instanceof RangeError && thrown.message.includes("call stack"))) throw thrown;
       findings.giveUp("a value or a run is nested too deeply");
     }
@@ -70,13 +75,19 @@ function overGraphs(
   budget: Budget,
 ): Exploration {
   const assumptions = new Assumptions(executable.image, reductions);
-  const facts = new GraphFacts();
+  const { brief } = options;
+  if (brief) assumptions.learn(brief.lessons);
+  for (const address of brief?.annexed ?? []) executable.image.annexOf(address);
+  const facts = brief
+    ? GraphFacts.of(brief.facts)
+    : new GraphFacts(reductions["set-up"] && executable.threads.length === 1);
   return settle(
     executable,
     options,
     budget,
     assumptions,
     (findings) => new GraphSearch(findings, reductions, assumptions, facts),
+    facts.setUp,
   );
 }
 
@@ -95,15 +106,17 @@ function tryPaths(
   }
 }
 
-export function exploreExecutable(executable: Executable, options: ExplorationOptions = {}): Exploration {
+export function exploreExecutable(given: Executable, options: ExplorationOptions = {}): Exploration {
+  const executable = given.image.beforeSetUp ? { ...given, image: given.image.beforeSetUp } : given;
   const limits = options.limits ?? defaultLimits;
   const { states } = limits;
   if (limits.noReductions) return exploreByReference(executable, options);
   const reductions = reductionsOf(limits, executable.memorySystem.without);
   if (!hasGraphSearch(executable, reductions)) return overPaths(executable, options, reductions, { states }, false);
-  const first = reductions["syntactic-dependencies"]
-    ? tryPaths(executable, options, reductions, Math.min(states, statesOverPaths))
-    : undefined;
+  const first =
+    reductions["syntactic-dependencies"] && !options.brief
+      ? tryPaths(executable, options, reductions, Math.min(states, statesOverPaths))
+      : undefined;
   if (first && first.cut === undefined) return first;
   if (!first || first.isBounded) return overGraphs(executable, options, reductions, { states });
   // Only its size was against the paths, and many executions may make few states. So they get half the budget after all.

@@ -1,9 +1,12 @@
 /** What a search has found so far, and what it has left of its budget. Every search records its runs here. */
+
 import { defaultLimits, type Limits } from "../../syntax/limits.js";
 import type { Executable, ThreadStart } from "../program/executable.js";
+import type { Call } from "../program/library-state.js";
 import type { Budget, Step } from "../program/machine.js";
 import type { Path } from "../program/path.js";
-import { spawnedThread } from "../runtime/threads.js";
+import { spawnedThread, taskOf } from "../runtime/threads.js";
+import type { Brief, Crew } from "./graph/sharing.js";
 import { keyOf, type Values } from "./outcome.js";
 import type { Problem, RunResult, Witness } from "./run.js";
 
@@ -14,6 +17,8 @@ export interface FoundProblem extends Problem {
 }
 
 export interface Exploration {
+  /** That of its paths and witnesses, whose memory may start as a long set-up leaves it. */
+  readonly executable: Executable;
   /** By `keyOf` their values. */
   readonly outcomes: ReadonlyMap<string, { readonly values: Values; readonly witness: Witness }>;
   readonly problems: readonly FoundProblem[];
@@ -39,14 +44,18 @@ export interface Progress {
   readonly executions: number;
   /** An estimate of how many there are in all. */
   readonly estimate: number;
+  readonly problems: readonly (Problem & { readonly witness: Witness })[];
 }
 
-/** How a caller follows a search. */
+/** How a caller follows a search, and helps it. */
 export interface Watch {
   /** After a problem for which it is true, the search has only a small budget left. */
   readonly windsDownAfter?: (problem: Problem) => boolean;
   /** Called now and then in a long search. */
   readonly onProgress?: (progress: Progress) => void;
+  /** Threads that can help with a long search, or in such a thread its brief. */
+  readonly crew?: Crew;
+  readonly brief?: Brief;
 }
 
 export interface ExplorationOptions extends Watch {
@@ -59,7 +68,7 @@ export interface ExplorationOptions extends Watch {
 
 /** Keeping and printing an outcome takes about as long as this many states for each of its values. */
 const statesPerValue = 8;
-const statesAfterProblem = 150_000;
+const statesAfterProblem = 80_000;
 /** Whatever the budget, these keep the heap under 1 GiB. */
 const mostOutcomes = 200_000;
 const mostObservations = 500;
@@ -102,13 +111,13 @@ export class Findings {
   }
 
   /** The index of a thread that `parent` starts as its `ordinal`th, or nothing past the limit on threads. */
-  spawn(parent: number, ordinal: number, entry: number, argument: bigint): number | undefined {
+  spawn(parent: number, ordinal: number, calls: readonly Call[]): number | undefined {
     const { threads, lineages } = this;
-    const key = `${parent} ${ordinal} ${entry} ${argument}`;
+    const key = `${parent} ${ordinal} ${taskOf(calls)}`;
     this.children ??= new Map();
     if (!this.children.has(key) && threads.length < this.limits.threads) {
       this.children.set(key, threads.length);
-      threads.push(spawnedThread(this.executable, threads.length, entry, argument));
+      threads.push(spawnedThread(this.executable, threads.length, calls));
       lineages.push(`${lineages[parent]}.${ordinal}`);
     }
     return this.children.get(key);
@@ -116,6 +125,14 @@ export class Findings {
 
   get isWindingDown(): boolean {
     return this.withheld > 0;
+  }
+
+  showProgress(executions: number, estimate: number): void {
+    this.options.onProgress?.({
+      executions,
+      estimate,
+      problems: [...this.problems.values()].map(({ first }) => first),
+    });
   }
 
   giveUp(reason: string): void {
@@ -197,6 +214,7 @@ export class Findings {
     const overrun = this.overrun ?? (budget.states < 0 ? spent : undefined);
     const sampled = this.frozenWidth > 1 ? "a freeze of undef is tried with only some of its values" : undefined;
     return {
+      executable: this.executable,
       outcomes: this.outcomes,
       problems: [...this.problems.values()].map(({ first, all }) => ({
         ...first,

@@ -5,6 +5,7 @@ import { Annotation, type Event, has, isAccess, isWrite } from "../program/event
 import type { Executable, ThreadStart } from "../program/executable.js";
 import { intersects } from "../program/fragments.js";
 import { type Extent, Plan } from "../program/image.js";
+import type { Call } from "../program/library-state.js";
 import type { Machine, Visitor } from "../program/machine.js";
 import { type Path, unstartedPath } from "../program/path.js";
 import { empty } from "../program/short-list.js";
@@ -78,9 +79,9 @@ export class PathSearch implements PathContext {
     );
   }
 
-  spawn(parent: number, ordinal: number, entry: number, argument: bigint): number | undefined {
+  spawn(parent: number, ordinal: number, calls: readonly Call[]): number | undefined {
     if (this.mayHandOver) throw handOver;
-    return this.findings.spawn(parent, ordinal, entry, argument);
+    return this.findings.spawn(parent, ordinal, calls);
   }
 
   mayFault(_: number, access: Event): boolean {

@@ -163,8 +163,9 @@ export class RunReader {
     return this.paths[thread].events
       .slice(this.waitOf(thread).from)
       .every(
-        ({ kind, index, address, size }) =>
+        ({ kind, index, address, size, isLocking, pair }) =>
           kind !== "read" ||
+          (isLocking && pair >= 0) ||
           machine.resultOf(state, thread, index) === machine.memoryAt(state, address, size) ||
           machine.staysStale?.(state, thread, index),
       );

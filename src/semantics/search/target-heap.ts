@@ -1,9 +1,11 @@
 /** What a target's run does wrong with the heap. A use is after `free` if it comes after the writes that `free` makes. */
+
 import { alignUp } from "../../syntax/layout.js";
 import { type Event, isAccess, isWrite } from "../program/event.js";
 import { contains } from "../program/fragments.js";
 import { type Extent, isOnHeap } from "../program/image.js";
 import type { Communication, EventId, Fault } from "../program/machine.js";
+import { Misuse } from "../program/objects.js";
 import type { Path } from "../program/path.js";
 
 /** Code may load a whole aligned word or vector for some of its bytes, and update a word for one. */
@@ -21,11 +23,11 @@ export function heapFaults(paths: readonly Path[], communication: (() => Communi
   const blocks = paths.flatMap((path) => path.blocks);
   const faults: Fault[] = [];
   const trap = (cause: string, ...events: EventId[]): number => faults.push({ kind: "trap", cause, events });
-  const freed = new Set<number>();
+  const freed = new Set(blocks.flatMap(({ address, isGone }) => (isGone ? address : [])));
   for (const [thread, path] of paths.entries()) {
     for (const { address, instruction } of path.frees) {
       const isBlock = blocks.some((block) => block.address === address);
-      const cause = isBlock ? "a block is freed twice" : "free of memory that malloc did not return";
+      const cause = isBlock ? Misuse.freedTwice : Misuse.notAllocated;
       if (!isBlock || freed.has(address)) faults.push({ kind: "trap", cause, events: [], thread, instruction });
       freed.add(address);
     }
@@ -33,9 +35,9 @@ export function heapFaults(paths: readonly Path[], communication: (() => Communi
       const { index } = event;
       if (!isAccess(event) || !isOnHeap(event.address) || isMadeByFree(path, index)) continue;
       const block = blocks.find((candidate) => contains(reachOf(candidate, event), event));
-      if (!block) trap("an access outside any allocated block", { thread, index });
-      else if (path.frees.some(({ address, until }) => address === block.address && until <= index))
-        trap("a use after free", { thread, index });
+      if (!block) trap(Misuse.outsideBlocks, { thread, index });
+      else if (block.isGone || path.frees.some(({ address, until }) => address === block.address && until <= index))
+        trap(Misuse.afterFree, { thread, index });
     }
   }
   if (
@@ -47,9 +49,9 @@ export function heapFaults(paths: readonly Path[], communication: (() => Communi
   const isFree = (id: EventId | undefined): id is EventId =>
     id !== undefined && isMadeByFree(paths[id.thread], id.index);
   const { readsFrom, coherence } = communication();
-  for (const { read, write } of readsFrom) if (isFree(write)) trap("a use after free", read, write);
+  for (const { read, write } of readsFrom) if (isFree(write)) trap(Misuse.afterFree, read, write);
   for (const writes of coherence)
     for (const [i, write] of writes.entries())
-      if (isFree(writes[i - 1]) && !isFree(write)) trap("a use after free", write, writes[i - 1]);
+      if (isFree(writes[i - 1]) && !isFree(write)) trap(Misuse.afterFree, write, writes[i - 1]);
   return faults;
 }

@@ -1,9 +1,12 @@
 /** The part of the symbolic executor that makes a thread's accesses and fences, with their dependencies. */
+
 import { Annotation, type Barrier, type Event } from "../program/event.js";
-import type { Extent } from "../program/image.js";
+import { type Extent, isUninitialised } from "../program/image.js";
+import { Objects } from "../program/objects.js";
 import { empty } from "../program/short-list.js";
 import type { Reservation } from "../program/thread.js";
 import { DependencyApproximation } from "../reductions/dependency-approximation.js";
+import { noteTriedLock } from "../reductions/idle-locks.js";
 import { concat, select } from "../values/integer.js";
 import { bitOf, constant, dependingOn, picked, resultOfRead, type Value, withMasks } from "../values/value.js";
 import { Branching, frontier, nothing } from "./branching.js";
@@ -26,10 +29,16 @@ export class Accessing extends Branching {
   /** How many it has run. */
   instructions = 0;
   overwritten: (Value | undefined)[] = [];
+  askedBefore: number[] = [];
   protected notes: readonly string[] = empty;
   /** Carries the dependencies of all earlier addresses. */
   protected addresses = nothing;
+  protected objects: Objects;
+  protected spawns: readonly number[] = empty;
+  /** Whether it is the only thread, and keeps all of memory as its own: see `set-up.ts`. */
+  protected isSettingUp: boolean;
   private held: HeldReservation | undefined = undefined;
+  private isLocking = false;
   private storedWhileReserved = false;
   private approximation: DependencyApproximation | undefined = undefined;
 
@@ -40,6 +49,8 @@ export class Accessing extends Branching {
     readonly state = new LocalState(context.executable),
   ) {
     super(context, decisions);
+    this.objects = new Objects(index);
+    this.isSettingUp = index === 0 && context.setUp?.state === "used";
   }
 
   protected override takeOver(other: Accessing): void {
@@ -47,8 +58,12 @@ export class Accessing extends Branching {
     this.pc = other.pc;
     this.instructions = other.instructions;
     this.overwritten = other.overwritten.slice();
+    this.askedBefore = other.askedBefore.slice();
     this.notes = other.notes;
     this.addresses = other.addresses;
+    this.objects = other.objects.copy();
+    this.spawns = other.spawns;
+    this.isSettingUp = other.isSettingUp;
     this.held = other.held;
     this.storedWhileReserved = other.storedWhileReserved;
     this.approximation = other.approximation?.copy();
@@ -81,6 +96,8 @@ export class Accessing extends Branching {
     const { image, placement } = this.executable;
     if (!image.holds(place, this.context.threads.length, placement?.length ?? 0))
       this.fault(`it accesses 0x${place.address.toString(16)}, which is not memory`);
+    const misuse = this.objects.misuseBy(place, this.executable, this.isSettingUp);
+    if (misuse) this.fault(misuse);
     return place;
   }
 
@@ -89,7 +106,17 @@ export class Accessing extends Branching {
   }
 
   private isOwn(place: Extent, annotations: number): boolean {
-    return this.context.assumptions.localMemory.isOwn(this.index, place, isPlain(annotations));
+    return this.isSettingUp || this.context.assumptions.localMemory.isOwn(this.index, place, isPlain(annotations));
+  }
+
+  /** Whether no other thread has been started. */
+  protected isAlone(): boolean {
+    return this.index === 0 && this.spawns.length === 0;
+  }
+
+  /** Called before a run is cut for its length, which a set-up is spared. */
+  protected noteLongRun(): void {
+    if (this.isAlone()) this.context.setUp?.request();
   }
 
   protected emit(
@@ -103,6 +130,7 @@ export class Accessing extends Branching {
   ): Event {
     const { events, control, addresses } = this;
     if (events.length >= this.context.limits.events) {
+      this.noteLongRun();
       this.cut(`a thread makes more than ${this.context.limits.events} accesses (--max-events)`);
     }
     const event: Event = {
@@ -125,6 +153,7 @@ export class Accessing extends Branching {
       earlierAddressPick: addresses.pick,
       instruction: this.instruction,
       instance: this.instructions,
+      isLocking: this.isLocking,
     };
     this.approximation?.watch(event, events);
     events.push(event);
@@ -145,8 +174,18 @@ export class Accessing extends Branching {
     }
     const { results } = this.decisions;
     const index = this.events.length;
-    const mayRace = annotations === Annotation.plain && this.executable.racesGiveUndef;
-    const { value } = this.emit("read", place, address, resultOfRead(index, 8 * size, mayRace), annotations, detail);
+    const { racesGiveUndef, racesCount } = this.executable;
+    const mayBeUndefined =
+      (annotations === Annotation.plain && racesGiveUndef) ||
+      (!results && racesCount && isUninitialised(place.address));
+    const { value } = this.emit(
+      "read",
+      place,
+      address,
+      resultOfRead(index, 8 * size, mayBeUndefined),
+      annotations,
+      detail,
+    );
     if (results && results[index] === undefined) this.end(frontier);
     return value;
   }
@@ -165,10 +204,12 @@ export class Accessing extends Branching {
       return undefined;
     }
     this.requireExact(value);
+    this.askedBefore[this.events.length] = this.forks + this.decisionCount;
     return this.emit("write", place, address, value, annotations, detail);
   }
 
   private pairUp(reads: readonly Event[], old: Value, write: Event | undefined): void {
+    if (this.isSettingUp) return;
     if (!write) throw new Error("the write of an atomic pair has no annotation");
     write.pair = reads[0].index;
     // A copy of this executor may share the reads, and go on to another end.
@@ -177,12 +218,17 @@ export class Accessing extends Branching {
   }
 
   writeBack(address: Value, value: Value, annotations: number, detail?: unknown): void {
+    if (this.isSettingUp) {
+      this.store(address, value, annotations, detail);
+      return;
+    }
     const read = this.events[this.events.length - 1];
     const data = withMasks(value, value.dependencies & ~bitOf(read.index), value.pick);
     this.pairUp([read], read.value, this.store(address, data, annotations | Annotation.update, detail));
   }
 
   mayWriteBack(address: Value, value: Value, annotations: number): void {
+    if (this.isSettingUp) return;
     const read = this.events[this.events.length - 1];
     // A barrier that does not order the read itself would order a later one that takes its value early.
     const approximation = read.annotations & Annotation.noReturn ? undefined : this.mayApproximate();
@@ -232,12 +278,20 @@ export class Accessing extends Branching {
     this.held = undefined;
   }
 
+  lockOperation<Result>(action: () => Result, isTry = false): Result {
+    if (isTry) noteTriedLock(this.context);
+    this.isLocking = true;
+    const result = action();
+    this.isLocking = false;
+    return result;
+  }
+
   latestAccess(): Value {
-    return withMasks(nothing, bitOf(this.events.length - 1), 0n);
+    return this.isSettingUp ? nothing : withMasks(nothing, bitOf(this.events.length - 1), 0n);
   }
 
   fence(barrier: Barrier, annotations = 0, detail?: unknown): void {
-    this.emit("fence", nowhere, nothing, nothing, annotations, detail, barrier);
+    if (!this.isSettingUp) this.emit("fence", nowhere, nothing, nothing, annotations, detail, barrier);
   }
 
   note(text: string): void {

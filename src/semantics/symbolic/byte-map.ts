@@ -56,6 +56,17 @@ export class ByteMap<Item> {
     return copy;
   }
 
+  *addresses(): Generator<number> {
+    for (const [number, chunk] of this.chunks ?? [])
+      for (const [i, item] of chunk.entries()) if (item !== undefined) yield number * chunk.length + i;
+  }
+
+  /** Gives up the room of what has been emptied. */
+  compact(): void {
+    for (const [number, chunk] of this.chunks ?? []) if (!chunk.some((item) => item)) this.chunks?.delete(number);
+    this.latest = -1;
+  }
+
   some(test: (address: number, item: Item) => boolean): boolean {
     for (const [number, chunk] of this.chunks ?? []) {
       if (chunk.some((item, i) => item !== undefined && test(number * chunk.length + i, item))) return true;

@@ -1,19 +1,25 @@
 /** The symbolic executor: it runs one thread alone, on symbolic values, along one series of decisions. */
+
 import { InputError } from "../../syntax/diagnostic.js";
-import type { Instruction } from "../program/event.js";
-import { type Extent, heapSize, nextBlock, threadBase } from "../program/image.js";
-import type { Allocation, Ending, Free, Local, Path } from "../program/path.js";
+import { frameEnd, type Instruction } from "../program/event.js";
+import { type Extent, heapSize, type InitialByte, Plan, threadAt, threadBase } from "../program/image.js";
+import { type Call, freshLibrary } from "../program/library-state.js";
+import type { BlockKind, Ending, Free, Path } from "../program/path.js";
 import { empty } from "../program/short-list.js";
 import type { Deferred, Thread } from "../program/thread.js";
 import { guardsBeforeFrontier } from "../reductions/lazy-paths.js";
-import { type Iteration, Loops } from "../reductions/spins.js";
+import { shortSetUp } from "../reductions/set-up.js";
+import { type Iteration, Loops, type Progress } from "../reductions/spins.js";
+import { enter, nextCall } from "../runtime/exits.js";
 import { announceExit } from "../runtime/threads.js";
-import { bitOf, garbage, indicesIn, type Value } from "../values/value.js";
+import { openBitsOf } from "../values/undefined.js";
+import { bitOf, evaluate, garbage, indicesIn, type Value } from "../values/value.js";
 import { Accessing } from "./accessing.js";
 import { nothing, stopped } from "./branching.js";
 import type { Decisions } from "./decisions.js";
 
 const mostInstructions = 250_000;
+const longestSetUp = 4_750_000;
 const deepestCall = 200;
 const exited: Ending = { kind: "exit" };
 const endedProcess: Ending = { kind: "exit", endsProcess: true };
@@ -21,15 +27,17 @@ const dropped: Ending = { kind: "dropped" };
 
 export class SymbolicExecutor extends Accessing implements Thread {
   depth = 0;
+  library = freshLibrary;
   private nextPc = 0;
+  /** For each call that has not returned, the instruction of the program's own that led to it. */
+  private callers: Instruction[] = [];
   private reported: Value[] = [];
   private readonly results: (Extent & { value: Value })[] = [];
   private loops: Loops | undefined = undefined;
-  private spawns: readonly number[] = empty;
-  private blocks: readonly Allocation[] = empty;
-  private locals: Local[] = [];
-  /** The indices of those that are alive, the innermost last. */
-  private living: number[] = [];
+  /** The same for the way from one sleep to the next. */
+  private sleeps: Loops | undefined = undefined;
+  /** The number of instructions that the set-up has taken. */
+  setUpLength = 0;
   private frees: readonly Free[] = empty;
   private effects = 0;
   private backJumps: Map<number, { count: number; decisions: number }> | undefined = undefined;
@@ -47,6 +55,7 @@ export class SymbolicExecutor extends Accessing implements Thread {
       while (!this.isOver && this.instructions < instructions) this.step();
     } catch (thrown) {
       if (thrown !== stopped) throw thrown instanceof InputError ? thrown.at(this.instruction.span) : thrown;
+      if (!this.isOver) this.runUntil(instructions);
     }
   }
 
@@ -56,11 +65,11 @@ export class SymbolicExecutor extends Accessing implements Thread {
     copy.takeOver(this);
     copy.depth = this.depth;
     copy.nextPc = this.nextPc;
+    copy.library = this.library;
+    copy.callers = this.callers.slice();
+    copy.sleeps = this.sleeps?.copyFor(copy);
     copy.loops = this.loops?.copyFor(copy);
-    copy.spawns = this.spawns;
-    copy.blocks = this.blocks;
-    copy.locals = this.locals.slice();
-    copy.living = this.living.slice();
+    copy.setUpLength = this.setUpLength;
     copy.frees = this.frees;
     copy.effects = this.effects;
     return copy;
@@ -70,8 +79,12 @@ export class SymbolicExecutor extends Accessing implements Thread {
     this.pc = this.nextPc++;
     const instruction: Instruction | undefined = this.executable.code[this.pc];
     if (!instruction) this.trap("it runs outside the code");
-    this.instruction = instruction;
-    if (++this.instructions > mostInstructions) this.cut(`a thread runs more than ${mostInstructions} instructions`);
+    this.instruction = (instruction.isLibrary && this.callers[this.depth - 1]) || instruction;
+    if (this.isSettingUp && this.setUpLength < longestSetUp) this.setUpLength++;
+    if (++this.instructions - this.setUpLength > mostInstructions) {
+      this.noteLongRun();
+      this.cut(`a thread runs more than ${mostInstructions + this.setUpLength} instructions`);
+    }
     if (instruction.loopHead && this.executable.litmus === undefined) this.arriveAtLoopHead();
     if (!this.isOver) instruction.run(this);
   }
@@ -100,8 +113,8 @@ export class SymbolicExecutor extends Accessing implements Thread {
       results,
       observedReads: indicesIn(observed),
       spawns: this.spawns,
-      blocks: this.blocks,
-      locals: this.locals,
+      blocks: this.objects.blocks,
+      locals: this.objects.locals,
       frees: this.frees,
       freezes,
       notes: this.notes,
@@ -116,17 +129,31 @@ export class SymbolicExecutor extends Accessing implements Thread {
     return this.control.dependencies | this.control.pick | this.addresses.dependencies | this.addresses.pick;
   }
 
-  private arriveAtLoopHead(): void {
-    const { unroll } = this.context.limits;
-    this.loops ??= new Loops(this);
-    const iteration = this.loops.arriveAt(this.pc, this.depth, {
+  private get progress(): Progress {
+    return {
       events: this.events.length,
       forks: this.forks,
+      questions: this.forks + this.decisionCount,
       guesses: this.guesses,
       spuriousFailures: this.spuriousFailures,
       effects: this.effects,
+      library: this.library,
       decisive: this.condition.testedReads | this.awaited,
-    });
+    };
+  }
+
+  wakesSpuriously(): boolean {
+    this.sleeps ??= new Loops(this);
+    const iteration = this.sleeps.arriveAt(this.executable.code.length + this.pc, this.depth, this.progress);
+    const ending = iteration && this.endingAfter(iteration);
+    if (ending && !this.sleeps.keeps(iteration)) this.end(ending);
+    return this.failsSpuriously();
+  }
+
+  private arriveAtLoopHead(): void {
+    const { unroll } = this.context.limits;
+    this.loops ??= new Loops(this);
+    const iteration = this.loops.arriveAt(this.pc, this.depth, this.progress);
     if (!iteration) return;
     const { decisionCount } = this;
     const ending = this.endingAfter(iteration);
@@ -165,19 +192,48 @@ export class SymbolicExecutor extends Accessing implements Thread {
   }
 
   call(instruction: number): void {
+    this.callers[this.depth] = this.instruction;
     if (++this.depth > deepestCall) this.cut(`calls nest more than ${deepestCall} deep`);
     this.nextPc = instruction;
   }
 
   returnTo(instruction: number): void {
-    const { locals, living } = this;
-    for (let i = living.at(-1); i !== undefined && locals[i].depth >= this.depth; i = living.at(-1)) {
-      locals[i] = { ...locals[i], died: this.instructions };
-      living.pop();
-    }
+    this.leaveFrames(this.depth);
     this.depth--;
     this.loops?.leaveFrame(this.depth);
     this.nextPc = instruction;
+  }
+
+  private leaveFrames(depth: number): void {
+    for (const local of this.objects.leaveFrames(depth, this.instructions, this.isSettingUp))
+      if (!this.isSettingUp && this.context.assumptions.localMemory.hasEscaped(local))
+        this.emit("free", { address: local.address, size: 0 }, nothing, nothing, 0, frameEnd);
+  }
+
+  /** Hands over to the machine all that the thread has written, but for what stays its own. */
+  private endSetUp(): void {
+    const { state, context, executable } = this;
+    if (!this.isSettingUp) return;
+    this.isSettingUp = false;
+    const bytes = new Map<number, InitialByte>();
+    for (const address of state.storedBytes()) {
+      const place = { address, size: 1 };
+      const isOwn = address >= Plan.threads && address - threadBase(threadAt(address)) >= heapSize;
+      if (isOwn && !context.assumptions.localMemory.hasEscaped(place)) continue;
+      const value = state.load(address, 1);
+      this.requireExact(value);
+      const open = executable.racesCount
+        ? openBitsOf(
+            value,
+            () => 0n,
+            () => undefined,
+          )
+        : undefined;
+      bytes.set(address, { bits: evaluate(value, () => 0n), open });
+    }
+    this.loops = this.sleeps = undefined;
+    state.startAfresh(bytes.keys());
+    context.setUp?.publish(executable.image, bytes);
   }
 
   exit(result?: Value): never {
@@ -194,8 +250,19 @@ export class SymbolicExecutor extends Accessing implements Thread {
     throw stopped;
   }
 
-  private leave(what: "thread" | "process", result: Value | undefined): void {
+  private leave(what: "thread" | "process", returned: Value | undefined): void {
     const { state, index, context } = this;
+    const call = this.library === freshLibrary ? undefined : nextCall(this, returned);
+    if (call) {
+      this.leaveFrames(0);
+      this.depth = 0;
+      this.loops = undefined;
+      enter(this, call);
+      return;
+    }
+    const result = this.library.result ? this.library.result.value : returned;
+    this.endSetUp();
+    if (what === "thread") this.leaveFrames(0);
     if (what === "thread" && index >= this.executable.threads.length) announceExit(this, result);
     this.reported = context.threads[index].report?.(this) ?? this.reported;
     const cells = this.executable.image.resultCells;
@@ -210,35 +277,33 @@ export class SymbolicExecutor extends Accessing implements Thread {
   }
 
   block(): never {
-    const from = this.events.findLastIndex((event) => event.kind === "read");
+    const from = Math.max(
+      0,
+      this.events.findLastIndex((event) => event.kind === "read"),
+    );
     this.end({ kind: "wait", from, instruction: this.instruction });
   }
 
-  spawn(entry: number, argument: bigint): number {
-    const child = this.context.spawn(this.index, this.spawns.length, entry, argument);
+  spawn(calls: readonly Call[]): number {
+    if (this.events.length > shortSetUp) this.noteLongRun();
+    this.endSetUp();
+    const child = this.context.spawn(this.index, this.spawns.length, calls);
     if (child === undefined) this.cut(`it starts more than ${this.context.limits.threads} threads (--max-threads)`);
     this.spawns = [...this.spawns, child];
     this.effects++;
     return child;
   }
 
-  declareLocal(local: Extent, isAddressed: boolean): void {
-    this.state.clear(local);
-    if (!isAddressed) return;
-    const { address, size } = local;
+  declareLocal(local: Extent): void {
     const { instruction, depth, instructions: born } = this;
-    const from = this.events.length;
-    this.living.push(this.locals.length);
-    this.locals.push({ address, size, from, instruction, depth, born, died: Number.POSITIVE_INFINITY });
+    this.state.clear(local);
+    this.objects.declare({ ...local, from: this.events.length, instruction, depth, born });
   }
 
-  allocate(size: number): number {
-    const address = nextBlock(this.index, this.blocks.at(-1));
-    if (address + size > threadBase(this.index) + heapSize)
-      this.cut(`a thread allocates more than ${heapSize >> 10} KiB`);
-    this.blocks = [...this.blocks, { address, size, from: this.events.length, instruction: this.instruction }];
+  allocate(size: number, kind: BlockKind = {}): number {
     this.effects++;
-    return address;
+    const address = this.objects.allocate(size, kind, this.events.length, this.instruction);
+    return address ?? this.cut(`a thread allocates more than ${heapSize >> 11} KiB`);
   }
 
   /** A target has no happens-before. There a block is overwritten as it is freed, as a real allocator may do. */
@@ -246,6 +311,11 @@ export class SymbolicExecutor extends Accessing implements Thread {
     const address = Number(this.resolve(pointer));
     if (address === 0) return;
     this.effects++;
+    if (this.isSettingUp) {
+      const misuse = this.objects.freeAlone(address);
+      if (misuse) this.fault(misuse);
+      return;
+    }
     if (this.executable.racesCount) {
       this.emit("free", { address, size: 0 }, pointer, nothing, 0, undefined);
       return;

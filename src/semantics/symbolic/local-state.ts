@@ -1,6 +1,6 @@
 /** A thread's own state, its registers and local memory, with the record of changes that loops are judged by. */
 import type { Executable } from "../program/executable.js";
-import { type Extent, heapSize, Plan, threadAt, threadBase } from "../program/image.js";
+import { type Extent, isUninitialised } from "../program/image.js";
 import type { Deferred } from "../program/thread.js";
 import { Journal, type LoopLiveness } from "../reductions/dead-state.js";
 import { concat, extract } from "../values/integer.js";
@@ -100,6 +100,17 @@ export class LocalState {
     }
   }
 
+  storedBytes(): number[] {
+    return [...this.bytes.addresses()];
+  }
+
+  /** Gives up some bytes, and the record of changes so far. */
+  startAfresh(given: Iterable<number>): void {
+    for (const address of given) this.bytes.set(address, undefined);
+    this.bytes.compact();
+    this.journal?.forgetEntries();
+  }
+
   /** Notes the arrival at a loop's head, and gives the time for `changesSince`. */
   arriveAt(liveness: LoopLiveness): number {
     this.journal ??= new Journal();
@@ -113,11 +124,11 @@ export class LocalState {
   }
 
   /** The slots written since then. Dead ones are left out. */
-  changesSince(time: number, liveness: LoopLiveness): Change[] {
-    const { slots = [], held: contents = [] } = this.journal ?? {};
+  changesSince(time: number, isLive: (slot: number) => boolean): Change[] {
+    const { slots = [], held: contents = [], forgotten = 0 } = this.journal ?? {};
     const first = new Map<number, Held>();
-    for (let i = slots.length - 1; i >= time; i--) {
-      if (liveness.isLive(slots[i])) first.set(slots[i], contents[i]);
+    for (let i = slots.length - 1; i >= time - forgotten; i--) {
+      if (isLive(slots[i])) first.set(slots[i], contents[i]);
     }
     const changes: Change[] = [];
     first.forEach((held, slot) => {
@@ -168,7 +179,7 @@ export class LocalState {
       const offset = image.bigEndian ? stored.address + stored.size - address - size : address - stored.address;
       return extract(stored.value, 8 * offset, 8 * size);
     }
-    const isStack = address >= Plan.threads && address - threadBase(threadAt(address)) >= 2 * heapSize;
-    return isStack ? uninitialised(8 * size) : constant(8 * size, image.load(address, size));
+    if (isUninitialised(address)) return uninitialised(8 * size);
+    return constant(8 * size, (image.beforeSetUp ?? image).load(address, size));
   }
 }

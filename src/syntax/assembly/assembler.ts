@@ -87,7 +87,7 @@ class Assembler implements ObjectFile {
   private sectionNamed(name: string, flags = ""): Section {
     let section = this.sectionsByName.get(name);
     if (!section) {
-      if (/^\.(?:(?:pre)?init_array|ctors|CRT\$XC)|,__mod_init_func/.test(name))
+      if (/^\.(?:preinit_array|init_array\.|ctors|CRT\$XC)|,__mod_init_func/.test(name))
         throw notModelled(`a constructor (section ${name})`);
       section = { name, kind: kindOfSection(name, flags), code: [], data: [], size: 0, align: 1, span: undefined };
       this.sectionsByName.set(name, section);

@@ -150,14 +150,14 @@ function readRecord(unit: Unit, keyword: string): CType {
   const record: CRecord =
     known && known.kind === "type" && known.type.kind === "record"
       ? known.type.record
-      : { isUnion: keyword === "union" };
+      : { isUnion: keyword === "union", name: tag?.slice(keyword.length + 1) };
   const type: CType = { kind: "record", record };
   if (tag && !known) unit.innermost.set(tag, { kind: "type", type });
   if (tag && !cursor.sees("{")) return type;
   cursor.expect("{");
   const members = cursor.nested(() => readMembers(unit));
   if (record.body) throw cursor.error(`${tag} is defined twice`);
-  record.body = layOut(members, record.isUnion, Math.max(leading, readAttributes(unit)), unit.platform.layout);
+  record.body = layOut(members, record, Math.max(leading, readAttributes(unit)), unit.platform.layout);
   if (record.body.depth > cursor.limits.nesting || record.body.leaves > 1 << 16)
     throw cursor.error(`this ${keyword} has too many members`);
   return checkSize(unit, type);

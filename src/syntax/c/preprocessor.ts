@@ -12,6 +12,8 @@ export interface PreprocessorHost {
   /** The text after the name, in a built-in macro's `#define`. */
   readonly predefined: (name: string) => string | undefined;
   readonly isBuiltin: (name: string) => boolean;
+  /** The tokens of the header that a directive names, if there is such a file. */
+  readonly include: (name: string, isQuoted: boolean, at: Token) => readonly Token[] | undefined;
   readonly holds: (condition: readonly Token[]) => boolean;
 }
 
@@ -23,6 +25,9 @@ class Preprocessor {
   private readonly active = new Set<string>();
   /** For each open `#if`: whether its text counts, and whether an earlier arm did. */
   private readonly conditionals: { at: Token; on: boolean; done: boolean }[] = [];
+  private readonly runs: Token[][] = [];
+  /** The files that have said `#pragma once`. */
+  private readonly includedOnce = new Set<string>();
   private expanded = 0;
 
   constructor(
@@ -34,7 +39,13 @@ class Preprocessor {
     const { cursor } = this;
     if (!cursor.tokens.some((token) => token.text === "#" || (token.kind === "word" && this.macroOf(token))))
       return cursor.tokens;
-    const runs: Token[][] = [];
+    this.readFile();
+    return this.runs.length === 1 ? this.runs[0] : this.runs.flat();
+  }
+
+  private readFile(): void {
+    const { cursor, runs, conditionals } = this;
+    const open = conditionals.length;
     const atDirective = (): boolean => cursor.sees("#") && cursor.peek().startsLine === true;
     while (!cursor.atEnd()) {
       const isDirective = atDirective();
@@ -43,8 +54,7 @@ class Preprocessor {
       if (isDirective && tokens.length > 1) this.obey(tokens[1], tokens.slice(2));
       else if (!isDirective && this.isOn()) runs.push(this.expand(tokens));
     }
-    if (this.conditionals.length > 0) throw cursor.error("this has no #endif", this.conditionals[0].at);
-    return runs.length === 1 ? runs[0] : runs.flat();
+    if (conditionals.length > open) throw cursor.error("this has no #endif", conditionals[open].at);
   }
 
   private isOn(): boolean {
@@ -84,12 +94,25 @@ class Preprocessor {
       if (rest[0]?.kind !== "word") throw cursor.error(`#${name} needs a name`, directive);
       this.macros.set(rest[0].text, name === "define" ? this.readMacro(rest.slice(1)) : undefined);
     } else if (name === "include") {
-      if (!isStandardHeader(text.trim().slice(1, -1)))
-        throw notModelled(`the header${text}`, cursor.spanOf(directive), needsClang);
+      this.include(text.trim(), directive);
     } else if (name === "pragma") {
+      if (text.trim() === "once") this.includedOnce.add(cursor.spanOf(directive).source.file);
       if (/^ *(?:pack|omp|weak)\b/.test(text))
         throw notModelled(`#pragma${text}`, cursor.spanOf(directive), needsClang);
     } else throw cursor.error(name === "error" ? `#error${text}` : `unknown directive #${name}`, directive);
+  }
+
+  private include(written: string, directive: Token): void {
+    const { cursor } = this;
+    const [name, isQuoted] = [written.slice(1, -1), written.startsWith('"')];
+    const tokens = isQuoted || !isStandardHeader(name) ? this.host.include(name, isQuoted, directive) : undefined;
+    if (!tokens && isStandardHeader(name)) return;
+    if (!tokens && isQuoted)
+      throw cursor.error(`there is no header ${written}`, directive, 'give its folder with --cflags="-I DIR"');
+    if (!tokens) throw notModelled(`the header ${written}`, cursor.spanOf(directive), needsClang);
+    this.spend(directive, tokens.length + 1);
+    if (tokens.length > 0 && !this.includedOnce.has(cursor.spanOf(tokens[0]).source.file))
+      cursor.within(tokens, () => this.readFile());
   }
 
   private holds(directive: Token, rest: readonly Token[]): boolean {

@@ -1,5 +1,6 @@
 import { intType, pointerType, type Type, voidType } from "../ir.js";
 import { alignOf, alignUp, type DataLayout, sizeOf } from "../layout.js";
+import { isBookkeepingType, type Shape } from "../shape.js";
 
 export interface Field {
   /** Empty for an anonymous struct or union. */
@@ -13,6 +14,7 @@ export interface RecordBody {
   readonly size: number;
   readonly align: number;
   readonly ir: Type;
+  readonly shape: Shape;
   /** Of the tree of members, which typedefs can make far larger than its text. */
   readonly depth: number;
   readonly leaves: number;
@@ -21,6 +23,7 @@ export interface RecordBody {
 /** A struct or union, which has no body until it is defined. */
 export interface CRecord {
   readonly isUnion: boolean;
+  readonly name?: string;
   body?: RecordBody;
 }
 
@@ -122,8 +125,19 @@ export interface Member {
 const innerBody = (type: CType): RecordBody | undefined =>
   type.kind === "array" ? innerBody(type.element) : type.kind === "record" ? type.record.body : undefined;
 
+function shapeOf(type: CType, layout: DataLayout): Shape {
+  const size = sizeOfC(type, layout);
+  if (type.kind === "array") return { kind: "array", size, element: shapeOf(type.element, layout) };
+  return innerBody(type)?.shape ?? { kind: "scalar", size };
+}
+
 /** As with clang, the IR type has padding only where its own alignment would not leave it. */
-export function layOut(members: readonly Member[], isUnion: boolean, least: number, layout: DataLayout): RecordBody {
+export function layOut(
+  members: readonly Member[],
+  { isUnion, name }: CRecord,
+  least: number,
+  layout: DataLayout,
+): RecordBody {
   let end = 0;
   const fields = members.map(({ name, type, align }): Field => {
     const offset = isUnion ? 0 : alignUp(end, align);
@@ -153,7 +167,15 @@ export function layOut(members: readonly Member[], isUnion: boolean, least: numb
   const bodies = members.map(({ type }) => innerBody(type));
   const depth = 1 + bodies.reduce((most, body) => Math.max(most, body?.depth ?? 0), 0);
   const leaves = bodies.reduce((sum, body) => sum + (body?.leaves ?? 1), 1);
-  return { fields, size, align, depth, leaves, ir: { kind: "struct", fields: types, packed: false } };
+  const shape: Shape = isBookkeepingType(name)
+    ? { kind: "bookkeeping", size }
+    : {
+        kind: "record",
+        size,
+        name,
+        fields: fields.map(({ type, ...field }) => ({ ...field, shape: shapeOf(type, layout) })),
+      };
+  return { fields, size, align, depth, leaves, shape, ir: { kind: "struct", fields: types, packed: false, shape } };
 }
 
 /** Looks inside anonymous members too. */

@@ -43,7 +43,14 @@ export function temporary(unit: Unit, type: CType, name = "temporary", align = 1
 /** The part of an object that lies at a byte offset. */
 export function placeAt(unit: Unit, object: Value, offset: number, type: CType): Value {
   const indices = [intValue(offset, addressInteger(unit, true)).operand];
-  const operand = unit.builder.compute({ op: "getelementptr", element: intType(8), base: object.operand, indices });
+  const record = object.type.kind === "record" ? object.type.record.body?.shape : undefined;
+  const operand = unit.builder.compute({
+    op: "getelementptr",
+    element: intType(8),
+    record,
+    base: object.operand,
+    indices,
+  });
   return { type: object.type.volatile ? { ...type, volatile: true } : type, operand, isPlace: true };
 }
 

@@ -53,21 +53,26 @@ export function readVariableRest(context: Context, { variable, isDefinition }: V
   const initial = isDefinition ? readOperand(context, variable.type) : undefined;
   let align: number | undefined;
   let pinnedAt: number | undefined;
+  let described: Token | undefined;
   while (tokens.accept(",")) {
     if (tokens.sees("align")) align = readAlignment(tokens);
     else if (tokens.has("metadata")) {
       const { kind, node } = metadata.readAttachment();
       if (kind === "absolute_symbol") pinnedAt = metadata.pinnedAddress(node);
+      if (kind === "dbg") described = metadata.field(node, "var");
     } else {
       tokens.take("word", "align, section or comdat");
       if (tokens.has("string") || tokens.sees("(")) tokens.skip();
     }
   }
   readAttributes(context, ({ kind }) => kind !== "hash" && kind !== "string");
-  if (/^llvm\.global_[cd]tors$/.test(variable.name) && initial?.kind === "aggregate") {
+  if (variable.name === "llvm.global_dtors" && initial?.kind === "aggregate") {
     throw notModelled(`code that runs outside the threads (@${variable.name})`, variable.span);
   }
-  return { ...variable, initial, align, pinnedAt };
+  if (!described || metadata.isInLibrary(described)) return { ...variable, initial, align, pinnedAt };
+  const shape = context.types.debug.shapeOf(metadata.field(described, "type"));
+  const sourceName = /^_[ZR]/.test(variable.name) ? metadata.field(described, "name")?.text : undefined;
+  return { ...variable, initial, align, pinnedAt, shape, sourceName };
 }
 
 function readParameters(context: Context): { parameters: Parameter[]; variadic?: boolean } {

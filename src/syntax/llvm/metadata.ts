@@ -1,8 +1,11 @@
-/** The little metadata that has a meaning here: source positions and pinned addresses. */
-import type { Instruction } from "../ir.js";
+/** The little metadata that has a meaning here: source positions, the shapes of types, and pinned addresses. */
+import type { Position } from "../ir.js";
 import { type Token, type Tokens, unescaped } from "./tokens.js";
 
-type Position = NonNullable<Instruction["debug"]>;
+type Reference = Pick<Token, "text">;
+
+/** Where compilers and systems keep their standard headers, and what rustc calls its library's folder. */
+const libraryPath = /^\/*(usr\/(include|lib)|rustc)\/|\/include\/c\+\+\/|\/lib\/(clang|gcc|rustlib)\/|\/sysroot\//;
 
 export class Metadata {
   /** Where the body of each `!N` starts. */
@@ -19,9 +22,9 @@ export class Metadata {
     return { kind, node };
   }
 
-  private visitNode<T>(reference: Token, read: () => T): T {
+  private visitNode<T>(body: Token, read: () => T): T {
     const { tokens } = this;
-    return tokens.visit(this.definitions.get(reference.text) ?? reference, () => {
+    return tokens.visit(body, () => {
       tokens.accept("distinct");
       tokens.next();
       return read();
@@ -29,12 +32,12 @@ export class Metadata {
   }
 
   /** The first token of a named field of a node such as `!DILocation(line: 3, scope: !7)`. */
-  private field(reference: Token | undefined, name: string): Token | undefined {
+  field(reference: Reference | undefined, name: string): Token | undefined {
     if (!reference || !this.definitions.has(reference.text)) return undefined;
     const { tokens } = this;
     const fields =
       this.fields.get(reference.text) ??
-      this.visitNode(reference, () => {
+      this.visitNode(this.definitions.get(reference.text) as Token, () => {
         const found = new Map<string, Token>();
         if (!tokens.accept("(")) return found;
         while (!tokens.sees(")")) {
@@ -47,17 +50,42 @@ export class Metadata {
     return fields.get(name);
   }
 
-  /** Of inlined code, the innermost position in the function's own file, which says more than a library's line. */
+  /** The nodes of a list such as `!{!1, !2}`. */
+  itemsOf(list: Reference | undefined): Token[] {
+    const { tokens } = this;
+    const body = list && this.definitions.get(list.text);
+    return body ? this.visitNode(body, () => (tokens.accept("{") ? tokens.list("}", () => tokens.next()) : [])) : [];
+  }
+
+  private fileOf(node: Reference | undefined): Omit<Position, "line"> | undefined {
+    const [name, folder] = ["filename", "directory"].map((part) => this.field(this.field(node, "file"), part));
+    if (!name) return undefined;
+    const [file, directory] = [unescaped(name.text), unescaped(folder?.text ?? "")];
+    return { file, directory, isLibrary: libraryPath.test(file.startsWith("/") ? file : `${directory}/${file}`) };
+  }
+
+  /** Rust gives a type no file, but the crate that it is in. */
+  isInLibrary(node: Reference): boolean {
+    let root = node;
+    for (let i = 0; i < this.tokens.limits.nesting && this.field(root, "scope")?.kind === "metadata"; i++)
+      root = this.field(root, "scope") ?? root;
+    return (
+      this.fileOf(node)?.isLibrary || /^(core|alloc|std|fenceline_std)$/.test(this.field(root, "name")?.text ?? "")
+    );
+  }
+
+  /** Of inlined code, the innermost position in the outermost file that is no library's, which says the most. */
   positionOf(location: Token): Position | undefined {
     const chain: Position[] = [];
     let node: Token | undefined = location;
     for (let depth = 0; node && depth < this.tokens.limits.nesting; depth++) {
       const line = Number(this.field(node, "line")?.text);
-      const file = this.field(this.field(this.field(node, "scope"), "file"), "filename");
-      if (file && line > 0) chain.push({ file: unescaped(file.text), line });
+      const place = this.fileOf(this.field(node, "scope"));
+      if (place && (line > 0 || place.isLibrary)) chain.push({ ...place, line });
       node = this.field(node, "inlinedAt");
     }
-    return chain.find(({ file }) => file === chain.at(-1)?.file);
+    const outermost = chain.findLast(({ isLibrary }) => !isLibrary) ?? chain.at(-1);
+    return chain.find(({ file }) => file === outermost?.file);
   }
 
   /** The start of the range `!{i32 A, i32 B}`, if that holds one address. */
@@ -65,7 +93,7 @@ export class Metadata {
     const { tokens } = this;
     if (range.text !== "" && !this.definitions.has(range.text))
       throw tokens.error(range, `!${range.text} is not defined`);
-    const [low, high] = this.visitNode(range, () => {
+    const [low, high] = this.visitNode(this.definitions.get(range.text) ?? range, () => {
       tokens.expect("{");
       return tokens.list("}", () => {
         tokens.take("word", "a type");

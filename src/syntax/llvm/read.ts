@@ -1,4 +1,5 @@
 /** Reads and verifies textual LLVM IR. Anything may be used before it is defined, so the file is indexed first. */
+
 import { notModelled, type SourceText } from "../diagnostic.js";
 import { programOf, type ReadOptions } from "../header.js";
 import { type GlobalVariable, type IrFunction, type Module, voidType } from "../ir.js";
@@ -7,6 +8,7 @@ import { checkFileSize } from "../past-limit.js";
 import type { Program } from "../program.js";
 import { readBody } from "./body.js";
 import type { Context, GlobalSymbol } from "./context.js";
+import { DebugTypes } from "./debug-types.js";
 import { readFunctionHeader, readVariableHeader, readVariableRest } from "./entities.js";
 import { isAnnotation } from "./instructions.js";
 import { Metadata } from "./metadata.js";
@@ -39,6 +41,20 @@ function findEntities(tokens: Tokens): Token[] {
   return [...starts, tokens.current];
 }
 
+const constructorList = "llvm.global_ctors";
+
+function constructorsIn(globals: readonly GlobalVariable[]): Pick<Module, "constructors"> {
+  const list = globals.find(({ name }) => name === constructorList)?.initial;
+  if (list?.kind !== "aggregate") return {};
+  const entries = list.elements.flatMap((entry) => {
+    const [priority, called] = entry.kind === "aggregate" ? entry.elements : [];
+    return priority?.kind === "constant" && called?.kind === "global"
+      ? { rank: Number(priority.bits), name: called.name }
+      : [];
+  });
+  return { constructors: entries.sort((a, b) => a.rank - b.rank).map(({ name }) => name) };
+}
+
 class ModuleReader {
   private readonly context: Context;
   private readonly globals: GlobalVariable[] = [];
@@ -47,8 +63,12 @@ class ModuleReader {
   /** Initialisers and bodies, which wait until every symbol is known. */
   private readonly deferred: (() => void)[] = [];
 
-  constructor(private readonly tokens: Tokens) {
-    const [types, metadata] = [new TypeReader(tokens), new Metadata(tokens)];
+  constructor(
+    private readonly tokens: Tokens,
+    text: string,
+  ) {
+    const metadata = new Metadata(tokens);
+    const types = new TypeReader(tokens, new DebugTypes(metadata, text));
     this.context = { tokens, types, metadata, symbols: new Map(), attributeGroups: new Map() };
   }
 
@@ -62,7 +82,8 @@ class ModuleReader {
     for (const finish of this.deferred) finish();
     for (const [name, symbol] of this.context.symbols) this.complete(name, symbol);
     return {
-      globals: this.globals,
+      globals: this.globals.filter(({ name }) => name !== constructorList),
+      ...constructorsIn(this.globals),
       functions: [...this.functions.values()],
       triple: this.target.get("triple"),
       dataLayout: this.target.get("datalayout"),
@@ -170,7 +191,7 @@ class ModuleReader {
 
 export function readModule(source: SourceText, limits: Limits = defaultLimits): Module {
   checkFileSize(source, limits);
-  return new ModuleReader(new Tokens(source, limits)).read();
+  return new ModuleReader(new Tokens(source, limits), source.text).read();
 }
 
 export function readIr(source: SourceText, options: ReadOptions = {}): Program {

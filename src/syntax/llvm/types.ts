@@ -1,4 +1,5 @@
 import { intType, pointerType, type Type, voidType } from "../ir.js";
+import type { DebugTypes } from "./debug-types.js";
 import { type Token, type Tokens, Unmodelled } from "./tokens.js";
 
 /** Anything may stand behind a typed pointer, so a type is refused only when a value needs it. */
@@ -40,7 +41,10 @@ export class TypeReader {
   private readonly named = new Map<string, Written>();
   private readonly measures = new Map<Type, { nodes: number; depth: number }>();
 
-  constructor(private readonly tokens: Tokens) {}
+  constructor(
+    private readonly tokens: Tokens,
+    readonly debug: DebugTypes,
+  ) {}
 
   /** The type of a value. */
   read(): Type {
@@ -108,6 +112,8 @@ export class TypeReader {
     if (known || !body) return known ?? voidType;
     this.named.set(name, { kind: "unmodelled", what: `the type %${name}, which contains itself,` });
     const type = this.tokens.visit(body, () => this.tokens.nested(() => this.readWritten()));
+    const shape = type.kind === "struct" ? this.debug.ofNamedType(name) : undefined;
+    if (shape) Object.assign(type, { shape });
     this.named.set(name, type);
     return type;
   }

@@ -49,6 +49,8 @@ export interface LoadRequest {
   readonly hardware: Hardware;
   /** The functions that are the threads. */
   readonly threads: readonly string[];
+  /** The functions that run before `main`, for assembly that does not list them. */
+  readonly constructors?: readonly string[];
   readonly placement: readonly Placement[];
   /** Where each variable of workgroup memory lies in it, for assembly that only names them. */
   readonly workgroupOffsets?: readonly (readonly [name: string, offset: number])[];
@@ -56,6 +58,8 @@ export interface LoadRequest {
   readonly externals: readonly Variable[];
   /** The source program's own variables, for an excerpt that shows only code. */
   readonly variables?: () => readonly Variable[];
+  /** The functions that the source program declares and does not define. Their addresses may be taken. */
+  readonly declaredFunctions?: () => readonly string[];
 }
 
 /** Loaded assembly. Whoever knows the source program says which memory is observed. */

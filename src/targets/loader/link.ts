@@ -206,6 +206,16 @@ export class Link {
     return value;
   }
 
+  /** The addresses of the functions that run before `main`. */
+  constructors(): number[] {
+    const { pointerBytes } = this.options;
+    return [...this.starts].flatMap(([{ name, size }, start]) =>
+      Array.from({ length: name === ".init_array" ? size / pointerBytes : 0 }, (_, i) =>
+        Number(this.image.load(start + i * pointerBytes, pointerBytes)),
+      ),
+    );
+  }
+
   /** What a name means in one file, if a file defines it or it is external. */
   lookUp(file: ObjectFile, name: string): bigint | undefined {
     const own = file.symbols.get(name);

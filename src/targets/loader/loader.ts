@@ -60,7 +60,13 @@ class Loader {
       labels,
       // Whoever loads a program may change its image, so each load has its own.
       image: link.image.copy(),
-      threads: threadStarts(request, labels, enter),
+      threads: threadStarts(
+        request,
+        labels,
+        enter,
+        undefined,
+        link.constructors().map((address) => instructionAt(entryAt(address))),
+      ),
       platform: {
         pointerBits: processor.bits,
         access: architecture.libraryAccess,
@@ -141,7 +147,7 @@ class Loader {
       relocations: architecture.relocations,
       externals: [...variables.map((name) => ({ name, size: 8 })).filter(isUndefined), ...externals],
       hasOffsetTable: sources.some(({ text }) => /got|tls|toc|_offset_table_|_gp|\.cpload/i.test(text)),
-      undefinedSymbol: (name) => outside.symbol(name),
+      undefinedSymbol: (name) => outside.symbol(name, request.declaredFunctions?.()),
     });
     const valueless = [...files.flatMap((file) => file.valueless ?? []), ...unshown.map(({ name }) => name)];
     const linked = { files, machine, externals: key, link, valueless, ...programOf(link, outside, machine) };

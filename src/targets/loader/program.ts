@@ -41,9 +41,9 @@ export class OutsideFunctions {
     return address;
   }
 
-  /** Only a modelled function can have its address taken: any other name may be a variable's. */
-  symbol(name: string): bigint | undefined {
-    return routineNamed(name) && BigInt(this.addressOf(name));
+  /** Only a modelled or a declared function can have its address taken: any other name may be a variable's. */
+  symbol(name: string, declared: readonly string[] = []): bigint | undefined {
+    return routineNamed(name) || declared.includes(name) ? BigInt(this.addressOf(name)) : undefined;
   }
 
   nameAt(address: number): string | undefined {

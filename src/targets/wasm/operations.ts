@@ -1,7 +1,7 @@
 /** The instructions that take operands from the stack and leave results there, by the specification's names. */
 import { Annotation } from "../../semantics/program/event.js";
 import type { Thread } from "../../semantics/program/thread.js";
-import { copyMemory, fillMemory } from "../../semantics/runtime/c-runtime.js";
+import { copyMemory, fillMemory } from "../../semantics/runtime/memory.js";
 import * as float from "../../semantics/values/float.js";
 import * as int from "../../semantics/values/integer.js";
 import { applyUpdate, formatOfWidth } from "../../semantics/values/updates.js";

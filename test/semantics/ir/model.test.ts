@@ -156,9 +156,14 @@ describe("the thread library and the heap", () => {
       "a use after free",
       `int *p = malloc(4); ${beside("free(p)", "p")}`,
       "*(int *)argument = 1",
-      ["trap: a use after free"],
+      ["trap: a use after free: the block allocated at program.c:7"],
     ],
-    ["a double free", "int *p = malloc(4); free(p); free(p)", "", ["trap: a block is freed twice"]],
+    [
+      "a double free",
+      "int *p = malloc(4); free(p); free(p)",
+      "",
+      ["trap: a block is freed twice: the block allocated at program.c:7"],
+    ],
     ["an overrun", "int *p = malloc(4); p[1] = 0", "", ["trap: an access outside any allocated block"]],
     [
       "locks taken in two orders",

@@ -4,15 +4,13 @@ import { checkLowered, lowerByTable } from "../../../src/explorer/check/lowered.
 import { SpecArbitrary } from "../../../src/explorer/generate/arbitrary.js";
 import { profileOf } from "../../../src/explorer/generate/profile.js";
 import { requestOf } from "../../../src/explorer/generate/spec-program.js";
-import { keyOf } from "../../../src/semantics/search/outcome.js";
+import { exploreExecutable } from "../../../src/semantics/search/exploration.js";
 import { replay } from "../../../src/semantics/search/replay.js";
 import { resultOfRun } from "../../../src/semantics/search/run.js";
+import { defaultLimits } from "../../../src/syntax/limits.js";
 import { standardLowering } from "../../../src/targets/codegen/lowering.js";
 import { hardwareOf } from "../../../src/targets/hardware.js";
 import { targets } from "../../../src/targets/registry.js";
-
-const product = (lists) =>
-  lists.reduce((all, list) => all.flatMap((chosen) => list.map((item) => [...chosen, item])), [[]]);
 
 describe.each(targets.map(({ name }) => name))("the search on %s and on the IR", (target) => {
   const hardware = hardwareOf({ target });
@@ -41,20 +39,14 @@ describe.each(targets.map(({ name }) => name))("the search on %s and on the IR",
 
   it("finds with its reductions just what trying every step finds", () => {
     forBothSides(25, 2, ({ executable, exploration }) => {
-      const found = new Set();
-      let budget = 20_000;
-      for (const paths of product(exploration.paths())) {
-        const machine = executable.memorySystem.machine(paths, executable);
-        const states = new Map([["", machine.initial()]]);
-        for (const state of states.values()) {
-          fc.pre(--budget >= 0);
-          const { values } = machine.finished(state) ? resultOfRun(executable, paths, machine, state) : {};
-          if (values) found.add(keyOf(values));
-          for (const next of machine.enabled(state).map((step) => machine.next(state, step)))
-            if (next) states.set(next.join(), next);
-        }
-      }
-      expect(found).toEqual(new Set(exploration.outcomes.keys()));
+      const limits = {
+        ...defaultLimits,
+        states: 500_000,
+        without: ["machine-search", "feasibility", "execution-graphs"],
+      };
+      const { outcomes, isBounded } = exploreExecutable(executable, { limits });
+      fc.pre(isBounded);
+      expect(new Set(outcomes.keys())).toEqual(new Set(exploration.outcomes.keys()));
     });
   });
 });

@@ -1,12 +1,7 @@
 import { describe, expect, it } from "vitest";
-import { checkLowering, cProgram, defineLowering, outcomes } from "../../../src/index.js";
+import { checkLowering, defineLowering, outcomes } from "../../../src/index.js";
 import "../../../src/vitest.js";
-import { awaitFlag, load, report, store, threads } from "../../support/programs.js";
-
-const c = (globals, ...bodies) =>
-  cProgram(
-    `#include <stdatomic.h>\n#include <sched.h>\n${globals}\n${bodies.map((body, i) => `void P${i}(void) { ${body} }`).join("\n")}`,
-  );
+import { awaitFlag, c, load, report, store, threads } from "../../support/programs.js";
 
 describe("loops", () => {
   it("end a spin with no bound", () => {

@@ -9,7 +9,7 @@ import { prepareLitmusFiles } from "./litmus.js";
 import { catModelOf } from "./model.js";
 
 const testsInGroup = 16;
-const isLitmus = (file: string): boolean => !/\.(ll|bc|c)$|^-$/i.test(file);
+const isLitmus = (file: string): boolean => !/\.(ll|bc|c|cpp|cc|cxx|rs)$|^-$/i.test(file);
 
 async function runProgram(
   file: string,

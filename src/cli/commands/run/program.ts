@@ -1,38 +1,34 @@
-/** `fenceline run` on a `.ll` or `.c` file: its outcomes, its problems and its claims. */
+/** `fenceline run` on a program: its outcomes, its problems and its claims. */
 
-import { type Behaviour, outcomeOf, outcomesOf, satisfiesClaim } from "../../../explorer/check/behaviour.js";
+import { type Behaviour, outcomeOf, outcomesOf } from "../../../explorer/check/behaviour.js";
+import { type JudgedClaim, judgeRun } from "../../../explorer/check/claims.js";
 import { idleFunctionWarnings } from "../../../explorer/check/idle-functions.js";
 import { interleavingOf } from "../../../explorer/check/interleaving.js";
-import { runProgram } from "../../../explorer/check/node/request.js";
-import { indented, interleavingText, outcomeText, problemsOf, problemText } from "../../../explorer/check/report.js";
+import { runCompiled, runProgram } from "../../../explorer/check/node/request.js";
+import {
+  indented,
+  interleavingText,
+  labelled,
+  outcomeText,
+  problemsOf,
+  problemText,
+} from "../../../explorer/check/report.js";
 import type { FileBytes } from "../../../explorer/node/files.js";
+import { wordsOf } from "../../../explorer/toolchain/words.js";
 import type { CatModel } from "../../../semantics/cat/model.js";
-import { InputError } from "../../../syntax/diagnostic.js";
-import type { Claim } from "../../../syntax/program.js";
+import { nameOfHardware } from "../../../targets/hardware.js";
 import { Exit } from "../../exit.js";
 import { machineOptionsOf, programAt } from "../../library-options.js";
 import type { Options } from "../../options.js";
 import { count } from "../../print/output.js";
+import { SearchProgress } from "../../print/search-progress.js";
 import { type FileResult, jsonLine } from "./file-result.js";
 
-interface JudgedClaim extends Pick<Claim, "kind" | "text"> {
-  /** Absent where the search was cut short before it could tell. */
-  readonly holds?: boolean;
-  readonly counterexample?: string;
-}
-
-function judge({ kind, text, proposition, span }: Claim, behaviour: Behaviour): JudgedClaim {
-  try {
-    const found = [...behaviour.outcomes.values()].find(({ values }) => satisfiesClaim(proposition, behaviour, values));
-    const holds = !found && behaviour.exploration.cut ? undefined : (kind === "allowed") === (found !== undefined);
-    const counterexample =
-      found && !holds
-        ? `${outcomeText(outcomeOf(behaviour, found.values))}\n${interleavingText(interleavingOf(found.witness))}`
-        : undefined;
-    return { kind, text, holds, counterexample };
-  } catch (error) {
-    throw error instanceof InputError ? error.at(span) : error;
-  }
+function claimText({ kind, text, holds, counterexample }: JudgedClaim, behaviour: Behaviour): string {
+  const heading = `${kind}: ${text}: ${holds === undefined ? "undecided" : holds ? "holds" : "FAILS"}`;
+  if (!counterexample) return heading;
+  const outcome = outcomeText(labelled(behaviour)(outcomeOf(behaviour, counterexample.values)));
+  return `${heading}\n${indented(`${outcome}\n${interleavingText(interleavingOf(counterexample.witness))}`)}`;
 }
 
 export async function runProgramFile(
@@ -42,10 +38,16 @@ export async function runProgramFile(
 ): Promise<FileResult> {
   const file = typeof given === "string" ? given : given.file;
   const asked = machineOptionsOf(model ? { ...options, model: undefined } : options);
-  const { behaviour, hardware, limits } = runProgram(programAt(given, options), asked, {
+  const progress = new SearchProgress(!options.json);
+  const how = {
     windsDownAfter: () => !options.allProblems,
+    reusesHeap: options.reuseHeap,
     ...(model && { model }),
-  });
+    ...(options.isOneFile && { jobs: options.jobs, onProgress: progress.show }),
+  };
+  const [source, cc] = [programAt(given, options), wordsOf(options.cc)];
+  const { behaviour, hardware, limits } =
+    cc.length > 0 ? runCompiled(source, { ...asked, cc }, cc, how) : runProgram(source, asked, how);
   const { program } = behaviour;
   const { graph, why: question = "" } = options;
   const asking = options.why === undefined ? undefined : await import("../../print/why.js");
@@ -53,9 +55,8 @@ export async function runProgramFile(
   const { cut, notes, flags } = behaviour.exploration;
   const outcomes = outcomesOf(behaviour);
   const problems = problemsOf(behaviour);
-  const claims = (program.claims ?? []).map((claim) => judge(claim, behaviour));
-  const fails = problems.length > 0 || claims.some(({ holds }) => holds === false);
-  const verdict = behaviour.exploration.problems.some(({ isUndefined }) => isUndefined) ? "Undef" : fails ? "No" : "Ok";
+  const { verdict, claims } = judgeRun(behaviour);
+  const fails = verdict !== "Ok";
   const code = fails ? Exit.violation : cut ? Exit.inconclusive : Exit.ok;
   if (graph)
     (await import("../../../../viz/node/files.js")).writeGraph(graph, {
@@ -83,14 +84,17 @@ export async function runProgramFile(
       code,
     };
   }
+  const under =
+    cc.length > 0 && hardware
+      ? `on ${nameOfHardware(hardware)}, where races are not judged`
+      : `under ${behaviour.executable.memorySystem.name}`;
+  const texts = [...new Set(outcomes.map(labelled(behaviour)).map(outcomeText))];
   const lines = [
-    `${file}: ${count(outcomes.length, "outcome")} under ${behaviour.executable.memorySystem.name}`,
-    ...outcomes.map((outcome) => `  ${outcomeText(outcome)}`),
-    ...problems.map(problemText),
-    ...claims.map(
-      ({ kind, text, holds, counterexample }) =>
-        `${kind}: ${text}: ${holds === undefined ? "undecided" : holds ? "holds" : "FAILS"}${counterexample ? `\n${indented(counterexample)}` : ""}`,
-    ),
+    ...(verdict === "Undef" && program.language === "c"
+      ? [`${file} is undefined ${under}`]
+      : [`${file}: ${count(texts.length, "outcome")} ${under}`, ...texts.map((text) => `  ${text}`)]),
+    ...progress.unprinted(problems.map(problemText)),
+    ...claims.map((claim) => claimText(claim, behaviour)),
     ...idleFunctionWarnings(program).map((warning) => `warning: ${warning}`),
     ...(flags ?? []).map((flag) => `flag: ${flag}`),
     ...notes.map((note) => `note: ${note}`),

@@ -1,38 +1,42 @@
 /** Reads a program, and works out the machine from the options and the file's own defaults. */
-import { basename, extname } from "node:path";
+
+import { extname } from "node:path";
 import type { IrModel } from "../../../semantics/ir/models.js";
-import { readC } from "../../../syntax/c/read.js";
-import { InputError, type SourceText, spanAt } from "../../../syntax/diagnostic.js";
-import { programOf, readDefaults } from "../../../syntax/header.js";
-import type { Instruction, IrFunction, Module } from "../../../syntax/ir.js";
+import { InputError, spanAt } from "../../../syntax/diagnostic.js";
+import { readDefaults } from "../../../syntax/header.js";
+import type { IrFunction } from "../../../syntax/ir.js";
 import type { Limits } from "../../../syntax/limits.js";
 import { expandNaclIntrinsics } from "../../../syntax/llvm/nacl.js";
-import { readIr, readModule } from "../../../syntax/llvm/read.js";
+import { readIr } from "../../../syntax/llvm/read.js";
 import type { Defaults, Program } from "../../../syntax/program.js";
-import type { Hardware } from "../../../targets/contract/target.js";
-import { cPlatformOf, hardwareOf, joinFeatures, type MachineChoice, overriding } from "../../../targets/hardware.js";
+import { requireNoArguments } from "../../../syntax/thread-parameters.js";
+import { hardwareOf, joinFeatures, type MachineChoice, overriding } from "../../../targets/hardware.js";
 import { machineNamed } from "../../../targets/registry.js";
-import { clangIr, tripleOfCompiler } from "../../node/compilers.js";
+import { tripleOfCompiler } from "../../node/compilers.js";
 import { decoded, type FileBytes, readBytes, standardInput } from "../../node/files.js";
 import { llvmTool } from "../../node/llvm-tools.js";
+import { hostOfRustc } from "../../node/rustc.js";
 import { probe, type Tool } from "../../node/tools.js";
 import { binaryKindOf } from "../../toolchain/binaries.js";
 import { machineOfCFlags, readLlcFlags } from "../../toolchain/flags.js";
 import { wordsOf } from "../../toolchain/words.js";
-import { type CompilerOptions, machineOfOptions, namesTarget, type ProgramText, settingsOf } from "../options.js";
+import {
+  type CompilerOptions,
+  dialectOf,
+  machineOfOptions,
+  namesTarget,
+  type ProgramText,
+  settingsOf,
+} from "../options.js";
+import { type FrontEndInput, readByCompiler, readByFrontEnd } from "./front-ends.js";
 
 /** All that decides how a text is read. */
-export interface Reading {
-  readonly source: ProgramText;
+export interface Reading extends FrontEndInput {
   readonly model: IrModel;
-  readonly limits: Limits;
   /** Absent where nothing names a target. */
   readonly machine: MachineChoice | undefined;
-  readonly hardware: Hardware | undefined;
-  /** The file's own flags that still apply, with the options' after them. */
-  readonly flags: readonly string[];
-  readonly clang?: Tool;
-  readonly timeout?: number;
+  /** The clang or rustc that reads it. */
+  readonly compiler?: Tool;
 }
 
 export interface Input extends Reading {
@@ -47,7 +51,7 @@ export interface Input extends Reading {
 /** Only IR has lines that start so. */
 const likeIr = /^(?:define |declare |@\S+ = |target (?:triple|datalayout) =)/m;
 
-/** A file is C if its name says so, and otherwise IR or its bitcode. The standard input has only its text to tell by. */
+/** A file is C, C++ or Rust if its name says so, and otherwise IR or its bitcode. The standard input has only its text to tell by. */
 export function readProgramFile(given: string | FileBytes, limits?: Limits, threads?: readonly string[]): ProgramText {
   const { file, bytes } = typeof given === "string" ? readBytes(given, limits) : given;
   const kind = binaryKindOf(bytes);
@@ -62,7 +66,7 @@ export function readProgramFile(given: string | FileBytes, limits?: Limits, thre
   const ending = extname(file).toLowerCase();
   if (ending === ".litmus")
     throw new InputError(spanAt(source, 0), "a litmus test has no lowering to check", { help: "use fenceline run" });
-  const isC = file === standardInput ? !likeIr.test(source.text) : ending === ".c";
+  const isC = file === standardInput ? !likeIr.test(source.text) : ending === ".c" || dialectOf(source) !== "c";
   return { language: isC ? "c" : "ir", ...source, threads, isOnDisk: file !== standardInput };
 }
 
@@ -116,48 +120,39 @@ function withAttributes(
   return { ...machine, cpu: cpu ?? machine.cpu, features: joinFeatures(machine.features, features), floatBits };
 }
 
-export function readByFrontEnd({ source, hardware, flags, limits }: Reading): Program {
-  const definitions = flags.flatMap((flag, i) =>
-    flag === "-D" ? [flags[i + 1] ?? ""] : flag.startsWith("-D") ? [flag.slice(2)] : [],
-  );
-  return readC(source, {
-    threads: source.threads,
-    limits,
-    ...cPlatformOf(hardware),
-    defines: definitions,
-  });
-}
-
-/** The user never sees clang's IR, so a refusal points at the line of C. */
-function placedIn(source: SourceText, module: Module): Module {
-  const lines = source.text.split("\n");
-  const placed = (instruction: Instruction): Instruction => {
-    const { debug } = instruction;
-    const text = debug && basename(debug.file) === basename(source.file) ? lines[debug.line - 1] : undefined;
-    if (!debug || !text) return instruction;
-    const column = text.length - text.trimStart().length + 1;
-    return { ...instruction, span: { source, line: debug.line, column, length: text.trim().length } };
+/** The machine and the compilers for a file in C, C++ or Rust. */
+export function readingOf(source: ProgramText, options: CompilerOptions): Reading {
+  const isRust = dialectOf(source) === "rust";
+  const rustc = isRust ? (options.cc?.[0] ?? options.rustc) : undefined;
+  const own = rustc && !namesTarget(machineOfOptions(options)) ? { ...options, triple: hostOfRustc(rustc) } : options;
+  const { machine, flags } = settle(readDefaults(source, "c"), true, own);
+  const path = isRust ? options.rustc : options.clang;
+  const compiler = path ? probe(path) : undefined;
+  return {
+    source,
+    machine,
+    hardware: machine && hardwareOf(machine),
+    flags,
+    compiler,
+    timeout: options.timeout,
+    ...settingsOf(options),
   };
-  const functions = module.functions.map((found) => ({
-    ...found,
-    blocks: found.blocks.map((block) => ({ ...block, instructions: block.instructions.map(placed) })),
-  }));
-  return { ...module, functions };
-}
-
-export function readByClang(clang: Tool, { source, hardware, flags, limits, timeout }: Reading): Program {
-  const ir = clangIr(clang, flags, hardware, source, timeout);
-  const module = placedIn(source, readModule(ir, limits));
-  return { ...programOf(source, "c", module, { threads: source.threads, limits }), source: ir };
 }
 
 function inputInC(source: ProgramText, options: CompilerOptions): Input {
-  const { machine, flags } = settle(readDefaults(source, "c"), true, options);
-  const hardware = machine && hardwareOf(machine);
-  const clang = options.clang ? probe(options.clang) : undefined;
-  const reading = { source, machine, hardware, flags, clang, timeout: options.timeout, ...settingsOf(options) };
-  // Races and assertions are judged before the optimiser speculates loads and splits or deletes globals.
-  const program = clang ? readByClang(clang, { ...reading, flags: [...flags, "-O0", "-g"] }) : readByFrontEnd(reading);
+  const reading = readingOf(source, options);
+  const dialect = dialectOf(source);
+  if (!reading.compiler && dialect !== "c") {
+    throw new InputError(
+      undefined,
+      `${source.file} is ${dialect === "rust" ? "Rust" : "C++"}, which only a compiler can read`,
+      {
+        help: dialect === "rust" ? "add --rustc rustc" : "add --clang clang++",
+      },
+    );
+  }
+  const program = reading.compiler ? readByCompiler(reading.compiler, reading, true) : readByFrontEnd(reading);
+  requireNoArguments(program);
   return { program, isNacl: false, warnings: [], ...reading };
 }
 

@@ -2,9 +2,11 @@
  * Runs one call on unknowns. A retry loop is followed until it comes back to its head in a state that some path has
  * had there before, up to the names of what was read: docs/qualify.md gives the argument.
  */
+
 import { Annotation, type Barrier, type Instruction } from "../../../semantics/program/event.js";
 import type { Executable } from "../../../semantics/program/executable.js";
 import { type Extent, Plan } from "../../../semantics/program/image.js";
+import { freshLibrary } from "../../../semantics/program/library-state.js";
 import type { Deferred, Reservation, Thread } from "../../../semantics/program/thread.js";
 import { add, concat, eq, extract, not, or, select, trunc } from "../../../semantics/values/integer.js";
 import {
@@ -56,6 +58,7 @@ interface Visit {
 }
 
 class Tracer implements Thread {
+  library = freshLibrary;
   readonly index = 0;
   readonly executable: Executable;
   pc = -1;
@@ -244,6 +247,14 @@ class Tracer implements Thread {
   }
 
   declareLocal(): void {}
+
+  lockOperation(): never {
+    throw beyond;
+  }
+
+  wakesSpuriously(): never {
+    throw beyond;
+  }
 
   trap(): never {
     this.end("trap");

@@ -4,7 +4,7 @@
  */
 
 import type { Relation } from "../../axiomatic/relations.js";
-import { Annotation, type Event, has, isAccess, isRead, isWrite, overlap, Pair, pairOf } from "../../program/event.js";
+import { Annotation, type Event, has, isAccess, isRead, isWrite, overlap, pairOf } from "../../program/event.js";
 import type { KeptOrder, MemorySystem, Rule } from "../../program/machine.js";
 import { isIn } from "../global-order/rules.js";
 import { axiomaticRules } from "./graph-rules.js";
@@ -35,16 +35,29 @@ const exclusives: Rule = {
 
 export function herdingCats(name: string, options: { readonly ordersCommitsToOneLocation: boolean }): MemorySystem {
   const axioms = (context: AxiomContext): Axioms => axiomsOf(context, options.ordersCommitsToOneLocation);
-  return commitOrder({ name, showsPropagation: true, axioms, graphRules: axiomaticRules(axioms, keepsOrder) });
+  return commitOrder({
+    name,
+    showsPropagation: true,
+    axioms,
+    graphRules: axiomaticRules(axioms, { isFenced, isPreserved }),
+  });
 }
 
-/** Whether a write is in happens-before after an earlier read of its thread, whatever the history. */
-function keepsOrder(read: Event, write: Event, events: readonly Event[]): boolean {
-  const { addressDependencies, dataDependencies, controlDependencies, earlierAddressDependencies } = write;
+const isFenced = (earlier: Event, later: Event, events: readonly Event[]): boolean =>
+  isAcquireRelease(earlier, later) ||
+  events.slice(earlier.index, later.index).some(({ barrier }) => (barrier?.orders ?? 0) & pairOf(earlier, later));
+
+/** The part of the preserved program order that single dependencies give. */
+function isPreserved(earlier: Event, later: Event, events: readonly Event[]): boolean {
+  const { addressDependencies, dataDependencies, controlDependencies, earlierAddressDependencies } = later;
+  if (!isRead(earlier)) return false;
+  if (isWrite(later))
+    return isIn(earlier, addressDependencies | dataDependencies | controlDependencies | earlierAddressDependencies);
   return (
-    isIn(read, addressDependencies | dataDependencies | controlDependencies | earlierAddressDependencies) ||
-    isAcquireRelease(read, write) ||
-    events.slice(read.index, write.index).some(({ barrier }) => (barrier?.orders ?? 0) & Pair.readWrite)
+    isIn(earlier, addressDependencies) ||
+    events
+      .slice(earlier.index, later.index)
+      .some((fence) => fence.barrier?.synchronisesContext && isIn(earlier, fence.controlDependencies))
   );
 }
 

@@ -1,6 +1,7 @@
 /** What a finished history of the IR does wrong, and which of its bits are left open. */
-import { intersects, overlaid } from "../../program/fragments.js";
-import type { Extent } from "../../program/image.js";
+import { Annotation, has } from "../../program/event.js";
+import { intersects, overlaid, placeName } from "../../program/fragments.js";
+import { type Extent, isUninitialised } from "../../program/image.js";
 import type { Fault, Judgement, State } from "../../program/machine.js";
 import type { Path } from "../../program/path.js";
 import { type OpenBits, openBits, openBitsOf, union } from "../../values/undefined.js";
@@ -11,18 +12,25 @@ import type { CommitSteps } from "./steps.js";
 
 export const mayHoldUndef = ({ events, guards }: Path): boolean =>
   guards.some(({ condition }) => condition.mayBeUndefined) ||
-  events.some(({ kind, value }) => kind === "write" && value.mayBeUndefined);
+  events.some(({ kind, value, address }) => (kind === "write" ? value.mayBeUndefined : isUninitialised(address)));
 
 export function judgeHistory(
   machine: CommitSteps,
   paths: readonly Path[],
   state: State,
   races: Races | undefined,
+  isC: boolean,
 ): Judgement {
   const { partsOf, locations, parts } = machine.plan;
   const known = new Map<SubAccess, OpenBits | undefined>();
+  const initial = locations.map((place) => machine.image.openAt(place));
+  const uninitialised = parts.filter(
+    (part) => !part.writes && initial[part.fragment] && !machine.sourceOf(state, part),
+  );
   const spreads =
-    (races?.racy.size ?? 0) > 0 || parts.some(({ writes, event }) => writes && event.value.mayBeUndefined);
+    (races?.racy.size ?? 0) > 0 ||
+    uninitialised.length > 0 ||
+    parts.some(({ writes, event }) => writes && event.value.mayBeUndefined);
 
   /** The open bits of some bytes, as bits of other bytes that overlap them. */
   const moved = (open: OpenBits | undefined, from: Extent, to: Extent): OpenBits | undefined =>
@@ -37,7 +45,9 @@ export function judgeHistory(
       ? { mask: maskOf(8 * place.size), kind: "undef" }
       : part.writes
         ? moved(openIn(part.thread, part.event.value), part.event, place)
-        : source && openInPart(source);
+        : source
+          ? openInPart(source)
+          : initial[part.fragment];
     known.set(part, open);
     return open;
   };
@@ -58,6 +68,13 @@ export function judgeHistory(
       : undefined;
 
   const faults: Fault[] = [...(races?.faults ?? [])];
+  const unwritten = ({ thread, event: { index, address } }: SubAccess, use: string): Fault => ({
+    kind: "undefined",
+    cause: `${placeName(machine.image, address)} is uninitialised when it ${use}`,
+    events: [{ thread, index }],
+  });
+  for (const part of uninitialised)
+    if (isC && has(part.event, Annotation.atomic)) faults.push(unwritten(part, "is read atomically"));
   let doubt: string | undefined;
   for (const [thread, { guards }] of paths.entries()) {
     const guard = guards.find(({ condition, steers }) => steers && openIn(thread, condition));
@@ -65,17 +82,25 @@ export function judgeHistory(
     const race = races?.between.find(({ events }) =>
       events.some((event) => event.thread === thread && guard.reads.includes(event.index)),
     );
+    const blamed = uninitialised.find((part) => part.thread === thread && guard.reads.includes(part.event.index));
     const cause = "undef or poison reaches a branch or an address";
     if (openIn(thread, guard.condition)?.kind === "unspecified")
       doubt = "a branch depends on bits that the target chooses, such as the payload of a NaN";
     else if (race)
       faults.push({ ...race, cause: `${race.cause}, and the undef that is read reaches a branch or an address` });
-    else faults.push({ kind: "undefined", cause, events: [], thread, instruction: guard.instruction });
+    else if (blamed) {
+      if (!isC || !has(blamed.event, Annotation.atomic))
+        faults.push(unwritten(blamed, "decides a branch or an address"));
+    } else faults.push({ kind: "undefined", cause, events: [], thread, instruction: guard.instruction });
   }
-  if (!spreads || !parts.some(openInPart)) return { faults, doubt };
+  if (!machine.image.setUp && (!spreads || !parts.some(openInPart))) return { faults, doubt };
   const lastWrites = locations.flatMap(({ list }) =>
     state[list - 1] > 0 ? parts[state[list + state[list - 1] - 1]] : [],
   );
-  const memory = (address: number, size: number): OpenBits | undefined => joined(lastWrites, { address, size });
+  const memory = (address: number, size: number): OpenBits | undefined => {
+    const place = { address, size };
+    const isWritten = lastWrites.some(({ fragment }) => intersects(locations[fragment], place));
+    return isWritten ? joined(lastWrites, place) : machine.image.openAt(place);
+  };
   return { faults, doubt, undefinedness: { read, memory } };
 }

@@ -64,7 +64,9 @@ class CommitOrderMachine implements Machine {
       const { paths, executable } = this;
       const relations = new Relations(this.plan.nodes.length);
       const axioms = this.model.axioms({ relations, nodes: this.plan.nodes, paths, executable });
-      this.checker = { relations, axioms, mayRace: axioms.races !== undefined || paths.some(mayHoldUndef) };
+      const mayBeOpen =
+        executable.racesCount === true && (executable.image.setUp !== undefined || paths.some(mayHoldUndef));
+      this.checker = { relations, axioms, mayRace: axioms.races !== undefined || mayBeOpen };
     }
     return this.checker;
   }
@@ -131,6 +133,7 @@ class CommitOrderMachine implements Machine {
       this.paths,
       state,
       this.withHistory(state, (axioms, history) => axioms.races?.(history)),
+      !this.executable.racesGiveUndef,
     );
   }
 

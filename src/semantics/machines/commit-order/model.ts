@@ -43,8 +43,8 @@ export interface Axioms {
 export interface AxiomContext {
   readonly relations: Relations;
   readonly nodes: readonly Node[];
-  readonly paths: readonly Pick<Path, "events" | "blocks">[];
-  readonly executable: Pick<Executable, "image" | "placement">;
+  readonly paths: readonly Pick<Path, "events" | "blocks" | "locals">[];
+  readonly executable: Pick<Executable, "image" | "placement" | "racesGiveUndef">;
 }
 
 export interface CommitOrderModel {

@@ -6,8 +6,15 @@ import type { Action, Graph, GraphEvent, GraphRules } from "../../program/graph.
 import type { GlobalOrderModel } from "./rules.js";
 import { directWaitsOf } from "./waits.js";
 
-/** Whether a write that is later in coherence order than `latest` has to come before it. */
-export function closesCycle(graph: Graph, latest: GraphEvent, waitsOf: (action: Action) => readonly number[]): boolean {
+/**
+ * Whether a write that is later in coherence order than `latest` has to come before it. With no `waitsOf`, each access
+ * waits for the one before it, as under sequential consistency.
+ */
+export function closesCycle(
+  graph: Graph,
+  latest: GraphEvent,
+  waitsOf?: (action: Action) => readonly number[],
+): boolean {
   const walk = graph.newWalk();
   const agenda = [latest];
   const meet = (event: GraphEvent): void => {
@@ -25,8 +32,12 @@ export function closesCycle(graph: Graph, latest: GraphEvent, waitsOf: (action: 
       for (const access of location.accesses) if (!access.writes && access.source === before) meet(access);
     } else if (source && source.thread !== thread) meet(source);
     if (index < 0) continue;
-    // Both lists go backwards, and the events of one access are neighbours.
     const own = graph.threads[thread];
+    if (!waitsOf) {
+      if (index > 0) meet(own[index - 1]);
+      continue;
+    }
+    // Both lists go backwards, and the events of one access are neighbours.
     const waits = waitsOf(event.action);
     for (let i = index - 1, wait = 0; i >= 0 && wait < waits.length; ) {
       const at = own[i].action.event.index;

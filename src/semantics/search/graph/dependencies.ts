@@ -40,12 +40,17 @@ export class Dependencies {
   /** By location and value, the threads that write it. */
   private readonly written: Map<number, number>[] = [];
 
+  /** How often that has grown. */
+  knowledge = 0;
+
   constructor(private readonly tree: ThreadTree) {}
 
   noteWrite(thread: number, { id }: Location, value: number): void {
     while (this.written.length <= id) this.written.push(new Map());
     const writer = this.written[id].get(value);
-    if (writer !== thread) this.written[id].set(value, writer === undefined ? thread : -1);
+    if (writer === thread || writer === -1) return;
+    this.written[id].set(value, writer === undefined ? thread : -1);
+    this.knowledge++;
   }
 
   /** The claim that a write is made whatever its thread's reads return, but for those that are `isKnown`. */

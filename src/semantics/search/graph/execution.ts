@@ -99,6 +99,13 @@ export class Execution implements Graph {
     return next.thread === thread || next.source?.source !== writes[position];
   }
 
+  /** Whether some thread has deferred a read of a location. */
+  isAwaited(location: Location): boolean {
+    return this.cursors.some(
+      (at, thread) => this.since[thread] !== notDeferred && at?.kind === "read" && at.location === location,
+    );
+  }
+
   /** A fence, or the IR's `free`. */
   addFence(thread: number, action: Action, next: Node): GraphEvent {
     const event = new GraphEvent(thread, -1, action, undefined, false, -1, this.size);

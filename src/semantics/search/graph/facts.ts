@@ -1,4 +1,6 @@
-/** What a search over execution graphs has learnt, which outlasts a restart. Each set holds addresses. */
+import { SetUp } from "../../reductions/set-up.js";
+
+/** What a search over execution graphs has learnt, which outlasts a restart. A place is given by its address. */
 export class GraphFacts {
   /** Where some access starts or ends. */
   readonly edges = new Set<number>();
@@ -10,6 +12,22 @@ export class GraphFacts {
   keptRepeats = 0;
   /** Where a read that only waits may be in a fault. */
   readonly contended = new Set<number>();
+  /** The indices of the instructions whose stores are not private. */
+  readonly publicStores = new Set<number>();
+  /** Where a read has had to be deferred. */
+  readonly deferred = new Set<number>();
+  /** Whether the search is long enough to be shared among threads. */
+  isShared = false;
   /** Whether threads that run the same code have turned out to be told apart. */
   isAsymmetric = false;
+  readonly setUp: SetUp;
+
+  constructor(maySetUp: boolean) {
+    this.setUp = new SetUp(maySetUp ? "unused" : "withdrawn");
+  }
+
+  /** Facts that have come from another thread. */
+  static of(sent: GraphFacts): GraphFacts {
+    return Object.assign(new GraphFacts(false), sent, { setUp: new SetUp(sent.setUp.state) });
+  }
 }

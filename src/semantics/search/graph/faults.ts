@@ -2,23 +2,18 @@
  * Watches a growing graph for races and misuse of the heap. What it finds is only a suspicion, which the machine then
  * judges. It also verifies what the shortcuts for loops have assumed of the accesses that they drop.
  */
+import { needsLife } from "../../ir/lifetimes.js";
 import { Annotation, type Event, type Instruction } from "../../program/event.js";
 import { contains } from "../../program/fragments.js";
-import {
-  type GraphEvent,
-  happensBefore,
-  includes,
-  isSystemAtomic,
-  type Location,
-  noEvents,
-} from "../../program/graph.js";
-import { type Extent, isOnHeap, threadAt } from "../../program/image.js";
-import type { Path } from "../../program/path.js";
+import { type GraphEvent, includes, isSystemAtomic, type Location, noEvents } from "../../program/graph.js";
+import { type Extent, isOnHeap, Plan, threadAt } from "../../program/image.js";
+import type { Allocation, Path } from "../../program/path.js";
 import { empty } from "../../program/short-list.js";
 import { restart } from "../../symbolic/restart.js";
 import { isMadeByFree, reachOf } from "../target-heap.js";
-import { type Execution, notDeferred } from "./execution.js";
+import type { Execution } from "./execution.js";
 import type { GraphFacts } from "./facts.js";
+import { Lifetimes } from "./lifetimes.js";
 import type { Memory } from "./memory.js";
 import type { StepNode } from "./thread-tree.js";
 
@@ -46,15 +41,17 @@ export class Faults {
   /** As `Usage.unordered`, for the blocks that the IR has freed in any execution. */
   private readonly freed = new Map<string, { readonly block: Extent; readonly unordered: number }>();
   /** The latest additions last, as in the graph. */
-  private readonly races: { readonly size: number; readonly suspicion: Suspicion }[] = [];
-  private readonly frees: { readonly size: number; readonly event: GraphEvent }[] = [];
+  private readonly suspected: { readonly size: number; readonly suspicion: Suspicion }[] = [];
+  private readonly lifetimes: Lifetimes;
 
   constructor(
     private readonly execution: Execution,
     private readonly memory: Memory,
     private readonly facts: GraphFacts,
     private readonly racesCount: boolean,
-  ) {}
+  ) {
+    this.lifetimes = new Lifetimes(execution);
+  }
 
   private usageOf(location: Location): Usage {
     const { usages } = this;
@@ -66,11 +63,36 @@ export class Faults {
     return usages[location.id];
   }
 
+  /** A number that grows with what all executions so far have shown. */
+  get knowledge(): number {
+    const sets = [
+      ...this.usages.flatMap(({ dropped, unordered }) => [...dropped, ...unordered]),
+      ...[...this.freed.values()].map(({ unordered }) => unordered),
+    ];
+    return sets.reduce((sum, threads) => sum + (threads >>> 0), 0);
+  }
+
   /** Forgets what the graph has lost. */
   shrink(): void {
-    const { races, frees, execution } = this;
-    while (races.length > 0 && races[races.length - 1].size > execution.size) races.pop();
-    while (frees.length > 0 && frees[frees.length - 1].size > execution.size) frees.pop();
+    const { suspected, execution } = this;
+    while (suspected.length > 0 && suspected[suspected.length - 1].size > execution.size) suspected.pop();
+    this.lifetimes.shrink();
+  }
+
+  private suspect(first: GraphEvent, second = first): void {
+    const suspicion = [first.action.event.instruction, second.action.event.instruction] as const;
+    this.suspected.push({ size: this.execution.size, suspicion });
+  }
+
+  /** In C it is undefined to read an atomic object that has no value. */
+  private isUnwritten(read: Event, source: GraphEvent): boolean {
+    const isAtomic = (read.annotations & Annotation.atomic) !== 0;
+    return (
+      isAtomic &&
+      source.thread < 0 &&
+      !this.execution.executable.racesGiveUndef &&
+      !!this.memory.data[source.value].open
+    );
   }
 
   /** Looks at an event that has just been added. */
@@ -85,6 +107,10 @@ export class Faults {
     const kind = kindOf(event);
     if ((action as StepNode).isRepeat && !this.repeated.includes(location)) this.repeated.push(location);
     usage.unordered[!this.racesCount && isFreeing(added) ? freeing : kind] |= unorderedThreads(added);
+    if (this.racesCount && location.address >= Plan.threads) {
+      const isStray = needsLife(location.address, thread) && !this.lifetimes.objectAt(event, added);
+      if (isStray || (!added.writes && this.isUnwritten(event, added.source as GraphEvent))) this.suspect(added);
+    }
     usage.mayRace ||= this.racesCount && (kind & plain) !== 0;
     if (!usage.mayRace) return;
     if (kind & plain) this.disturb(location);
@@ -93,15 +119,17 @@ export class Faults {
       const other = accesses[i];
       if (other.thread === thread || other.index < 0 || includes(added.hb, other)) continue;
       const both = kind | kindOf(other.action.event);
-      if (both === (writing | plain))
-        this.races.push({ size: this.execution.size, suspicion: [other.action.event.instruction, event.instruction] });
+      if (both === (writing | plain)) this.suspect(other, added);
     }
   }
 
   private watchFree(free: GraphEvent): void {
-    this.frees.push({ size: this.execution.size, event: free });
-    const block = this.blockAt(free.action.event.address);
-    if (!block) return;
+    const block = this.lifetimes.end(free);
+    if (!block) {
+      this.suspect(free);
+      return;
+    }
+    for (const use of this.lifetimes.lateFor(free, this.memory.within(block))) this.suspect(use, free);
     const key = `${block.address} ${block.size}`;
     this.freed.set(key, { block, unordered: (this.freed.get(key)?.unordered ?? 0) | unorderedThreads(free) });
     for (const cursor of this.execution.cursors)
@@ -110,25 +138,24 @@ export class Faults {
 
   /** A read that waits here, and is left out of the graph, could be in a fault with what has just been added. */
   private disturb(location: Location): void {
-    const { cursors, since } = this.execution;
-    for (let thread = 0; thread < cursors.length; thread++) {
-      const cursor = cursors[thread];
-      if (since[thread] === notDeferred || cursor?.kind !== "read" || cursor.location !== location) continue;
-      if (this.facts.contended.size < this.facts.contended.add(location.address).size) throw restart;
-    }
+    const { contended } = this.facts;
+    if (this.execution.isAwaited(location) && contended.size < contended.add(location.address).size) throw restart;
   }
 
   /** Whether a read that only waits may be left out, since it can be in no fault. */
   mayWait(thread: number, read: Event, location: Location): boolean {
-    if (isOnHeap(location.address)) {
-      const block = this.blockOf(location, read);
-      if (!block || this.isFreed(block)) return false;
+    if (!this.racesCount) {
+      const block = isOnHeap(location.address) && this.blockOf(location, read);
+      return block === false || (block !== undefined && !this.isFreed(block));
     }
-    if (!this.racesCount) return true;
+    const hb = this.execution.lastOf(thread)?.hb ?? noEvents;
+    if (location.address >= Plan.threads) {
+      if (needsLife(location.address, thread) && !this.lifetimes.objectAt(read, { thread, hb })) return false;
+      if (this.isUnwritten(read, location.writes[0]) && this.execution.lowest(thread, location) === 0) return false;
+    }
     if (!isSystemAtomic(read) || read.annotations & Annotation.unordered) return false;
     const { contended } = this.facts;
     if (contended.size > 0 && contended.has(location.address)) return false;
-    const hb = this.execution.lastOf(thread)?.hb ?? noEvents;
     return (
       !this.usageOf(location).mayRace ||
       location.accesses.every(
@@ -142,55 +169,53 @@ export class Faults {
     return this.execution.cursors[thread]?.segment.path;
   }
 
-  private blockAt(address: number): Extent | undefined {
+  private blockAt(address: number): Allocation | undefined {
     return isOnHeap(address)
       ? this.pathOf(threadAt(address))?.blocks.find((block) => block.address === address)
       : undefined;
   }
 
-  private blockOf(location: Location, access: Event): Extent | undefined {
+  private blockOf(location: Location, access: Event): Allocation | undefined {
     const blocks = this.pathOf(threadAt(location.address))?.blocks ?? empty;
-    for (let i = 0; i < blocks.length; i++)
-      if (contains(this.racesCount ? blocks[i] : reachOf(blocks[i], access), access)) return blocks[i];
+    for (let i = 0; i < blocks.length; i++) if (contains(reachOf(blocks[i], access), access)) return blocks[i];
     return undefined;
   }
 
-  private isFreed({ address }: Extent): boolean {
-    if (this.racesCount) return this.frees.some(({ event }) => event.action.event.address === address);
-    return this.execution.cursors.some((cursor) => cursor?.segment.path.frees.some((free) => free.address === address));
+  private isFreed({ address, isGone }: Allocation): boolean {
+    return (
+      isGone ||
+      this.execution.cursors.some((cursor) => cursor?.segment.path.frees.some((free) => free.address === address))
+    );
   }
 
   /** What may be wrong with the graph as it stands. */
-  suspicions(): Suspicion[] {
-    const found = this.races.map(({ suspicion }) => suspicion);
-    const blame = ({ action }: GraphEvent, other = action.event.instruction): number =>
-      found.push([action.event.instruction, other]);
+  suspicions(): readonly Suspicion[] {
+    if (!this.racesCount) return this.onTargetHeap();
+    return this.suspected.length === 0 ? empty : this.suspected.map(({ suspicion }) => suspicion);
+  }
+
+  private onTargetHeap(): Suspicion[] {
+    const found: Instruction[] = [];
     for (const location of this.heap) {
       for (const access of location.accesses) {
         const block = this.blockOf(location, access.action.event);
-        if (!this.racesCount) {
-          const before = access.writes ? location.writes[access.position - 1] : access.source;
-          if (!isFreeing(access) && (!block || (before && before.thread >= 0 && isFreeing(before)))) blame(access);
-        } else if (!block) blame(access);
-        for (const { event: free } of this.frees)
-          if (free.action.event.address === block?.address && !happensBefore(access, free))
-            blame(access, free.action.event.instruction);
+        const before = access.writes ? location.writes[access.position - 1] : access.source;
+        if (!isFreeing(access) && (!block || block.isGone || (before && before.thread >= 0 && isFreeing(before))))
+          found.push(access.action.event.instruction);
       }
     }
-    if (this.heap.length === 0 && this.frees.length === 0 && this.racesCount) return found;
-    const frees = this.racesCount
-      ? this.frees.map(({ event }) => event.action.event)
-      : this.execution.cursors.flatMap((cursor) => cursor?.segment.path.frees ?? empty);
-    for (const [i, { address, instruction }] of frees.entries())
-      if (!this.blockAt(address) || frees.findIndex((free) => free.address === address) < i)
-        found.push([instruction, instruction]);
-    return found;
+    const frees = this.execution.cursors.flatMap((cursor) => cursor?.segment.path.frees ?? empty);
+    for (const [i, { address, instruction }] of frees.entries()) {
+      const block = this.blockAt(address);
+      if (!block || block.isGone || frees.findIndex((free) => free.address === address) < i) found.push(instruction);
+    }
+    return found.map((instruction) => [instruction, instruction]);
   }
 
   /** Notes an access of an iteration that would be dropped, and tells whether one such iteration must be kept. */
   mayFault(thread: number, access: Event): boolean {
     const locations = this.memory.locationsOf(access);
-    const isRepeat = access.kind === "write" && access.pair < 0;
+    const isRepeat = access.kind === "write" && access.pair < 0 && !access.isLocking;
     for (const location of locations) {
       const { dropped } = this.usageOf(location);
       dropped[kindOf(access)] |= 1 << thread;

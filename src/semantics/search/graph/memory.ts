@@ -27,6 +27,7 @@ export class Memory {
   constructor(
     private readonly image: Image,
     private readonly facts: GraphFacts,
+    private readonly isIr: boolean,
   ) {}
 
   numberOf(bits: bigint, open?: OpenBits): number {
@@ -58,7 +59,7 @@ export class Memory {
     let size = 1;
     while (!this.facts.edges.has(address + size)) size++;
     const location = new Location(address, size, this.locations.length);
-    const value = this.numberOf(this.image.load(address, size));
+    const value = this.numberOf(this.image.load(address, size), this.isIr ? this.image.openAt(location) : undefined);
     location.writes.push(new GraphEvent(-1, -1, noAction, location, true, value, -1));
     this.locations.push(location);
     this.byByte.fill(address, size, location);
@@ -67,6 +68,16 @@ export class Memory {
     this.facts.onHeap.set(address, size);
     if (isNew && [...this.overwritten].some((block) => this.isInBlock(address, block))) throw restart;
     return location;
+  }
+
+  /** The locations that are known in an object. */
+  within({ address, size }: Extent): Location[] {
+    const found: Location[] = [];
+    for (let at = address; at < address + size; at++) {
+      const location = this.byByte.get(at);
+      if (location?.address === at) found.push(location);
+    }
+    return found;
   }
 
   private isInBlock(address: number, block: number): boolean {

@@ -46,6 +46,10 @@ export class Promises {
     this.isLearning = dependencies !== undefined;
   }
 
+  get knowledge(): number {
+    return this.hopeful.length + (this.dependencies?.knowledge ?? 0);
+  }
+
   /** Ends the learning, and tells whether any promise could be made. */
   finishLearning(): boolean {
     if (!this.isLearning) return false;

@@ -12,29 +12,43 @@ import { Annotation, type Event } from "../../program/event.js";
 import type { Executable, ThreadStart } from "../../program/executable.js";
 import type { Action, GraphEvent, GraphRules, Location } from "../../program/graph.js";
 import type { Extent } from "../../program/image.js";
+import type { Call } from "../../program/library-state.js";
 import type { Path } from "../../program/path.js";
-import { onlyWaits } from "../../reductions/awaits.js";
+import { onlyWaits, waitIn } from "../../reductions/awaits.js";
 import { isUpdate, noteLaterWrite } from "../../reductions/deferral.js";
+import { PrivateStores } from "../../reductions/private-stores.js";
 import { isAdmitted } from "../../reductions/pruning.js";
 import { KeptRepeats } from "../../reductions/repeated-stores.js";
+import type { SetUp } from "../../reductions/set-up.js";
 import type { Reductions } from "../../reductions/switches.js";
+import { Symmetry } from "../../reductions/symmetry.js";
 import { threadStartedBy } from "../../runtime/threads.js";
 import type { Assumptions } from "../../symbolic/assumptions.js";
 import type { RunContext } from "../../symbolic/context.js";
+import { restart } from "../../symbolic/restart.js";
 import type { Findings } from "../findings.js";
 import { Dependencies } from "./dependencies.js";
 import { Execution, notDeferred, stuck } from "./execution.js";
 import type { GraphFacts } from "./facts.js";
 import { Faults } from "./faults.js";
 import { Memory } from "./memory.js";
+import { Odometer } from "./odometer.js";
 import { type Candidate, Promises, type ReadEvidence } from "./promises.js";
+import { partsPerThread, Sharing } from "./sharing.js";
 import { type Node, optionsOf, type Read, type ReadNode, type StepNode, ThreadTree } from "./thread-tree.js";
 import { Verdicts } from "./verdicts.js";
+
+/** Starting helpers takes about as long as this. */
+const visitsBeforeSharing = 200_000;
 
 export class GraphSearch implements RunContext {
   readonly executable: Executable;
   readonly limits: Limits;
   readonly threads: readonly ThreadStart[];
+  readonly setUp: SetUp;
+  private readonly symmetry: Symmetry;
+  private readonly privateStores: PrivateStores;
+  private readonly odometer = new Odometer();
   private readonly rules: GraphRules;
   private readonly memory: Memory;
   private readonly execution: Execution;
@@ -49,6 +63,9 @@ export class GraphSearch implements RunContext {
   /** For each thread, the index of the latest read for whose sake it has promised a write. */
   private readonly owesCycle: number[] = [];
   private readonly ended: Path[][] = [];
+  private sharing: Sharing | undefined = undefined;
+  private visits = 0;
+  private mayShare: boolean;
   private hasFeature = true;
   private wasAskedForFeature = false;
 
@@ -56,15 +73,19 @@ export class GraphSearch implements RunContext {
     private readonly findings: Findings,
     readonly reductions: Reductions,
     readonly assumptions: Assumptions,
-    facts: GraphFacts,
+    private readonly facts: GraphFacts,
   ) {
     const { executable } = findings;
     this.executable = executable;
     this.limits = findings.limits;
     this.threads = findings.threads;
     this.rules = executable.memorySystem.graphRules as GraphRules;
-    this.memory = new Memory(executable.image, facts);
+    this.memory = new Memory(executable.image, facts, executable.racesCount ?? false);
     this.execution = new Execution(executable, this.rules);
+    this.setUp = facts.setUp;
+    this.mayShare = findings.options.crew !== undefined && executable.racesCount === true && !facts.isShared;
+    this.symmetry = new Symmetry(this.execution, this.threads, facts, reductions.symmetry);
+    this.privateStores = new PrivateStores(executable.code, facts);
     this.repeats = new KeptRepeats(facts, findings);
     this.faults = new Faults(this.execution, this.memory, facts, executable.racesCount ?? false);
   }
@@ -76,21 +97,91 @@ export class GraphSearch implements RunContext {
       this.tree = new ThreadTree(this, memory, findings.budget, this.ended);
       this.dependencies = executable.memorySystem.hasSemanticDependencies ? new Dependencies(this.tree) : undefined;
       this.promises = new Promises(execution, this.rules, this.dependencies);
-      this.verdicts = new Verdicts(findings, execution, this.tree, memory, faults, this.repeats, this.dependencies);
+      this.verdicts = new Verdicts(
+        findings,
+        execution,
+        this.tree,
+        memory,
+        faults,
+        this.repeats,
+        this.symmetry,
+        this.dependencies,
+      );
       for (const thread of executable.threads.keys()) execution.start(thread, this.tree.rootOf(thread));
-      this.visit();
-      if (!findings.isStopped && this.promises.finishLearning()) this.visit();
+      if (this.facts.isShared) this.share();
+      else this.visit();
+      if (findings.options.brief) return;
+      this.mayShare = false;
+      if (!findings.isStopped && this.promises.finishLearning()) {
+        this.symmetry.withdraw();
+        this.visit();
+      }
       if (findings.isStopped || !this.wasAskedForFeature) break;
     }
     if (!findings.isStopped) faults.verifyDropped();
+  }
+
+  private share(): void {
+    const { findings, facts, assumptions, odometer } = this;
+    const { crew, brief } = findings.options;
+    const learners = [assumptions, this.faults, this.promises, this.repeats, this.privateStores];
+    const sharing = new Sharing(
+      {
+        visit: () => {
+          this.visit();
+          this.verifyDeferrals();
+        },
+        knowledge: () =>
+          learners.reduce(
+            (sum, { knowledge }) => sum + knowledge,
+            this.verdicts.runs + this.memory.locations.length + this.threads.length,
+          ),
+        executions: () => odometer.executions,
+        isStopped: () => findings.isStopped,
+      },
+      brief === undefined,
+    );
+    this.sharing = sharing;
+    const leastParts = brief?.leastParts ?? partsPerThread * (1 + (crew?.helpers ?? 0));
+    const parts = sharing.survey(leastParts);
+    const marks = brief?.marks ?? new Int32Array(new SharedArrayBuffer(4 * (parts + 1)));
+    const dismiss =
+      parts > 0
+        ? crew?.hire({ lessons: assumptions.lessons, facts, annexed: this.executable.image.annexed, leastParts, marks })
+        : undefined;
+    try {
+      if (marks.length === parts + 1) sharing.work(marks);
+    } finally {
+      dismiss?.();
+    }
+    this.sharing = undefined;
+  }
+
+  /** Above the parts, every thread must defer the same reads, whichever parts it has searched. */
+  private verifyDeferrals(): void {
+    for (const { location, writes, stamp } of this.execution.threads.flat())
+      if (location && !writes && this.evidence[stamp].hasLaterSource) this.noteDeferral(location);
+  }
+
+  private noteDeferral({ address }: Location): void {
+    const { deferred } = this.facts;
+    if (deferred.size < deferred.add(address).size && this.sharing) throw restart;
+  }
+
+  private showProgress(): void {
+    const { findings, odometer } = this;
+    findings.showProgress(...(this.sharing?.progress ?? [odometer.executions, odometer.estimate]));
+    if (!this.mayShare || this.visits < visitsBeforeSharing || findings.isWindingDown) return;
+    this.facts.isShared = true;
+    throw restart;
   }
 
   paths(): Path[][] {
     return this.threads.map((_, thread) => this.ended[thread] ?? []);
   }
 
-  spawn(parent: number, ordinal: number, entry: number, argument: bigint): number | undefined {
-    return this.findings.spawn(parent, ordinal, entry, argument);
+  spawn(parent: number, ordinal: number, calls: readonly Call[]): number | undefined {
+    return this.findings.spawn(parent, ordinal, calls);
   }
 
   mayFault(thread: number, access: Event): boolean {
@@ -99,6 +190,10 @@ export class GraphSearch implements RunContext {
 
   repeatsToKeep(): number {
     return this.repeats.count();
+  }
+
+  isPrivate(store: Event): boolean {
+    return this.privateStores.isPrivate(store);
   }
 
   optionalFeature(): boolean {
@@ -135,14 +230,19 @@ export class GraphSearch implements RunContext {
     const { size } = execution;
     for (let goesOn = true; goesOn; ) {
       findings.isStopped ||= --findings.budget.states < 0;
+      if ((++this.visits & 0x3fff) === 0) this.showProgress();
       if (findings.isStopped || this.hasBrokenPromise()) break;
+      if (this.sharing?.isInPart === false && execution.size >= this.sharing.edge) {
+        this.sharing.meetPart();
+        break;
+      }
       const thread = this.nextThread();
       const node = execution.cursors[thread];
       goesOn = false;
       if (node?.kind === "step") goesOn = this.visitStep(thread, node);
       else if (node?.kind === "read") this.visitRead(thread, node);
       else if (node?.kind === "choice") this.visitOptions(thread, node);
-      else this.verdicts.judge();
+      else if (this.verdicts.judge()) this.odometer.executions++;
     }
     this.shrinkTo(size);
   }
@@ -207,7 +307,9 @@ export class GraphSearch implements RunContext {
     const isGlued = read !== undefined && read.rank === lowest;
     let isPlaced = false;
     const highest = execution.highest(thread, location);
+    const choice = this.odometer.enter(isGlued ? 1 : highest - lowest + 1);
     for (let position = isGlued ? Math.min(lowest, highest) : highest; position >= lowest; position--) {
+      this.odometer.begin(choice);
       if (!execution.isOpen(thread, location, position)) continue;
       if (this.noteWrite(execution.addWrite(thread, node, location, node.value, position, read, node.next))) {
         isPlaced = true;
@@ -215,6 +317,7 @@ export class GraphSearch implements RunContext {
       }
       this.shrinkTo(size);
     }
+    this.odometer.leave();
     const promise: GraphEvent | undefined = location.writes[highest + 1];
     if (promise?.value === node.value && (isGlued ? highest === lowest : highest >= lowest)) {
       execution.fulfil(promise, node, read, node.next);
@@ -230,6 +333,7 @@ export class GraphSearch implements RunContext {
     const location = write.location as Location;
     if (!this.isAdmitted(write)) return false;
     this.faults.watch(write);
+    this.privateStores.noteWrite(write, location, () => this.execution.isAwaited(location));
     if (this.promises.isLearning) this.dependencies?.noteWrite(thread, location, value);
     if (!write.wasPromised) this.announce(write, location);
     return true;
@@ -239,15 +343,21 @@ export class GraphSearch implements RunContext {
   private announce(write: GraphEvent, location: Location): void {
     noteLaterWrite(write.thread, location, write.porf, false, this.evidence);
     write.starts = threadStartedBy(location.address) ?? -1;
-    if (write.starts >= 0) this.execution.start(write.starts, this.tree.rootOf(write.starts));
+    if (write.starts < 0) return;
+    this.execution.start(write.starts, this.tree.rootOf(write.starts));
+    this.symmetry.noteStart(write);
   }
 
   private isAdmitted(access: GraphEvent): boolean {
+    const disorder = this.symmetry.disorderOf(access);
+    // What lay below could have been the evidence for deferring either of the two.
+    if (disorder) for (const { writes, stamp } of disorder) if (!writes) this.evidence[stamp].hasLaterSource = true;
+    if (disorder) return false;
     return !this.reductions.pruning || isAdmitted(this.execution, access, this.rules);
   }
 
   private visitRead(thread: number, node: ReadNode): void {
-    const { execution, reductions } = this;
+    const { execution, reductions, odometer } = this;
     const { location, reads } = node;
     const { size } = execution;
     const mayUpdate = reads.some(({ event }) => isUpdate(event.annotations));
@@ -255,23 +365,31 @@ export class GraphSearch implements RunContext {
       noteLaterWrite(thread, location, execution.porfOf(thread), true, this.evidence);
       this.promises.noteWrite(thread, location, this.evidence);
     }
-    const evidence: ReadEvidence = { mayUpdate, hasLaterSource: !reductions.deferral, candidates: undefined };
+    const isAboveParts = this.sharing?.isInPart === false;
+    const hasLaterSource = !reductions.deferral || (isAboveParts && this.facts.deferred.has(location.address));
+    const evidence: ReadEvidence = { mayUpdate, hasLaterSource, candidates: undefined };
     const { writes } = location;
     const since = execution.since[thread];
     const index = execution.threads[thread].length;
     const lowest = reads[0].event.annotations & Annotation.unordered ? 0 : execution.lowest(thread, location);
     const needsCycle = this.owesCycle[thread] === index;
     let hasTriedLatest = false;
-    for (let position = execution.highest(thread, location); position >= lowest; position--) {
+    const highest = execution.highest(thread, location);
+    const choice = odometer.enter(since === notDeferred ? highest - lowest + 1 : 1, evidence);
+    for (let position = highest; position >= lowest; position--) {
       const source = writes[position];
       if (source.stamp < since || (needsCycle && !((source.reach ?? source.porf)[thread] > index))) continue;
+      odometer.begin(choice);
       for (let i = 0; i < reads.length; i++) {
         this.evidence[size] = evidence;
         if (this.visitSource(thread, reads[i], location, source, lowest))
           hasTriedLatest ||= position === writes.length - 1;
       }
     }
+    if (evidence.hasLaterSource) odometer.begin(choice);
+    if (evidence.hasLaterSource && (this.mayShare || isAboveParts)) this.noteDeferral(location);
     if (evidence.hasLaterSource || !hasTriedLatest) this.visitDeferred(thread, size);
+    odometer.leave();
     if (evidence.candidates) this.visitPromises(thread, evidence.candidates);
   }
 
@@ -282,13 +400,18 @@ export class GraphSearch implements RunContext {
     if (read.sofar && isTorn(execution.threads[thread], read, source)) return false;
     let isTried = false;
     for (const next of optionsOf(this.tree.after(read, location, source.value))) {
-      if (this.reductions.awaits && onlyWaits(read, next) && this.faults.mayWait(thread, read.event, location))
+      if (this.reductions.awaits && onlyWaits(read, next) && this.faults.mayWait(thread, read.event, location)) {
+        this.privateStores.noteRead(thread, location, source.position);
+        // The thread may wait here for ever, even if it could also go on.
+        if (source.position === location.writes.length - 1 && waitIn(next)) this.evidence[size].hasLaterSource = true;
         continue;
+      }
       const isPair = next.kind === "step" && next.event.pair === read.event.index && read.event.size === location.size;
       if (isPair && !execution.isOpen(thread, location, source.position)) continue;
       const added = execution.addRead(thread, read, location, source, next);
       if (this.isAdmitted(added)) {
         this.faults.watch(added);
+        this.privateStores.noteRead(thread, location, source.position);
         if (isPair && next.location === location)
           isTried = this.visitWrite(thread, next, location, added, Math.max(lowest, source.position)) || isTried;
         else {
@@ -306,6 +429,7 @@ export class GraphSearch implements RunContext {
     const { execution, owesCycle } = this;
     const { size } = execution;
     const owed = owesCycle[thread];
+    this.symmetry.withdraw();
     owesCycle[thread] = execution.threads[thread].length;
     for (const [i, { action, location, value }] of candidates.entries()) {
       const lowest = execution.lowest(thread, location);

@@ -192,7 +192,7 @@ export class ThreadTree {
       [path, refusal] = [executor.pathTo(frontier), error];
     }
     const { instructions, openChoice } = executor;
-    this.budget.states -= 8 + instructions - (checkpoint?.instructions ?? 0);
+    this.budget.states -= 8 + instructions - Math.max(checkpoint?.instructions ?? 0, executor.setUpLength);
     const from = parent?.path.events.length ?? 0;
     if (!path) return { kind: "choice", segment: parent as Segment, length: from, options: empty };
     const { choices, results, open } = answers;

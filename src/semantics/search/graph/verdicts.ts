@@ -6,8 +6,9 @@ import { intersects } from "../../program/fragments.js";
 import type { GraphEvent, Location } from "../../program/graph.js";
 import type { Coherence } from "../../program/machine.js";
 import { type Path, prefixOf, unstartedPath } from "../../program/path.js";
-import { onlyWaits } from "../../reductions/awaits.js";
+import { onlyWaits, waitIn } from "../../reductions/awaits.js";
 import type { KeptRepeats } from "../../reductions/repeated-stores.js";
+import type { Symmetry } from "../../reductions/symmetry.js";
 import { substituted } from "../../values/integer.js";
 import { bitOf, constant } from "../../values/value.js";
 import type { Findings } from "../findings.js";
@@ -17,14 +18,14 @@ import type { Dependencies } from "./dependencies.js";
 import type { Execution } from "./execution.js";
 import type { Faults } from "./faults.js";
 import type { Memory } from "./memory.js";
-import { type EndNode, type Node, optionsOf, type ThreadTree } from "./thread-tree.js";
+import { type EndNode, type Node, optionsOf, type Read, type ThreadTree } from "./thread-tree.js";
 
 const latest = ({ writes }: Location): GraphEvent => writes[writes.length - 1];
 const endingOf = ({ segment }: Node): Path["ending"] => segment.path.ending;
 
 export class Verdicts {
-  /** The executions so far in which every thread has ended. */
-  executions = 0;
+  /** How many executions the machine has run. */
+  runs = 0;
   private readonly executable: Executable;
   private readonly seen = new Set<string>();
   private readonly blamed = new Map<Instruction, Set<Instruction>>();
@@ -39,15 +40,16 @@ export class Verdicts {
     private readonly memory: Memory,
     private readonly faults: Faults,
     private readonly repeats: KeptRepeats,
+    private readonly symmetry: Symmetry,
     private readonly dependencies: Dependencies | undefined,
   ) {
     this.executable = findings.executable;
   }
 
-  /** For a graph in which no thread can go on. */
-  judge(): void {
+  /** For a graph in which no thread can go on. Tells whether it is a whole execution. */
+  judge(): boolean {
     const { execution, faults } = this;
-    if (execution.promises.length > 0) return;
+    if (execution.promises.length > 0) return false;
     this.repeats.note(faults.countInterleavedRepeats());
     const { size } = execution;
     const isSettled = this.settle();
@@ -66,6 +68,7 @@ export class Verdicts {
         this.blamed.set(first, (this.blamed.get(first) ?? new Set()).add(second));
     }
     execution.shrinkTo(size);
+    return isSettled;
   }
 
   /** Whether every thread exits or waits for ever. If so, the reads that were left out for only waiting are added. */
@@ -75,36 +78,30 @@ export class Verdicts {
     for (let thread = 0; thread < cursors.length; thread++) {
       const cursor = cursors[thread];
       if (cursor?.kind === "read") this.addWait(thread, cursor);
+      else if (cursor) this.symmetry.vet(thread, cursor.segment.path);
     }
-    this.executions++;
     return true;
   }
 
   private waitAt(node: Node & { kind: "read" }): { read: Node & { kind: "read" }; next: Node } | undefined {
     for (const read of node.reads) {
       const next = this.tree.after(read, node.location, latest(node.location).value);
-      const option = optionsOf(next).find((each) => onlyWaits(read, each) && this.endOf(each)?.kind === "wait");
+      const option = optionsOf(next).find((each) => onlyWaits(read, each) && waitIn(each));
       if (option) return { read: { ...node, reads: [read] }, next: option };
     }
     return undefined;
-  }
-
-  /** The ending of a node that only waits, with a wait before any other. */
-  private endOf(node: Node): Path["ending"] | undefined {
-    if (node.kind === "step") return this.endOf(node.next);
-    if (node.kind !== "choice") return endingOf(node);
-    return node.options.map((option) => this.endOf(option)).find((ending) => ending?.kind === "wait");
   }
 
   private isSettled(thread: number): boolean {
     const cursor = this.execution.cursors[thread];
     if (!cursor || (cursor.kind === "end" && endingOf(cursor).kind === "exit")) return true;
     const waiting = cursor.kind === "read" ? this.waitAt(cursor)?.next : cursor;
-    const ending = waiting && (cursor.kind === "read" || cursor.kind === "end") ? this.endOf(waiting) : undefined;
-    if (ending?.kind !== "wait") return false;
+    const ending = waiting && (cursor.kind === "read" || cursor.kind === "end") ? waitIn(waiting) : undefined;
+    if (!ending) return false;
     const own = this.execution.threads[thread];
     for (let i = own.length - 1; i >= 0 && own[i].action.event.index >= ending.from; i--) {
-      const { location, writes, value, annotations } = own[i];
+      const { location, writes, value, annotations, action } = own[i];
+      if (action.event.isLocking && (writes || own[i + 1]?.source === own[i])) continue;
       if (location && value !== latest(location).value && (writes || !(annotations & Annotation.unordered)))
         return false;
     }
@@ -117,8 +114,7 @@ export class Verdicts {
     const { read: only, next } = this.waitAt(node) as { read: typeof node; next: Node };
     const read = execution.addRead(thread, only.reads[0], location, latest(location), next);
     for (let step = next; step.kind !== "end"; step = execution.cursors[thread] as Node) {
-      if (step.kind === "choice")
-        execution.cursors[thread] = step.options.find((option) => this.endOf(option)?.kind === "wait");
+      if (step.kind === "choice") execution.cursors[thread] = step.options.find(waitIn);
       else if (step.kind === "step" && step.location) {
         const own =
           step.location === location
@@ -173,6 +169,7 @@ export class Verdicts {
   /** Whether the execution is allowed. */
   private run(isSettled: boolean): boolean {
     const { findings, execution, executable, dependencies } = this;
+    this.runs++;
     const isEarly = execution.promised > 0 && dependencies !== undefined;
     const paths = findings.threads.map((_, thread) => this.pathOf(thread, isEarly));
     const events = paths.reduce((sum, path) => sum + path.events.length, 0);
@@ -191,7 +188,13 @@ export class Verdicts {
     const steps = (): number[] => run.steps;
     const isCertain =
       isSettled && paths.every((path, thread) => !path.guess || this.waitsWhateverTheGuess(thread, path));
-    findings.record(paths, new RunReader(executable, paths, machine).resultOf(run.state, steps), steps, isCertain);
+    const result = new RunReader(executable, paths, machine).resultOf(run.state, steps);
+    findings.record(paths, result, steps, isCertain);
+    const isLopsided =
+      result.problems.length > 0 ||
+      (result.values && paths.some(({ ending }) => ending.kind === "wait")) ||
+      result.values?.meanings?.some((meaning) => meaning?.kind === "stack" && meaning.thread > 0);
+    if (isLopsided && !findings.isWindingDown) this.symmetry.withdraw();
     return isCertain || !isSettled || !paths.some(({ ending }) => ending.kind === "wait");
   }
 
@@ -245,10 +248,13 @@ export class Verdicts {
         return (!node.location || node.value === latest(node.location).value) && waits(node.next);
       return node.reads.every((read) => waits(this.tree.after(read, node.location, latest(node.location).value)));
     };
+    // The execution has taken one of the ways that follow a read, and all of them matter here.
+    const after = ({ action, location, value, writes }: GraphEvent): Node =>
+      location && !writes ? this.tree.after(action as Read, location, value) : this.execution.sequels[thread][first];
     return (
       ending.kind === "wait" &&
       own.slice(first + 1).every(({ location, value }) => !location || value === latest(location).value) &&
-      waits(first < 0 ? this.tree.rootOf(thread) : this.execution.sequels[thread][first])
+      waits(first < 0 ? this.tree.rootOf(thread) : after(own[first]))
     );
   }
 }

@@ -1,20 +1,23 @@
 /** One run of one thread on concrete values. Each read guesses its value, and each loop is unrolled to a bound. */
+
 import { InputError } from "../../../syntax/diagnostic.js";
-import { Annotation, type Barrier, type Event, type Instruction } from "../../program/event.js";
+import { Annotation, type Barrier, type Event, frameEnd, type Instruction } from "../../program/event.js";
 import type { Executable } from "../../program/executable.js";
 import { overlaid } from "../../program/fragments.js";
-import { type Extent, heapSize, nextBlock, Plan, threadAt, threadBase } from "../../program/image.js";
+import { type Extent, heapSize, Plan, threadAt, threadBase } from "../../program/image.js";
+import { type Call, freshLibrary, isSameLibrary, type LibraryState } from "../../program/library-state.js";
+import { Objects } from "../../program/objects.js";
 import {
-  type Allocation,
+  type BlockKind,
   type Ending,
   type Free,
   type Freeze,
   type Guard,
-  type Local,
   type Path,
   unstartedPath,
 } from "../../program/path.js";
 import type { Deferred, Reservation, Thread } from "../../program/thread.js";
+import { enter, nextCall } from "../../runtime/exits.js";
 import { announceExit } from "../../runtime/threads.js";
 import { concat, eq, extract } from "../../values/integer.js";
 import { type OpenBits, withOpenBits } from "../../values/undefined.js";
@@ -65,6 +68,7 @@ interface Stored {
 /** All that a thread's future depends on. */
 interface State {
   readonly progress: number;
+  readonly library: LibraryState;
   readonly reserved: number | undefined;
   readonly registers: readonly Value[];
   readonly stack: ReadonlyMap<number, Stored>;
@@ -74,6 +78,8 @@ const mostInstructions = 250_000;
 const deepestCall = 200;
 const none = constant(1, 0);
 const ended = Symbol("ended");
+/** Thrown to leave an instruction after which the library makes a call. */
+const goesOn = Symbol("goes on");
 /** A constant that the machine computes only once an update's own read is done, as it would a sum. */
 const afterRead: Operator = { name: "after-read", compute: (a) => a };
 
@@ -84,6 +90,8 @@ export class ConcreteThread implements Thread {
   pc = -1;
   depth = 0;
   instructions = 0;
+  library = freshLibrary;
+  private isLocking = false;
   /** For each question so far, how many answers it has. */
   readonly counts: number[] = [];
   private next = 0;
@@ -98,12 +106,11 @@ export class ConcreteThread implements Thread {
   private readonly writes: (Written & { event: number })[] = [];
   private readonly made = {
     spawns: [] as number[],
-    blocks: [] as Allocation[],
-    locals: [] as Local[],
     frees: [] as Free[],
     freezes: [] as Freeze[],
     notes: [] as string[],
   };
+  private readonly objects: Objects;
   private reported: Value[] = [];
   private control = none;
   private addresses = none;
@@ -130,6 +137,7 @@ export class ConcreteThread implements Thread {
     private readonly open: readonly (OpenBits | undefined)[] = [],
   ) {
     this.executable = setting.findings.executable;
+    this.objects = new Objects(index);
   }
 
   /** Nothing where the guesses contradict the choices. */
@@ -146,7 +154,19 @@ export class ConcreteThread implements Thread {
     const { events, guards, ending, reported, optionalFeature, reads, writes } = this;
     if (!ending) return undefined;
     const observedReads = [...new Set(reads.map(({ event }) => event))];
-    const path = { ...unstartedPath, ...this.made, events, guards, ending, reported, observedReads, optionalFeature };
+    const { blocks, locals } = this.objects;
+    const path = {
+      ...unstartedPath,
+      ...this.made,
+      blocks,
+      locals,
+      events,
+      guards,
+      ending,
+      reported,
+      observedReads,
+      optionalFeature,
+    };
     return { path, answers: [...this.answers], reads, writes, refusal };
   }
 
@@ -161,7 +181,11 @@ export class ConcreteThread implements Thread {
     if (++this.instructions > mostInstructions)
       this.end({ kind: "cut", reason: `a thread runs more than ${mostInstructions} instructions` });
     if (this.instruction.loopHead && !this.executable.litmus) this.arriveAtLoopHead();
-    this.instruction.run(this);
+    try {
+      this.instruction.run(this);
+    } catch (thrown) {
+      if (thrown !== goesOn) throw thrown;
+    }
   }
 
   /** An iteration that leaves the whole state as it was may be repeated for ever, so the run may also end in it. */
@@ -169,7 +193,13 @@ export class ConcreteThread implements Thread {
     const { loops, steerings, depth, instruction } = this;
     const key = `${this.pc} ${depth}`;
     const registers = this.registers.map((_, register) => this.get(register));
-    const state = { progress: this.progress, reserved: this.held?.at, registers, stack: new Map(this.stack) };
+    const state = {
+      progress: this.progress,
+      library: this.library,
+      reserved: this.held?.at,
+      registers,
+      stack: new Map(this.stack),
+    };
     const [last] = loops.splice(loops.findLastIndex((loop) => loop.key === key) >>> 0);
     const isSteered = last !== undefined && steerings > last.steerings;
     const count = (last?.count ?? 0) + (isSteered ? 1 : 0);
@@ -184,6 +214,7 @@ export class ConcreteThread implements Thread {
     const areEqual = (a: Value | undefined, b: Value): boolean => a === b || (!!a && bitsOf(a) === bitsOf(b));
     return (
       old.progress === now.progress &&
+      isSameLibrary(old.library, now.library) &&
       old.reserved === now.reserved &&
       old.stack.size === now.stack.size &&
       now.registers.every((value, register) => areEqual(old.registers[register], value)) &&
@@ -222,13 +253,17 @@ export class ConcreteThread implements Thread {
   }
 
   returnTo(instruction: number): void {
-    const { locals } = this.made;
-    for (const [i, local] of locals.entries())
-      if (local.depth === this.depth && local.died > this.instructions)
-        locals[i] = { ...local, died: this.instructions };
+    this.leaveFrames(this.depth);
     this.depth--;
     while ((this.loops.at(-1)?.depth ?? -1) > this.depth) this.loops.pop();
     this.next = instruction;
+  }
+
+  private leaveFrames(depth: number): void {
+    const escaped = [...this.setting.guesses.escaped];
+    for (const { address, size } of this.objects.leaveFrames(depth, this.instructions, false))
+      if (escaped.some((byte) => byte >= address && byte < address + size))
+        this.emit("free", { address, size: 0 }, none, none, 0, frameEnd);
   }
 
   exit(result?: Value): never {
@@ -239,7 +274,16 @@ export class ConcreteThread implements Thread {
     this.exit(result);
   }
 
-  terminate(what: "thread" | "process", result?: Value): never {
+  terminate(what: "thread" | "process", returned?: Value): never {
+    const call = nextCall(this, returned);
+    if (call) {
+      this.leaveFrames(0);
+      this.depth = this.loops.length = 0;
+      enter(this, call);
+      throw goesOn;
+    }
+    const result = this.library.result ? this.library.result.value : returned;
+    if (what === "thread") this.leaveFrames(0);
     if (what === "thread" && this.index >= this.executable.threads.length) announceExit(this, result);
     this.reported = this.setting.findings.threads[this.index].report?.(this) ?? [];
     this.end({ kind: "exit", endsProcess: what === "process" });
@@ -321,6 +365,8 @@ export class ConcreteThread implements Thread {
     const { image, placement } = this.executable;
     if (!image.holds(place, this.setting.findings.threads.length, placement?.length ?? 0))
       this.fault(`it accesses 0x${place.address.toString(16)}, which is not memory`);
+    const misuse = this.objects.misuseBy(place, this.executable, false);
+    if (misuse) this.fault(misuse);
     return place;
   }
 
@@ -361,6 +407,7 @@ export class ConcreteThread implements Thread {
       earlierAddressPick: earlier.pick,
       instruction,
       instance: this.instructions,
+      isLocking: this.isLocking,
     });
     this.addresses = dependingOn(this.addresses, address);
     if (place.size > 0) setting.guesses.accessed.set(`${place.address} ${place.size}`, place);
@@ -509,13 +556,24 @@ export class ConcreteThread implements Thread {
     this.end({ kind: "trap", cause, instruction: this.instruction, isUndefined: true });
   }
 
+  lockOperation<Result>(action: () => Result): Result {
+    this.isLocking = true;
+    const result = action();
+    this.isLocking = false;
+    return result;
+  }
+
+  wakesSpuriously(): boolean {
+    return this.failsSpuriously();
+  }
+
   block(): never {
     this.end({ kind: "wait", from: this.reads[this.reads.length - 1].event, instruction: this.instruction });
   }
 
-  spawn(entry: number, argument: bigint): number {
+  spawn(calls: readonly Call[]): number {
     const { findings } = this.setting;
-    const child = findings.spawn(this.index, this.made.spawns.length, entry, argument);
+    const child = findings.spawn(this.index, this.made.spawns.length, calls);
     if (child === undefined)
       this.end({ kind: "cut", reason: `it starts more than ${findings.limits.threads} threads (--max-threads)` });
     this.made.spawns.push(child);
@@ -523,28 +581,18 @@ export class ConcreteThread implements Thread {
     return child;
   }
 
-  declareLocal({ address, size }: Extent, isAddressed: boolean): void {
+  declareLocal({ address, size }: Extent): void {
     const { instruction, depth, instructions: born, events } = this;
     for (let i = 0; i < size; i++) this.stack.delete(address + i);
-    if (isAddressed)
-      this.made.locals.push({
-        address,
-        size,
-        from: events.length,
-        instruction,
-        depth,
-        born,
-        died: Number.POSITIVE_INFINITY,
-      });
+    this.objects.declare({ address, size, from: events.length, instruction, depth, born });
   }
 
-  allocate(size: number): number {
-    const address = nextBlock(this.index, this.made.blocks.at(-1));
-    if (address + size > threadBase(this.index) + heapSize)
-      this.end({ kind: "cut", reason: `a thread allocates more than ${heapSize >> 10} KiB` });
+  allocate(size: number, kind: BlockKind = {}): number {
+    const address =
+      this.objects.allocate(size, kind, this.events.length, this.instruction) ??
+      this.end({ kind: "cut", reason: `a thread allocates more than ${heapSize >> 11} KiB` });
     const { blocks } = this.setting.guesses;
     blocks.set(address, Math.max(size, blocks.get(address) ?? 0));
-    this.made.blocks.push({ address, size, from: this.events.length, instruction: this.instruction });
     this.progress++;
     return address;
   }

@@ -167,10 +167,13 @@ class ReferenceExplorer {
       }
       for (const { refusal } of runs) if (refusal) throw refusal;
       // An iteration is repeated for ever only if what it writes is what memory is left with.
-      const isRepeatable = runs.every(({ path: { ending }, writes }) =>
+      const isRepeatable = runs.every(({ path: { ending, events }, writes }) =>
         writes.every(
           ({ event, address, size, bits }) =>
-            ending.kind !== "wait" || event < ending.from || machine.memoryAt(run.state, address, size) === bits,
+            ending.kind !== "wait" ||
+            event < ending.from ||
+            events[event].isLocking ||
+            machine.memoryAt(run.state, address, size) === bits,
         ),
       );
       const steps = (): number[] => run.steps;
