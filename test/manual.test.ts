@@ -13,16 +13,9 @@ const pages = [
 ];
 const textOf = (page) => readFileSync(join(root, page), "utf8");
 
-/** A block that runs the command is run whole. `view` and `worker` run until they are stopped, and have tests of their own. */
-const commandsOf = (page) =>
-  [...textOf(page).matchAll(/^```sh\n([\s\S]*?)^```/gm)]
-    .filter(([, block]) => block.includes("npx fenceline"))
-    .flatMap(([, block]) => block.replaceAll("\\\n", " ").trim().split("\n"))
-    .filter((line) => !/^npm |npx fenceline (?:view|worker)/.test(line));
-
 /** V8's choice of registers is that of one release on one architecture. */
 const needsOf = (line) => [
-  ...(line.match(/\b(?:llc|opt|clang)-\d+|[\w-]+-gcc\b|\bgo(?= (?:build|tool))/g) ?? []),
+  ...(line.match(/\b(?:llc|opt|clang)-\d+|[\w-]+-gcc\b|^patch\b|\bgo(?= (?:build|tool))/g) ?? []),
   ...(/--asm (?:-|\w+\.(?:o|txt))\s|--asm \w+\.o$/.test(line) ? ["llvm-objdump-22"] : []),
   ...(line.includes("--print-wasm-code") ? [referenceNode] : []),
 ];
@@ -34,21 +27,58 @@ describe("the manual", () => {
   });
 });
 
+/** A line `...` stands for any lines, and times and counts that depend on the clock for any number. */
+function patternOf(output) {
+  const lines = output.trimEnd().split("\n");
+  const patterns = lines.map((line) =>
+    line === "..."
+      ? "(?:.*\\n)*?"
+      : `${line
+          .trimEnd()
+          .replace(/[^\w\s]/g, "\\$&")
+          .replace(/\d[\d\\.,]*(?= s\b| random program)|(?<=^Time \S+ ).*/g, "[\\d.,]+")} *\\n`,
+  );
+  return new RegExp(`^${output.trim() === "" ? "" : patterns.join("")}\\s*$`);
+}
+
+/** A `console` block shows commands after `$`, each with its output. */
+const transcriptOf = (block) =>
+  block
+    .split(/^\$ /m)
+    .slice(1)
+    .map((part) => ({ line: part.split("\n")[0], output: part.slice(part.indexOf("\n") + 1) }));
+
+/** A block that runs the command is run whole. `view` and `worker` run until they are stopped, and have tests of their own. */
+const commandsOf = (page) =>
+  [...textOf(page).matchAll(/^```(sh|console)\n([\s\S]*?)^```/gm)]
+    .filter(([, , block]) => block.includes("npx fenceline"))
+    .flatMap(([, kind, block]) => {
+      const joined = block.replaceAll("\\\n", " ");
+      return kind === "console"
+        ? transcriptOf(joined)
+        : joined
+            .trim()
+            .split("\n")
+            .map((line) => ({ line }));
+    })
+    .filter(({ line }) => !/^npm |npx fenceline (?:view|worker)/.test(line));
+
 for (const page of pages.filter((name) => commandsOf(name).length > 0)) {
-  describeWith([...new Set(commandsOf(page).flatMap(needsOf))], `the commands of ${page}`, () => {
+  describeWith([...new Set(commandsOf(page).flatMap(({ line }) => needsOf(line)))], `the commands of ${page}`, () => {
     const { folder } = scratch();
     cpSync(join(root, "examples"), join(folder, "examples"), { recursive: true });
     for (const name of ["bin", "docs"]) mkdirSync(join(folder, name));
     symlinkSync(program, join(folder, "bin/fenceline"));
     const env = { ...process.env, PATH: `${join(folder, "bin")}:${process.env.PATH}` };
 
-    it.each(commandsOf(page))("%s", (line) => {
-      const { status, stderr } = spawnSync("sh", ["-c", line.replace("npx fenceline", "fenceline")], {
+    it.each(commandsOf(page))("$line", ({ line, output }) => {
+      const { status, stdout, stderr } = spawnSync("sh", ["-c", line.replace("npx fenceline", "fenceline")], {
         cwd: folder,
         env,
         encoding: "utf8",
       });
       expect(status, stderr).toBe(Number(/# exits with (\d+)$/.exec(line)?.[1] ?? 0));
+      if (output !== undefined) expect(stdout).toMatch(patternOf(output));
     });
   });
 }

@@ -3,7 +3,7 @@ import { Command, CommanderError, type Option } from "commander";
 import { formatDiagnostic, InputError } from "../syntax/diagnostic.js";
 import { Exit } from "./exit.js";
 import * as are from "./options.js";
-import { warn } from "./print/output.js";
+import { warn, write } from "./print/output.js";
 
 declare const FENCELINE_VERSION: string;
 
@@ -164,6 +164,7 @@ function commandLine(): Command {
     .description("Does this lowering of atomics keep the meaning of the IR?")
     .version(FENCELINE_VERSION)
     .exitOverride()
+    .configureOutput({ writeOut: write })
     .addHelpText(
       "after",
       "\nExit codes: 0 no violation, 1 a violation, 2 bad input or not modelled, 3 inconclusive, 70 a fault of the tool.",
