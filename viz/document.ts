@@ -35,8 +35,16 @@ th{text-align:left;font-size:12px;color:var(--muted)}
 td,th{padding:4px 8px;border-bottom:1px solid var(--line)}
 td.code{overflow-wrap:anywhere}
 p+table{margin-top:8px}
+#explanation{display:grid;gap:3px;border-left:5px solid var(--accent);background:var(--panel);font-size:15px;overflow-wrap:anywhere}
+#explanation.bad{border-left-color:var(--bad)}
+#explanation h2{margin:0;font-size:13px;text-transform:none;letter-spacing:0}
+#explanation h2 code{color:var(--ink)}
+#explanation code{font-size:13px;font-weight:700}
+#explanation .quiet{font-size:13px}
+#blame{color:var(--bad)}
 .still svg{max-width:100%;height:auto}
-@media (max-width:600px){body{padding:8px}section.still{overflow:auto}section.still svg{max-width:200%}}
+.picture{overflow:auto}
+@media (max-width:600px){body{padding:8px}}
 `;
 
 /** The policy lets nothing be fetched, so a page works offline and a program's text can reach no server. */

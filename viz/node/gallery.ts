@@ -64,7 +64,7 @@ const lockFree = (): Entry[] => [
     "lock",
     "A spin lock that does not acquire",
     "The lock is taken by a relaxed exchange, so the counter races. Mend it in the editor.",
-    inC("lock.c"),
+    inC("spin-lock.c"),
   ],
   [
     "ring",

@@ -1,4 +1,5 @@
 /** The exports. A page holds scripts that are read from the package, so this file needs Node. */
+
 import { readFileSync } from "node:fs";
 import { bundled } from "../../src/explorer/node/files.js";
 import { irModels } from "../../src/semantics/ir/models.js";
@@ -12,21 +13,23 @@ import { dotOf } from "../dot.js";
 import { type GraphFormat, type GraphView, graphFormats, graphViews, viewTitles } from "../formats.js";
 import { type Graph, graphOf } from "../graph.js";
 import { type Content, Markup, markup } from "../markup.js";
+import { explanationPanel } from "../page/panels.js";
 import type { Example, PageData } from "../page/protocol.js";
-import { figures, sheet, svgOf } from "../svg.js";
+import { figures, svgOf } from "../svg.js";
 import { viewModelOf } from "../view-model.js";
 
 export const scriptOf = (name: string): Markup => new Markup(readFileSync(bundled(`${name}.js`), "utf8"));
 
 /** Threads that were built round one function have no text from which a page could explore them again. */
 function stillPage(graph: Graph, back: string | undefined): Markup {
-  const [first, ...others] = graphViews;
-  const sheets = [
-    svgOf(graph, first),
-    ...others.map((view) => sheet([{ text: viewTitles[view], style: "ink strong", size: 19 }], figures[view](graph))),
-  ];
-  return markup`<header>${back && markup`<a id="up" href="${back}">← All functions</a>`}<h1>${graph.title}</h1><span class="badge ${graph.tone}">${graph.verdict}</span></header>
-<main class="stack">${sheets.map((svg) => markup`<section class="still" tabindex="0">${new Markup(svg)}</section>`)}</main>`;
+  const { title, tone, verdict, summary } = graph;
+  const pictures = graphViews.map((view) => {
+    const { width = 0, height = 0, body } = figures[view](graph) ?? {};
+    const picture = markup`<svg viewBox="-2 -2 ${width + 4} ${height + 4}" style="width:clamp(${0.55 * width}px,100%,${width}px)">${body}</svg>`;
+    return body && markup`<section class="picture" tabindex="0"><h2>${viewTitles[view]}</h2>${picture}</section>`;
+  });
+  return markup`<header>${back && markup`<a id="up" href="${back}">← All functions</a>`}<h1>${title}</h1><span class="badge ${tone}">${verdict}</span><span class="quiet">${summary}</span></header>
+<main class="stack"><section id="explanation">${explanationPanel(graph, "A run that ends with", graph.ending)}</section>${pictures}</main>`;
 }
 
 /** `still` is what a browser shows that runs no script. */

@@ -31,13 +31,7 @@ header{grid-area:head;margin:0}
 .stale :is(#explanation,#picture,#side,#listings){filter:grayscale(1)}
 .stale :is(#explanation,#picture,#side section){border-style:dashed}
 
-#explanation{grid-area:why;display:grid;gap:3px;max-height:24dvh;overflow:auto;border-left:5px solid var(--accent);background:var(--panel);font-size:15px;overflow-wrap:anywhere}
-#explanation.bad{border-left-color:var(--bad)}
-#explanation h2{margin:0;font-size:13px;text-transform:none;letter-spacing:0}
-#explanation h2 code{color:var(--ink)}
-#explanation code{font-size:13px;font-weight:700}
-#explanation .quiet{font-size:13px}
-#blame{color:var(--bad)}
+#explanation{grid-area:why;max-height:24dvh;overflow:auto}
 
 .bar,[role=tablist],#zoom{display:flex;flex-wrap:wrap;gap:5px;align-items:center}
 #zoom{margin-left:auto}

@@ -1,4 +1,5 @@
 /** A campaign as a report. */
+import { rollups, sum } from "d3";
 import { causeInWords, causeOfText } from "../../src/explorer/campaign/cause.js";
 import { coverageOf, isCrash, tilesOf } from "../../src/explorer/campaign/coverage.js";
 import type { Group } from "../../src/explorer/campaign/groups.js";
@@ -50,12 +51,20 @@ export function campaignReport(state: CampaignState, savedAs: (cause: string) =>
     ];
     return withSaved({ name, kind: root?.kind, details }, savedAs(cause));
   });
-  const crashes = tallies
-    .filter(({ cause }) => isCrash(cause))
-    .map(({ cause, count }): ReportedFinding => {
-      const { what } = causeOfCrash(cause);
-      return { name: what, kind: "crash", details: [counted(count, "program")], links: {}, ...savedAs(what) };
-    });
+  const crashed = rollups(
+    tallies.filter(({ cause }) => isCrash(cause)),
+    (own) => sum(own, ({ count }) => count),
+    ({ cause }) => causeOfCrash(cause).what,
+  );
+  const crashes = crashed.map(
+    ([name, count]): ReportedFinding => ({
+      name,
+      kind: "crash",
+      details: [counted(count, "program")],
+      links: {},
+      ...savedAs(name),
+    }),
+  );
   const findings = [...wrong, ...crashes];
   const { covered, uncovered, pairs } = coverageOf(state.coverage, generator.profile);
   const seen = Object.keys(covered).length;

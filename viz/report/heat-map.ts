@@ -5,12 +5,12 @@ import { orderings } from "../../src/syntax/ir.js";
 import { type Markup, markup } from "../markup.js";
 
 const legend: Readonly<Record<Fate, readonly [sign: string, meaning: string]>> = {
-  wrong: ["✕", "wrong code"],
-  crashed: ["!", "the compiler crashed"],
-  refused: ["?", "refused, or cut short"],
-  untried: ["", "not yet tried in full"],
-  sampled: ["~", "right for the values sampled"],
-  proved: ["✓", "values proved"],
+  wrong: ["✕", "the code breaks the IR's meaning"],
+  crashed: ["!", "the compiler gave no code"],
+  refused: ["?", "not read, or cut short"],
+  untried: ["", "some checks are still to do"],
+  sampled: ["~", "right for the values tried"],
+  proved: ["✓", "right for every value"],
 };
 
 interface Entry extends Tile {
@@ -69,7 +69,7 @@ export function heatMap(tiles: Tiles): Markup {
 <label>Result <select name="fate"><option value="">any</option>${options(Object.keys(legend))}</select></label>
 <label ${byTarget.size < 2 && "hidden"}>Target <select name="target"><option value="">all</option>${options(byTarget.keys())}</select></label>
 </form>
-<ul id="legend">${Object.entries(legend).map(([fate, [sign, meaning]]) => markup`<li><span class="${fate}">${sign}</span><b>${fate}</b> ${meaning}</li>`)}</ul>
+<ul id="legend">${Object.entries(legend).map(([fate, [sign, meaning]]) => markup`<li><span class="${fate}">${sign}</span><b>${fate}:</b> ${meaning}</li>`)}</ul>
 <p class="quiet">A tile shows the worst result of its checks, and a deeper colour means more of them. Point at one for its counts.</p>
 ${[...byTarget].map(([target, own]) => table(target, own))}
 <p id="nothing" hidden>No tile matches.</p>`;

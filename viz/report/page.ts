@@ -62,7 +62,7 @@ ${Object.entries(fateColours)
 :is(.matrix,#legend) .wrong{background:var(--bad);color:var(--paper);font-weight:700}
 :is(.matrix,#legend) .crashed{background:var(--dependency);color:var(--paper);font-weight:700}
 :is(.matrix,#legend) .untried{background:repeating-linear-gradient(45deg,var(--line) 0 2px,var(--paper) 2px 5px)}
-@media (max-width:600px){.matrix tbody th{max-width:120px;overflow:hidden;text-overflow:ellipsis;font-size:11px;direction:ltr}}
+@media (max-width:600px){.matrix tbody th{min-width:112px;white-space:normal;font-size:11px;line-height:1.1}}
 `;
 
 function findingItem({ name, kind, sentence, details, links }: ReportedFinding): Markup {
