@@ -23,7 +23,7 @@ export function drawPlacement(random: RandomSource, threads: number, scopes: Sco
   const placement: Placement[] = [{ wavefront: 0, workgroup: 0, ...(hasClusters && { cluster: 0 }), agent: 0 }];
   for (let thread = 1; thread < threads; thread++) {
     const near = random.oneOf(placement);
-    const distance = random.oneOf([0, 1, 1, 1, 1, 1, 2, 2, 2, 2, 2, 3]);
+    const distance = random.oneOf([0, 1, 1, 1, 1, 1, 2, 2, 2, 2, 3, 3, 3, 3]);
     placement.push({
       wavefront: distance < 1 && units.includes("wavefront") ? near.wavefront : thread,
       workgroup: distance < 2 ? near.workgroup : thread,

@@ -30,8 +30,6 @@ function tableOf(column: Column): Lowering["table"] {
   const afterWith = (wait: string): Rows => ({
     ...byScope((level) => [...ifApart(level, wait), "{flatWait}", ...invalidate[level]]),
     ...(countsStores && sharesQueue && { "workgroup flat global acq_rel seq_cst": [wait, "{flatWait}"] }),
-    [onLds]: [waits.lds, ...invalidate[0]],
-    "lds one-as": [],
   });
   const policies = (["policy", "storePolicy", "updatePolicy"] as const).flatMap((name) => {
     const bits = column[name];
@@ -64,7 +62,7 @@ function tableOf(column: Column): Lowering["table"] {
     },
     beforeInvalidating: byScope((level) => [...ifApart(level, ...forGlobal(level)), "{ldsWait}"]),
     invalidate: byScope((level) => invalidate[level]),
-    after: afterWith(waits.load),
+    after: { ...afterWith(waits.load), [onLds]: [waits.lds, ...invalidate[0]], "lds one-as": [] },
     afterUpdate: { any: ["{after}"], ...(countsStores && { "flat global unused": ["{afterNoReturn}"] }) },
     ...(countsStores && { afterNoReturn: afterWith(waits.store) }),
     ...(writeBack && {

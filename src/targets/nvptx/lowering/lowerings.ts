@@ -80,7 +80,7 @@ const ptx: Lowering = {
   weaker: [
     ["^fence\\..*", ""],
     ["^fence\\.sc", "fence.acq_rel"],
-    ["^fence\\.sc\\.sys", "fence.sc{scope}"],
+    ["^fence\\.sc\\.sys", "fence.sc.gpu"],
     ["^\\.(acquire|release)", ".relaxed"],
     ["^\\.acq_rel", ".acquire", ".release"],
     ["^\\.sys$", ".gpu"],
