@@ -113,7 +113,7 @@ class GpuMachine extends ActorMachine implements Machine {
     const names = operation.caches.map((level) => caches[level]);
     const freshness =
       operation.refill && `, which ${names.length > 1 ? "are" : "is"} now as fresh as ${caches[operation.refill]}`;
-    return `invalidates ${names.join(" and ")}${freshness ?? ""}`;
+    return `invalidates ${names.join(", ").replace(/, (?!.*,)/, " and ")}${freshness ?? ""}`;
   }
 
   private performEffect(state: State, step: Step, access: Access): string {

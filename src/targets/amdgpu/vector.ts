@@ -225,7 +225,7 @@ export const vectorFamilies: readonly Family<GpuLine>[] = [
       return carryOut(thread, int.signBit(sum));
     };
   }),
-  family(/^v_(add|sub|mul|min|max)(rev)?(?:_num)?_f(16|32|64)$/, (line, name, isReversed, bits) => {
+  family(/^v_(add|sub|mul|min|max|minimum|maximum)(rev)?(?:_num)?_f(16|32|64)$/, (line, name, isReversed, bits) => {
     const operation: Binary = (a, b) =>
       float.floatBinary(`f${name}` as float.FloatOperator, formatOfWidth(+bits), a, b);
     return lanewise(line, [+bits, +bits, +bits], isReversed ? (a, b) => operation(b, a) : operation, true);
@@ -236,6 +236,12 @@ export const vectorFamilies: readonly Family<GpuLine>[] = [
     // A constant operand, which stands for both halves, is no register.
     for (const operand of [1, 2]) line.halves(operand, 32);
     return lanewise(line, [32, 32, 32], (a, b) => int.concat(half(a, b, 16), half(a, b, 0)));
+  }),
+  family(/^v_pk_mov_b32$/, (line) => {
+    const [low, high] = (line.modifier("op_sel") ?? "[0,0]").slice(1, -1).split(",").map(Number);
+    return lanewise(line, [64, 64, 64], (a, b) =>
+      int.concat(int.extract(b, 32 * high, 32), int.extract(a, 32 * low, 32)),
+    );
   }),
   family(/^v_lshl_add_u64$/, (line) => lanewise(line, [64, 64, 32, 64], (a, by, b) => int.add(shifts.lshl(a, by), b))),
   family(/^v_ldexp_f(32|64)$/, (line, bits) =>
