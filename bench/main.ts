@@ -6,7 +6,7 @@ import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { Argument, Command } from "commander";
 import { lockFreeChecks, lockFreePrograms } from "./against-genmc.js";
-import { litmusSets, scalingSet } from "./against-herd.js";
+import { catSets, litmusSets, scalingSet } from "./against-herd.js";
 import { campaignMemory, searchRates } from "./campaigns.js";
 import { differences } from "./differential/table.js";
 import { matrixTable } from "./matrix.js";
@@ -16,8 +16,8 @@ import { objectTable } from "./objects.js";
 const command = new Command("npm run bench --")
   .addArgument(
     new Argument("[parts...]", "what to measure")
-      .choices(["litmus", "scaling", "lock-free", "search", "mutants", "matrix", "memory", "objects", "differential"])
-      .default(["litmus", "scaling", "lock-free", "search"]),
+      .choices(["litmus", "cat", "scaling", "lock-free", "search", "mutants", "matrix", "memory", "objects", "differential"])
+      .default(["litmus", "cat", "scaling", "lock-free", "search"]),
   )
   .option("--herd <path>", "herd7, to run side by side")
   .option("--genmc <path>", "GenMC, to run side by side")
@@ -40,6 +40,7 @@ const { herd, genmc, clang, llc, references: folder, seconds, seeds, only, progr
 console.log(`${cpus().length} cores of ${cpus()[0].model}, Node ${process.version}`);
 for (const [part, measure] of [
   ["litmus", litmusSets],
+  ["cat", catSets],
   ["scaling", scalingSet],
 ] as const) {
   if (!parts.includes(part)) continue;

@@ -4,6 +4,7 @@
  */
 import { CatMachine } from "../../semantics/cat/machine.js";
 import type { CatModel } from "../../semantics/cat/model.js";
+import { scopeOf } from "../../semantics/ir/scopes.js";
 import { isAccess, overlap } from "../../semantics/program/event.js";
 import type { Path } from "../../semantics/program/path.js";
 import type { Specification } from "../../semantics/program/specification.js";
@@ -24,6 +25,8 @@ function hasMixedSizes(paths: readonly Path[]): boolean {
   return accesses.some((a) => accesses.some((b) => overlap(a, b) && (a.address !== b.address || a.size !== b.size)));
 }
 
+const hasScopes = (paths: readonly Path[]): boolean => paths.some(({ events }) => events.some((event) => scopeOf({ event })));
+
 function fileAllowing({ witness: { executable, paths, steps } }: Violation, find: ModelFinder): string | undefined {
   const { specification, machine, name } = executable.memorySystem;
   if (!specification || steps.length === 0 || executable.racesCount) return undefined;
@@ -36,8 +39,8 @@ function fileAllowing({ witness: { executable, paths, steps } }: Violation, find
 function fileForbidding({ source, target }: Comparison, { values }: Violation, find: ModelFinder): string | undefined {
   const { executable } = source;
   const { specification, name } = executable.memorySystem;
-  if (!specification || !values || executable.placement?.length || hasMixedSizes(source.exploration.paths().flat()))
-    return undefined;
+  const paths = source.exploration.paths().flat();
+  if (!specification || !values || hasScopes(paths) || hasMixedSizes(paths)) return undefined;
   const memorySystem = find(specification).inPlaceOf(executable.memorySystem);
   const { outcomes, exploration } = behaviourOf(source, { ...executable, memorySystem }, { limits });
   if (![...target.outcomes].some(([key, reached]) => reached.values === values && outcomes.has(key)))

@@ -185,6 +185,8 @@ function wrongValueOf(execution: Execution, { source, target }: Comparison, valu
   const [nearest] = allowed.toSorted((a, b) => differences(a).length - differences(b).length);
   if (!nearest) return { execution, sentence: "The lowered program ends, although no run of the IR does." };
   const wrong = differences(nearest);
+  if (wrong.length === 0)
+    return { execution, sentence: "The lowering gives a wrong value: only some of its bits are undefined in the IR." };
   const shown = (of: readonly string[]): string => listWithAnd(wrong.map((i) => `${source.cells[i].name} = ${of[i]}`));
   const impossible = wrong.find((i) => allowed.every((other) => differences(other).includes(i)));
   const choices = [...new Set(allowed.map((other) => other[impossible ?? 0]))];

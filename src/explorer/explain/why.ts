@@ -217,7 +217,9 @@ export function why(side: ExploredProgram, question: Proposition, limits: Limits
   for (const [system, reasonFor] of stagesFor(side)) {
     const witness = witnessOn(system);
     if (!witness) continue;
-    const execution = executionOf(witness, executable.memorySystem);
+    // A `.cat` model cannot read the state of a built-in machine.
+    const isSameKind = Boolean(system.relaxations) === Boolean(executable.memorySystem.relaxations);
+    const execution = executionOf(witness, isSameKind ? executable.memorySystem : undefined);
     const { rule, cycle } = reasonFor(execution);
     const sentence = cycle
       ? `It would need a run in which ${cycleInWords(execution, cycle)}: a cycle that ${name} forbids.`

@@ -10,6 +10,7 @@ import type {
   EventId,
   Fault,
   Judgement,
+  KeptOrder,
   Machine,
   MemorySystem,
   Rule,
@@ -216,7 +217,7 @@ export class CatMachine implements Machine {
 
   search(budget: Budget, visit: Visitor): void {
     const { candidates, results, structure } = this;
-    if (this.isAtFrontier) {
+    if (this.isAtFrontier && this.executable.litmus) {
       this.probe(budget, visit, 0);
       return;
     }
@@ -244,7 +245,7 @@ export class CatMachine implements Machine {
     this.loaded = undefined;
   }
 
-  /** A model says nothing of a run that is not over. So every address that the guards allow at a frontier is followed. */
+  /** A model says nothing of a run that is not over. So in a litmus test every address that the guards allow at a frontier is followed. */
   private probe(budget: Budget, visit: Visitor, at: number): boolean {
     const { results, paths } = this;
     const isKnown = paths.every(
@@ -358,6 +359,28 @@ export class CatMachine implements Machine {
     return { readsFrom, coherence: coherence.map((list) => list.flatMap((id) => asWrite(events[id]) ?? [])) };
   }
 
+  /** A model has no list of them. These are the pairs of one thread that are in a relation which may have no cycle. */
+  keptOrders(state: State, checks = this.model.checks): KeptOrder[] {
+    const { accesses, candidates, model } = this;
+    const { evaluation } = candidates;
+    const orders = checks.filter(({ role, predicate }) => role === "check" && predicate !== "empty");
+    let kept: KeptOrder[] = [];
+    const keptBetween = (a: CatEvent, b: CatEvent): KeptOrder[] => {
+      const check = orders.find(({ subject }) => evaluation.matrices.has(evaluation.at(subject), a.id, b.id));
+      if (!check) return [];
+      const [earlier, later] = [a, b].map(({ read, write }) => [read, write].flatMap((half) => half?.index ?? []));
+      return earlier.flatMap((i) => later.map((j) => ({ thread: a.thread, earlier: i, later: j, rule: check.name, says: check.text })));
+    };
+    const onAllowed = (): boolean => {
+      kept = accesses.flatMap((a) => accesses.flatMap((b) => (a.thread === b.thread && a.id < b.id ? keptBetween(a, b) : [])));
+      return true;
+    };
+    const isAllowed = candidates.search(this.requestFor(state, { onAllowed }), { states: Infinity });
+    // `why` asks about a run that the model forbids.
+    if (isAllowed || model.checks.length === 0) return kept;
+    return new CatMachine({ ...model, checks: [] }, this.paths, this.executable).keptOrders(state, checks);
+  }
+
   /** For a run of this machine: the first of these checks that it fails, with the events to blame. */
   offenceIn(steps: readonly Step[], checks: readonly Check[]): { rule: Rule; events: EventId[] } | undefined {
     let found: { rule: Rule; events: EventId[] } | undefined;
@@ -401,8 +424,9 @@ export class CatMachine implements Machine {
 
 export const catSystem = (model: CompiledModel): MemorySystem => ({
   name: model.files.model.file,
-  // Each of these rests on coherence, or on an order that dependencies give.
-  without: ["feasibility", "lazy-paths", "dependency-approximation"],
+  // Each of these rests on coherence, or on an order that dependencies give. A program's loops are too long to do without
+  // lazy paths: there a turn is tried only if the model allows the run up to it.
+  without: ({ litmus }) => ["feasibility", "dependency-approximation", ...(litmus ? ["lazy-paths"] : [])],
   machine: (paths, executable) => new CatMachine(model, paths, executable),
   relaxations() {
     const axioms = model.checks.filter(({ role }) => role === "check");

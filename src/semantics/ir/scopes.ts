@@ -27,7 +27,7 @@ export function scopeNamed(name: string): Scope | undefined {
   return Object.hasOwn(units, unit) ? { unit: units[unit], isOneSpace: unit !== name } : undefined;
 }
 
-export const scopeOf = ({ event }: Located): Scope | undefined => event.detail as Scope | undefined;
+export const scopeOf = ({ event }: Pick<Located, "event">): Scope | undefined => event.detail as Scope | undefined;
 
 /** Whether the scope of each, taken around its own thread, contains the other's thread. */
 export function areInclusive(a: Located, b: Located, placement: readonly Placement[] | undefined): boolean {

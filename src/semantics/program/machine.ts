@@ -152,7 +152,7 @@ export interface MemorySystem {
   readonly name: string;
   readonly specification?: Specification;
   /** The reductions that are not sound for it. */
-  readonly without?: readonly string[];
+  readonly without?: (executable: Executable) => readonly string[];
   /** Given by a `.cat` model, the least lax first. */
   readonly relaxations?: () => Relaxation[];
   /** Given where its machines can `realise` an execution, so that the search over execution graphs can use it. */

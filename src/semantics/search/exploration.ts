@@ -111,7 +111,7 @@ export function exploreExecutable(given: Executable, options: ExplorationOptions
   const limits = options.limits ?? defaultLimits;
   const { states } = limits;
   if (limits.noReductions) return exploreByReference(executable, options);
-  const reductions = reductionsOf(limits, executable.memorySystem.without);
+  const reductions = reductionsOf(limits, executable.memorySystem.without?.(executable));
   if (!hasGraphSearch(executable, reductions)) return overPaths(executable, options, reductions, { states }, false);
   const first =
     reductions["syntactic-dependencies"] && !options.brief
@@ -132,7 +132,7 @@ export function pathsOf(executable: Executable, options: ExplorationOptions): Pa
   return overPaths(
     executable,
     options,
-    reductionsOf(limits, executable.memorySystem.without),
+    reductionsOf(limits, executable.memorySystem.without?.(executable)),
     { states: limits.states },
     false,
   ).paths();
