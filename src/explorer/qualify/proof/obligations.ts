@@ -120,13 +120,14 @@ export function wrongUnderContention(sides: Sides, trace: Trace, location: Exten
     for (const read of reads) before.store(read.address, read.value);
     return before.bytes.has(address) && before.bytes.has(address + size - 1) ? before.load(address, size) : undefined;
   };
-  const keeps = (write: TraceEvent, which: (byte: number) => boolean): Value =>
-    all(
-      runsOf(bytesOf(write).filter(which)).map((run) => {
-        const old = replaced(write, run);
-        return old ? eq(old, part(write, run)) : constant(1, 0);
-      }),
-    );
+  const keeps = (write: TraceEvent, which: (byte: number) => boolean): Value => {
+    const kept = runsOf(bytesOf(write).filter(which)).map((run) => {
+      const old = replaced(write, run);
+      return old ? eq(old, part(write, run)) : constant(1, 0);
+    });
+    // x86's compare-and-swap writes when it fails too, and only its own iteration's guards say what.
+    return or(all(kept), not(all(trace.repeated.get(write) ?? [])));
+  };
 
   const memory = memoryOf(sides);
   const given = [...trace.invariants];

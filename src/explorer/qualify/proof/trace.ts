@@ -36,8 +36,8 @@ export interface Trace {
   readonly guards: readonly Value[];
   /** Those of them that also hold after any number of further retries. */
   readonly invariants: readonly Value[];
-  /** The events of iterations that were followed by another. */
-  readonly repeated: ReadonlySet<TraceEvent>;
+  /** The events of iterations that were followed by another. Each has the invariants that held at the end of its own. */
+  readonly repeated: ReadonlyMap<TraceEvent, readonly Value[]>;
   readonly failsSpuriously: boolean;
   readonly results: readonly Value[];
   /** It carries the dependencies of all the path's branches. */

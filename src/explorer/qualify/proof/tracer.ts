@@ -73,7 +73,7 @@ class Tracer implements Thread {
   private readonly writtenAt = new Map<number, number>();
   private readonly visits = new Map<string, Visit>();
   private readonly events: TraceEvent[] = [];
-  private readonly repeated = new Set<TraceEvent>();
+  private readonly repeated = new Map<TraceEvent, readonly Value[]>();
   private readonly guards: Value[] = [];
   private invariants: Value[] = [];
   private readonly hazards: Hazard[] = [];
@@ -154,7 +154,8 @@ class Tracer implements Thread {
     }
     if (++visit.arrivals > mostArrivals) throw beyond;
     visit.time = time;
-    for (const event of events.slice(visit.events)) this.repeated.add(event);
+    for (const event of events.slice(visit.events))
+ if (!this.repeated.has(event)) this.repeated.set(event, [...this.invariants]);
     survey.describedHeads.add(head);
     const state = `${head}\n${this.generalise(visit)}`;
     const path = `${this.decisions.join(" ")} ${time}`;
