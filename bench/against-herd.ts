@@ -67,10 +67,25 @@ export function litmusSets(references: References): void {
 export function catSets(references: References): void {
   const { folder } = references;
   const at = (path: string): string => join(folder, path);
-  const row = printTable("Under a .cat model", ["model", "tests", "seconds", "MiB", "herd7, as recorded", "times as fast"]);
+  const row = printTable("Under a .cat model", [
+    "model",
+    "tests",
+    "seconds",
+    "MiB",
+    "herd7, as recorded",
+    "times as fast",
+  ]);
   for (const [model, flags, theirs] of [
-    ["linux-kernel.cfg", [at("cat/linux/tests"), "--conf", at("cat/linux/linux-kernel.cfg")], readFileSync(at("cat/linux/herd7-seconds"), "utf8")],
-    ["aarch64.cat", [at("litmus/aarch64"), "--model", at("cat/herd7/aarch64.cat")], recordedRow(references, "aarch64")[3]],
+    [
+      "linux-kernel.cfg",
+      [at("cat/linux/tests"), "--conf", at("cat/linux/linux-kernel.cfg")],
+      readFileSync(at("cat/linux/herd7-seconds"), "utf8"),
+    ],
+    [
+      "aarch64.cat",
+      [at("litmus/aarch64"), "--model", at("cat/herd7/aarch64.cat")],
+      recordedRow(references, "aarch64")[3],
+    ],
   ] as const) {
     const { stdout, seconds, mebibytes = "" } = median(3, () => fenceline(["run", ...flags]));
     row(model, stdout.match(/^Test /gm)?.length ?? 0, seconds, mebibytes, Number(theirs), Number(theirs) / seconds);

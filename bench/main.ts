@@ -16,7 +16,18 @@ import { objectTable } from "./objects.js";
 const command = new Command("npm run bench --")
   .addArgument(
     new Argument("[parts...]", "what to measure")
-      .choices(["litmus", "cat", "scaling", "lock-free", "search", "mutants", "matrix", "memory", "objects", "differential"])
+      .choices([
+        "litmus",
+        "cat",
+        "scaling",
+        "lock-free",
+        "search",
+        "mutants",
+        "matrix",
+        "memory",
+        "objects",
+        "differential",
+      ])
       .default(["litmus", "cat", "scaling", "lock-free", "search"]),
   )
   .option("--herd <path>", "herd7, to run side by side")

@@ -13,11 +13,16 @@ save("kernel/k.bell", "enum Tags = 'once\ninstructions R[Tags]");
 save("kernel/races.cat", "flag ~empty [W \\ IW]; (loc & ext); [Once] as data-race");
 save("kernel/k.cat", 'include "races.cat"');
 const conf = save("kernel/k.cfg", "macros k.def\nbell k.bell\nmodel k.cat\ngraph columns\n");
-const racy = save("racy.litmus", "C racy\n{}\nP0(int *x) { *x = 1; }\nP1(int *x) { int r = READ_ONCE(*x); }\nexists (1:r=1)");
+const racy = save(
+  "racy.litmus",
+  "C racy\n{}\nP0(int *x) { *x = 1; }\nP1(int *x) { int r = READ_ONCE(*x); }\nexists (1:r=1)",
+);
 
 describe("run under a .cat model", () => {
   it("prints flags as herd7 does, and in JSON", () => {
-    expect(fenceline(["run", racy, "--conf", conf]).stdout).toContain("Positive: 1 Negative: 1\nFlag data-race\nCondition");
+    expect(fenceline(["run", racy, "--conf", conf]).stdout).toContain(
+      "Positive: 1 Negative: 1\nFlag data-race\nCondition",
+    );
     expect(fenceline(["run", racy, "--conf", conf, "--json"]).last().flags).toEqual(["data-race"]);
   });
 
@@ -33,7 +38,16 @@ describe("run under a .cat model", () => {
 
   it("names the axiom against an outcome, and draws its cycle", () => {
     const graph = join(folder, "why.svg");
-    const { stdout } = fenceline(["run", storeBuffering, "--model", sequential, "--why", "0:rax=0 /\\ 1:rax=0", "--graph", graph]);
+    const { stdout } = fenceline([
+      "run",
+      storeBuffering,
+      "--model",
+      sequential,
+      "--why",
+      "0:rax=0 /\\ 1:rax=0",
+      "--graph",
+      graph,
+    ]);
     expect(stdout).toContain("forbidden by interleaving");
     expect(stdout.match(/↓ (po|fr)/g)).toHaveLength(4);
     expect(readFileSync(graph, "utf8")).toContain("interleaving");
@@ -47,7 +61,8 @@ describe("run under a .cat model", () => {
 
 describe("--target-model", () => {
   const lax = save("lax.cat", 'include "coherence.cat" empty loads-go-back acyclic rf | rmw | (data | ctrl); [W]');
-  const check = (target, model) => fenceline(["check", example("message-passing.ll"), "--target", target, "--target-model", model]);
+  const check = (target, model) =>
+    fenceline(["check", example("message-passing.ll"), "--target", target, "--target-model", model]);
 
   it("decides a check", () => {
     expect([check("riscv64", "riscv.cat").status, check("riscv64", lax).status]).toEqual([0, 1]);
@@ -58,7 +73,19 @@ describe("--target-model", () => {
   });
 
   it("goes with a finding, which replays without it", () => {
-    const flags = ["--target", "x86_64", "--target-model", lax, "--runs", "2", "--seed", "1", "--out", join(folder, "out"), "--json"];
+    const flags = [
+      "--target",
+      "x86_64",
+      "--target-model",
+      lax,
+      "--runs",
+      "2",
+      "--seed",
+      "1",
+      "--out",
+      join(folder, "out"),
+      "--json",
+    ];
     const [{ path }] = fenceline(["explore", ...flags]).last().findings;
     save("lax.cat", "");
     expect(() => execFileSync("sh", [join(path, "replay.sh")])).toThrow(expect.objectContaining({ status: 1 }));

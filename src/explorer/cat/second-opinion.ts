@@ -25,7 +25,8 @@ function hasMixedSizes(paths: readonly Path[]): boolean {
   return accesses.some((a) => accesses.some((b) => overlap(a, b) && (a.address !== b.address || a.size !== b.size)));
 }
 
-const hasScopes = (paths: readonly Path[]): boolean => paths.some(({ events }) => events.some((event) => scopeOf({ event })));
+const hasScopes = (paths: readonly Path[]): boolean =>
+  paths.some(({ events }) => events.some((event) => scopeOf({ event })));
 
 function fileAllowing({ witness: { executable, paths, steps } }: Violation, find: ModelFinder): string | undefined {
   const { specification, machine, name } = executable.memorySystem;

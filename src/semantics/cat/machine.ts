@@ -369,10 +369,14 @@ export class CatMachine implements Machine {
       const check = orders.find(({ subject }) => evaluation.matrices.has(evaluation.at(subject), a.id, b.id));
       if (!check) return [];
       const [earlier, later] = [a, b].map(({ read, write }) => [read, write].flatMap((half) => half?.index ?? []));
-      return earlier.flatMap((i) => later.map((j) => ({ thread: a.thread, earlier: i, later: j, rule: check.name, says: check.text })));
+      return earlier.flatMap((i) =>
+        later.map((j) => ({ thread: a.thread, earlier: i, later: j, rule: check.name, says: check.text })),
+      );
     };
     const onAllowed = (): boolean => {
-      kept = accesses.flatMap((a) => accesses.flatMap((b) => (a.thread === b.thread && a.id < b.id ? keptBetween(a, b) : [])));
+      kept = accesses.flatMap((a) =>
+        accesses.flatMap((b) => (a.thread === b.thread && a.id < b.id ? keptBetween(a, b) : [])),
+      );
       return true;
     };
     const isAllowed = candidates.search(this.requestFor(state, { onAllowed }), { states: Infinity });

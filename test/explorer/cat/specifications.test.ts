@@ -13,8 +13,13 @@ import { load, report, store, threads } from "../../support/programs.js";
 const numRuns = Number(process.env.FENCELINE_RUNS ?? 20);
 const limits = { ...defaultLimits, states: 300_000 };
 
-const accessesOf = ({ exploration }) => exploration.paths().flat().flatMap(({ events }) => events.filter(isAccess));
-const hasOneSize = (accesses) => accesses.every((a) => accesses.every((b) => !overlap(a, b) || (a.address === b.address && a.size === b.size)));
+const accessesOf = ({ exploration }) =>
+  exploration
+    .paths()
+    .flat()
+    .flatMap(({ events }) => events.filter(isAccess));
+const hasOneSize = (accesses) =>
+  accesses.every((a) => accesses.every((b) => !overlap(a, b) || (a.address === b.address && a.size === b.size)));
 const keysOf = ({ outcomes }) => [...outcomes.keys()].sort();
 
 function underFile(behaviour) {
@@ -27,7 +32,9 @@ function underFile(behaviour) {
 
 const holds = (options, check) =>
   fc.assert(
-    fc.property(fc.oneof(cyclePrograms(options), freeFormPrograms(options)), (program) => check(checkProgram(program, options).comparison)),
+    fc.property(fc.oneof(cyclePrograms(options), freeFormPrograms(options)), (program) =>
+      check(checkProgram(program, options).comparison),
+    ),
     { numRuns, seed: 1, endOnFailure: true },
   );
 
@@ -61,17 +68,25 @@ describe("a machine and its file", () => {
 });
 
 describe("a second opinion", () => {
-  const lowering = defineLowering({ target: "aarch64", table: { load: { acquire: ["ldr{size} {result}, [{address}]"] } } });
+  const lowering = defineLowering({
+    target: "aarch64",
+    table: { load: { acquire: ["ldr{size} {result}, [{address}]"] } },
+  });
   const program = threads(
     `${store("x", 1, "monotonic")}; ${store("y", 1, "release")}`,
     `${load("a", "y", "acquire")}; ${load("b", "x", "monotonic")}; ${report("a", "b")}`,
   );
   const modelOf = (text) => new CatModel({ model: { file: "other.cat", text }, included: {}, variants: [] });
   const opinionWith = (file, text) => () =>
-    secondOpinionOn(checkProgram(program, { lowering }).comparison, (asked) => (asked.file === file ? modelOf(text) : specificationOf(asked)));
+    secondOpinionOn(checkProgram(program, { lowering }).comparison, (asked) =>
+      asked.file === file ? modelOf(text) : specificationOf(asked),
+    );
 
   it("names the files that agree with a violation", () => {
-    expect(checkLowering(program, { lowering }).secondOpinion).toEqual({ allowedBy: "aarch64.cat", forbiddenBy: "llvm.cat" });
+    expect(checkLowering(program, { lowering }).secondOpinion).toEqual({
+      allowedBy: "aarch64.cat",
+      forbiddenBy: "llvm.cat",
+    });
   });
 
   it("is not asked where there is none", () => {
@@ -79,7 +94,9 @@ describe("a second opinion", () => {
   });
 
   it("takes a disagreement for a fault of the tool", () => {
-    expect(opinionWith("aarch64.cat", 'include "cos.cat" acyclic po | rf | co | fr')).toThrow("a run that aarch64.cat forbids");
+    expect(opinionWith("aarch64.cat", 'include "cos.cat" acyclic po | rf | co | fr')).toThrow(
+      "a run that aarch64.cat forbids",
+    );
     expect(opinionWith("llvm.cat", 'include "cos.cat"')).toThrow("llvm.cat allows");
   });
 });

@@ -25,8 +25,14 @@ describe("the cat language", () => {
     ["a closure", "irreflexive (po | fr)+"],
     ["a function", "let twice r = r; r\nirreflexive twice(po; fr)"],
     ["a recursion", "let rec a = po | fr | b and b = a; a\nirreflexive a"],
-    ["a recursive function", "let rec all s = match s with {} -> 0 || r ++ rest -> r | all rest end\nacyclic all {po, fr}"],
-    ["a match on tags", "enum E = 'a || 'b\nlet pick t = match t with 'a -> po || _ -> fr end\nacyclic pick 'a | pick 'b"],
+    [
+      "a recursive function",
+      "let rec all s = match s with {} -> 0 || r ++ rest -> r | all rest end\nacyclic all {po, fr}",
+    ],
+    [
+      "a match on tags",
+      "enum E = 'a || 'b\nlet pick t = match t with 'a -> po || _ -> fr end\nacyclic pick 'a | pick 'b",
+    ],
     ["a procedure", "procedure none(a, b) = acyclic a | b end\ncall none(po, fr)"],
     ["a loop", "forall r in {po | fr, rf} do acyclic r end"],
     ["a total order", "with order from linearisations(M, po)\nempty (rf | fr) \\ order"],
@@ -59,7 +65,11 @@ describe("the cat language", () => {
   it("follows variants, and skips checks by name", () => {
     const text = withCo('acyclic fr | (if "strong" then po else 0) as order');
     const observation = (more) => under(text, storeBuffering, more).observation;
-    expect([{}, { variants: ["strong"] }, { variants: ["strong"], skipped: ["order"] }].map(observation)).toEqual(["Sometimes", "Never", "Sometimes"]);
+    expect([{}, { variants: ["strong"] }, { variants: ["strong"], skipped: ["order"] }].map(observation)).toEqual([
+      "Sometimes",
+      "Never",
+      "Sometimes",
+    ]);
   });
 
   it("reads a file again each time that it is included", () => {
@@ -83,6 +93,8 @@ describe("the cat language", () => {
 
   it("refuses a file that includes itself", () => {
     const text = 'include "again.cat"';
-    expect(errorOf(text, { included: { "again.cat": { file: "again.cat", text } } })).toBe("again.cat:1: again.cat includes itself");
+    expect(errorOf(text, { included: { "again.cat": { file: "again.cat", text } } })).toBe(
+      "again.cat:1: again.cat includes itself",
+    );
   });
 });

@@ -29,7 +29,10 @@ const model = {
 };
 
 const run = (bodies, condition, state = "") =>
-  runLitmus(`C T\n{ ${state} }\n${bodies.map((body, i) => `P${i}(int *x, atomic_t *y, int **p) { ${body} }`).join("\n")}\nexists (${condition})`, { model });
+  runLitmus(
+    `C T\n{ ${state} }\n${bodies.map((body, i) => `P${i}(int *x, atomic_t *y, int **p) { ${body} }`).join("\n")}\nexists (${condition})`,
+    { model },
+  );
 const mirrored = (body) => [body, body.replace(/\b[xy]\b/g, (name) => (name === "x" ? "y" : "x"))];
 
 describe("a test in the kernel's C", () => {
@@ -53,8 +56,11 @@ describe("a test in the kernel's C", () => {
   });
 
   it("computes with updates, loops, casts and pointers", () => {
-    const body = "int i = 0, r; while (i < 2) { inc(y); i = i + 1; } r = dec_is_zero((int *)get(p)); s = atomic_add_unless(y, 5, 9);";
-    expect(run([body], "0:r=1 /\\ 0:s=1 /\\ x=0 /\\ y=8", "x=1; atomic_t y = ATOMIC_INIT(1); int *p=&x;").observation).toBe("Always");
+    const body =
+      "int i = 0, r; while (i < 2) { inc(y); i = i + 1; } r = dec_is_zero((int *)get(p)); s = atomic_add_unless(y, 5, 9);";
+    expect(
+      run([body], "0:r=1 /\\ 0:s=1 /\\ x=0 /\\ y=8", "x=1; atomic_t y = ATOMIC_INIT(1); int *p=&x;").observation,
+    ).toBe("Always");
   });
 
   it("gives a model the plain accesses and the events of locks", () => {

@@ -155,7 +155,7 @@ class Tracer implements Thread {
     if (++visit.arrivals > mostArrivals) throw beyond;
     visit.time = time;
     for (const event of events.slice(visit.events))
- if (!this.repeated.has(event)) this.repeated.set(event, [...this.invariants]);
+      if (!this.repeated.has(event)) this.repeated.set(event, [...this.invariants]);
     survey.describedHeads.add(head);
     const state = `${head}\n${this.generalise(visit)}`;
     const path = `${this.decisions.join(" ")} ${time}`;
