@@ -10,20 +10,18 @@ import type { LitmusOptions, LitmusResult } from "../src/explorer/litmus/result.
 import { runLitmus } from "../src/explorer/litmus/run.js";
 import { CatModel } from "../src/semantics/cat/model.js";
 import { irModelNamed } from "../src/semantics/ir/models.js";
-import { readC } from "../src/syntax/c/read.js";
 import type { ModelFiles } from "../src/syntax/cat/model-files.js";
 import type { SourceText } from "../src/syntax/diagnostic.js";
-import { programOf } from "../src/syntax/header.js";
 import { defaultLimits, type Limits } from "../src/syntax/limits.js";
 import { readLitmus } from "../src/syntax/litmus/read.js";
 import { expandNaclIntrinsics } from "../src/syntax/llvm/nacl.js";
 import { printProgram } from "../src/syntax/llvm/print.js";
 import { readIr } from "../src/syntax/llvm/read.js";
-import type { Program } from "../src/syntax/program.js";
+import { instructionsOf, type Program } from "../src/syntax/program.js";
 import { findLowering } from "../src/targets/codegen/lowering.js";
 import type { Hardware } from "../src/targets/contract/target.js";
-import { cPlatformOf, hardwareOf, type MachineChoice } from "../src/targets/hardware.js";
-import { instructionsOf, placedAt, type Written, writtenOf } from "./written.js";
+import { hardwareOf, type MachineChoice } from "../src/targets/hardware.js";
+import { programOfWritten, type Written, writtenOf } from "./written.js";
 
 interface Titled {
   /** By default the name of its file. */
@@ -87,7 +85,7 @@ function programCase({ program, executable }: Behaviour, hardware: Hardware | un
   return {
     language,
     source: irText(program, hardware),
-    written: writtenOf(program),
+    written: writtenOf(program, hardware),
     threads: threads.every((name, i) => name === `P${i}`) ? undefined : threads,
     model: executable.memorySystem.name,
     machine: hardware && {
@@ -141,10 +139,7 @@ function readProgram(source: SourceText, { threads, limits }: Case): Program {
 function programIn(given: Case, hardware: Hardware | undefined): Program {
   const { source, written, threads, limits } = given;
   if (!written) return readProgram(source, given);
-  if (!written.lines)
-    return readC(written.source, { threads, limits, ...cPlatformOf(hardware), defines: written.defines });
-  // The claims and the placement are in the author's comments, which a compiler drops.
-  return programOf(written.source, "c", placedAt(written, readProgram(source, given).module), { threads, limits });
+  return programOfWritten(written, () => readProgram(source, given).module, hardware, { threads, limits });
 }
 
 function loweredOf(program: Program, lowering: string | GivenLowering, given: Case): Lowered {

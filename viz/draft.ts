@@ -14,11 +14,11 @@ export interface Draft {
 }
 
 function withProgram(original: Case, text: string | undefined): Case {
-  if (text === undefined) return original;
   const { source, written } = original;
+  if (text === undefined || written?.places) return original;
   const edited = { ...original, why: undefined };
   return written
-    ? { ...edited, written: { source: { ...written.source, text }, defines: written.defines } }
+    ? { ...edited, written: { ...written, source: { ...written.source, text } } }
     : { ...edited, source: { ...source, text } };
 }
 

@@ -38,7 +38,7 @@ interface Site {
 
 async function exploredFile(file: string, options: Options): Promise<Explored> {
   const limits = limitsOf(options);
-  if (!/\.(ll|bc|c|cc|cpp|cxx|rs)$|^-$/i.test(file)) {
+  if (!/\.(ll|bc|c|cc|cpp|cxx|c\+\+|rs)$|^-$/i.test(file)) {
     const asked = { model: options.model, unroll: options.unroll, limits };
     return { litmus: runLitmus(readLitmus(readSource(file, limits), limits), asked), ...asked };
   }

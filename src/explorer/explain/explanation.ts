@@ -21,7 +21,7 @@ export interface Explanation {
   readonly blame?: { readonly events: readonly number[]; readonly says: string };
 }
 
-export const isAuthorsFile = (file: string): boolean => /\.(?:c|cc|cpp|cxx|rs)$/i.test(file);
+export const isAuthorsFile = (file: string): boolean => /\.(?:[ch]|cc|hh|[ch]pp|[ch]xx|c\+\+|rs)$/i.test(file);
 
 /** The author of C, C++ or Rust never sees its IR, so the line of the source stands for an instruction. */
 export function writtenText(instruction: Instruction): string {

@@ -5,14 +5,7 @@ import { needsClang } from "../../../syntax/c/headers.js";
 import { readC } from "../../../syntax/c/read.js";
 import { InputError, type SourceText } from "../../../syntax/diagnostic.js";
 import { programOf } from "../../../syntax/header.js";
-import {
-  type Block,
-  type Instruction,
-  type IrFunction,
-  type Module,
-  pointerType,
-  voidType,
-} from "../../../syntax/ir.js";
+import type { Instruction, Module } from "../../../syntax/ir.js";
 import type { Limits } from "../../../syntax/limits.js";
 import { readModule } from "../../../syntax/llvm/read.js";
 import type { Program } from "../../../syntax/program.js";
@@ -22,6 +15,7 @@ import { clangIr } from "../../node/compilers.js";
 import { readSource } from "../../node/files.js";
 import { runRustc, unoptimisedRust } from "../../node/rustc.js";
 import type { Tool } from "../../node/tools.js";
+import { inDialectOf, withBlocks } from "../dialects.js";
 import { dialectOf, type ProgramText } from "../options.js";
 
 export interface FrontEndInput {
@@ -64,14 +58,6 @@ export function readByFrontEnd({ source, hardware, flags, limits }: FrontEndInpu
   }
 }
 
-const withBlocks = (module: Module, change: (block: Block) => Instruction[]): Module => ({
-  ...module,
-  functions: module.functions.map((found) => ({
-    ...found,
-    blocks: found.blocks.map((block) => ({ ...block, instructions: change(block) })),
-  })),
-});
-
 /** The user never sees a compiler's IR, so each instruction is placed at its line of the source. */
 function placedIn(main: ProgramText, module: Module, limits: Limits): Module {
   const files = new Map<string, { source: SourceText; lines: string[] } | undefined>();
@@ -101,38 +87,6 @@ function placedIn(main: ProgramText, module: Module, limits: Limits): Module {
   return withBlocks(module, ({ instructions }) => instructions.map(placed));
 }
 
-const panic: IrFunction = { name: "__rust_panic", returns: voidType, parameters: [], blocks: [] };
-
-/** A function of Rust's library that never returns is a way to panic, whatever it is called in this release. */
-function withPanics(module: Module): Module {
-  const outside = new Set(
-    module.functions.flatMap(({ name, blocks }) => (blocks.length === 0 && /^_(R|ZN)/.test(name) ? name : [])),
-  );
-  const callee = { kind: "global", type: pointerType, name: panic.name } as const;
-  return withBlocks({ ...module, functions: [...module.functions, panic] }, ({ instructions }) =>
-    instructions.map((call, i) =>
-      call.op === "call" &&
-      call.callee.kind === "global" &&
-      outside.has(call.callee.name) &&
-      instructions[i + 1].op === "unreachable"
-        ? { ...call, type: voidType, result: undefined, callee, arguments: [] }
-        : call,
-    ),
-  );
-}
-
-/** In C++ and Rust, an outcome has the variables of the program's own, by the names and fields that it gives them. */
-function withOwnGlobals(module: Module): Module {
-  const names = module.globals.map(({ sourceName }) => sourceName);
-  const isUnique = (name: string | undefined): boolean => names.indexOf(name) === names.lastIndexOf(name);
-  const globals = module.globals.map((global) => ({
-    ...global,
-    sourceName: isUnique(global.sourceName) ? global.sourceName : undefined,
-    observedAs: global.shape && !global.constant ? ("fields" as const) : ("nothing" as const),
-  }));
-  return { ...module, globals };
-}
-
 /** With `isUnoptimised`, the IR is what races and assertions are judged on: no load is speculated, and no global deleted. */
 export function readByCompiler(compiler: Tool, input: FrontEndInput, isUnoptimised: boolean): Program {
   const { source, hardware, limits, timeout } = input;
@@ -145,7 +99,6 @@ export function readByCompiler(compiler: Tool, input: FrontEndInput, isUnoptimis
     dialect === "rust"
       ? { file: `${source.file}.ll`, text: runRustc([compiler.path, ...flags], source, "llvm-ir", timeout) }
       : clangIr(compiler, flags, hardware, source, timeout);
-  const read = placedIn(source, readModule(ir, limits), limits);
-  const module = dialect === "c" ? read : withOwnGlobals(dialect === "rust" ? withPanics(read) : read);
+  const module = inDialectOf(source, placedIn(source, readModule(ir, limits), limits));
   return { ...programOf(source, "c", module, { threads: source.threads, limits }), source: ir };
 }
