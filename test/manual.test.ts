@@ -1,6 +1,8 @@
-import { spawnSync } from "node:child_process";
+import { spawn } from "node:child_process";
+import { once } from "node:events";
 import { cpSync, existsSync, mkdirSync, readdirSync, readFileSync, symlinkSync } from "node:fs";
 import { dirname, join } from "node:path";
+import { text } from "node:stream/consumers";
 import { describe, expect, it } from "vitest";
 import { program, scratch } from "./support/cli.js";
 import { describeWith, referenceNode, root } from "./support/needs.js";
@@ -63,21 +65,29 @@ const commandsOf = (page) =>
     })
     .filter(({ line }) => !/^npm |npx fenceline (?:view|worker)/.test(line));
 
+const searches = /^npx fenceline (?:qualify|explore) /;
+
 for (const page of pages.filter((name) => commandsOf(name).length > 0)) {
   describeWith([...new Set(commandsOf(page).flatMap(({ line }) => needsOf(line)))], `the commands of ${page}`, () => {
     const { folder } = scratch();
-    cpSync(join(root, "examples"), join(folder, "examples"), { recursive: true });
+    for (const name of ["examples", "models"]) cpSync(join(root, name), join(folder, name), { recursive: true });
     for (const name of ["bin", "docs"]) mkdirSync(join(folder, name));
     symlinkSync(program, join(folder, "bin/fenceline"));
     const env = { ...process.env, PATH: `${join(folder, "bin")}:${process.env.PATH}` };
 
-    it.each(commandsOf(page))("$line", ({ line, output }) => {
-      const { status, stdout, stderr } = spawnSync("sh", ["-c", line.replace("npx fenceline", "fenceline")], {
-        cwd: folder,
-        env,
-        encoding: "utf8",
-      });
-      expect(status, stderr).toBe(Number(/# exits with (\d+)$/.exec(line)?.[1] ?? 0));
+    it.each(commandsOf(page))("$line", async ({ line, output }) => {
+      const command = line.replace("npx fenceline", "fenceline");
+      const child = spawn("sh", ["-c", searches.test(line) ? `exec ${command}` : command], { cwd: folder, env });
+      const [stderr, ended] = [text(child.stderr), once(child, "close")];
+      // A search can take minutes, so it is stopped once it has printed all that the manual shows.
+      const isCut = searches.test(line) && output?.trimEnd().endsWith("...");
+      let stdout = "";
+      for await (const chunk of child.stdout.setEncoding("utf8")) {
+        stdout += chunk;
+        if (isCut && !child.killed && patternOf(output).test(stdout)) child.kill("SIGINT");
+      }
+      const [status] = await ended;
+      if (!isCut) expect(status, await stderr).toBe(Number(/# exits with (\d+)$/.exec(line)?.[1] ?? 0));
       if (output !== undefined) expect(stdout).toMatch(patternOf(output));
     });
   });

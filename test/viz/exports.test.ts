@@ -15,7 +15,7 @@ const read = (...names) => readFileSync(join(folder, ...names), "utf8");
 
 describe("--graph", () => {
   it.each([
-    ["sb.svg", /^<svg[\s\S]*fr: reads a value older than/],
+    ["sb.svg", /^<svg[\s\S]*fr: from-read: reads a value older than/],
     ["sb.interleaving.svg", /store buffer/],
     ["sb.states.svg", /Every interleaving/],
     ["sb.DOT", /^digraph/],
@@ -76,7 +76,7 @@ describe("a campaign", () => {
     const args = ["explore", "--target", "x86_64", "--seed", "1", "--runs", "20", "--out", join(folder, "clean")];
     expect(fenceline([...args, "--graph", join(folder, "clean.json")]).status).toBe(0);
     expect(JSON.parse(read("clean.json"))).toMatchObject({ version: 1, verdict: "no finding" });
-    expect(read("clean", "index.html")).toMatch(/load seq_cst[\s\S]*never/);
+    expect(read("clean", "index.html")).toMatch(/load seq_cst[\s\S]*untried/);
   });
 });
 
