@@ -1,6 +1,7 @@
 /** Prints a line for each function that was checked alone, and gathers the exit code. */
 
 import type { FunctionGraphs } from "../../../viz/node/function-graphs.js";
+import { secondOpinion, secondOpinionLines } from "../../explorer/cat/node/specifications.js";
 import { indented, violationReport, violationText } from "../../explorer/check/report.js";
 import { summaryOf } from "../../explorer/explain/summary.js";
 import type { Examined } from "../../explorer/harness/examination.js";
@@ -28,7 +29,7 @@ function lineOf(result: Examined, known = false): string {
   const { harness, comparison } = evidence;
   if (known || verdict === "inconclusive") return `${head} (${harness.shape.name}: ${reason ?? "known"})`;
   const violation = violationText(violationReport(comparison.target, comparison.violations[0]));
-  return `${head} (it ${result.faults[0].symptom}: ${harness.shape.name})\n${indented([threadsText(evidence), violation, summaryOf(evidence)].join("\n"))}`;
+  return `${head} (it ${result.faults[0].symptom}: ${harness.shape.name})\n${indented([threadsText(evidence), violation, summaryOf(evidence), ...secondOpinionLines(comparison)].join("\n"))}`;
 }
 
 /** The first release recorded an outcome of a harness that is no longer run. Such an entry stands for any fault. */
@@ -93,7 +94,13 @@ export class FunctionPrinter {
     const known = baseline && accepted.length > 0 && accepted.every(Boolean);
     this.exit = worstOf(this.exit, known ? Exit.ok : exitOfVerdict[result.verdict]);
     if (result.isProved) this.proved++;
-    if (options.json) printJson({ file, ...functionReport(result, group), known });
+    if (options.json)
+      printJson({
+        file,
+        ...functionReport(result, group),
+        secondOpinion: secondOpinion(result.evidence().comparison),
+        known,
+      });
     else print(lineOf(result, known));
   }
 

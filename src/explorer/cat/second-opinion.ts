@@ -34,6 +34,7 @@ function fileAllowing({ witness: { executable, paths, steps } }: Violation, find
   const model = find(specification).compiledFor(specification.vocabulary);
   if (new CatMachine(model, paths, executable).allows(machine(paths, executable).communication(steps)))
     return specification.file;
+  if (hasMixedSizes(paths)) return undefined;
   throw new Error(`the machine for ${name} has made a run that ${specification.file} forbids`);
 }
 

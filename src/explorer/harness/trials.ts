@@ -71,6 +71,7 @@ function boundaryPairs(access: Access): [old: bigint, value: bigint][] {
       [six, three],
       [negative, tenth],
       [tenth, negative],
+      [tenth, six],
       [three, infinity],
       [three, nan],
       [nan, negative],

@@ -21,6 +21,8 @@ import type { Program } from "../program.js";
 import { resultTypeOf } from "../typing.js";
 
 interface Setting {
+  /** Of workgroup memory. */
+  readonly pinnedBytes?: number;
   readonly layout: DataLayout;
   readonly functions?: ReadonlyMap<string, IrFunction>;
   /** Old versions insist that numbers run without a gap. Where they do not, they are printed as names. */
@@ -259,6 +261,9 @@ function printFunction(definition: IrFunction, outer: Setting): string {
   text += `${leadingAttributes(definition)} ${printType(definition.returns)} @${spell(name)}(${parameters.join(", ")})`;
   for (const [key, value] of definition.attributes ?? []) text += ` ${quote(key)}${value ? `=${quote(value)}` : ""}`;
   if (blocks.length === 0) return `${text}\n`;
+  // llc holds a kernel's pinned variables to the size that its attribute gives.
+  if (definition.convention === "amdgpu_kernel" && setting.pinnedBytes)
+    text += ` "amdgpu-lds-size"="${setting.pinnedBytes}"`;
   text += " {\n";
   for (const block of blocks) {
     text += `${label(block.label, setting)}:\n`;
@@ -306,8 +311,13 @@ function printGlobal(global: GlobalVariable, setting: Setting): string {
 
 /** Refuses a module that holds an `unmodelled` instruction, whose text is lost. */
 export function printModule(module: Module, layout: DataLayout = defaultLayout): string {
-  const setting: Setting = { layout, functions: new Map(module.functions.map((found) => [found.name, found])) };
   const pinned = pinnedAddresses(module, layout);
+  const pinnedBytes = Math.max(0, ...[...pinned].map(([{ type }, address]) => address + sizeOf(type, layout)));
+  const setting: Setting = {
+    layout,
+    pinnedBytes,
+    functions: new Map(module.functions.map((found) => [found.name, found])),
+  };
   let target = module.dataLayout ? `target datalayout = ${quote(module.dataLayout)}\n` : "";
   if (module.triple) target += `target triple = ${quote(module.triple)}\n`;
   const ranges: string[] = [];

@@ -72,6 +72,15 @@ describeWith(["llc-22"], "a compiler's own tests", () => {
     expect(verdictOf("-mtriple=riscv64 -mattr=+a", update("fadd", "<2 x float>"))).toContain("passing <2 x float>");
   });
 
+  it("may have a kernel with a variable in workgroup memory", () => {
+    const text = `@x = addrspace(3) global i32 poison, align 4
+      define amdgpu_kernel void @f() {
+        %old = atomicrmw add ptr addrspace(3) @x, i32 1 monotonic
+        ret void
+      }`;
+    expect(verdictOf("-mtriple=amdgcn-amd-amdhsa -mcpu=gfx900", text)).toBe("preserved");
+  });
+
   it("may count a kernel's resources by an expression", () => {
     const text = `declare void @elsewhere()
       define amdgpu_kernel void @f(ptr addrspace(1) %p, i32 %mode) {
