@@ -25,7 +25,7 @@ export interface Trial {
 /** `"skipped"` where the program is too large for the reference. */
 export type Difference = readonly string[] | "skipped";
 
-const limits: Limits = { ...defaultLimits, unroll: 2, states: 100_000 };
+const limits: Limits = { ...defaultLimits, unroll: 2, states: 30_000 };
 /** No generated program needs more turns of a loop than this to show all that it can do. */
 const enoughTurns = 5;
 

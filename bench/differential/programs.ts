@@ -161,7 +161,10 @@ export const sketchesOf = (statement: Text): fc.Arbitrary<Sketch> =>
     language: fc.constantFrom("c", "ir"),
   });
 
-export const sketches: fc.Arbitrary<Sketch> = fc.oneof(...Object.values(themes).map(sketchesOf));
+/** Programs with locks are rarer, since half of them are too large for the reference. */
+export const sketches: fc.Arbitrary<Sketch> = fc.oneof(
+  ...Object.values(themes).map((theme) => ({ arbitrary: sketchesOf(theme), weight: theme === library ? 1 : 3 })),
+);
 
 export const hasCounter = ({ threads }: Sketch): boolean => threads.flat().some((text) => text.includes("n++"));
 

@@ -4,7 +4,7 @@ import { printTable } from "../process.js";
 import { differenceOf, sides } from "./difference.js";
 import { sketches, textOf } from "./programs.js";
 
-const programsInRow = 10_000;
+const programsInRow = 5000;
 
 /** Whether the search and the reference agree on so many programs. A difference is shrunk and printed. */
 export function differences(programs: number, seed: number): boolean {

@@ -16,7 +16,7 @@ export type Shape = { readonly size: number } & (
 );
 
 export const isBookkeepingType = (name: string | undefined): boolean =>
-  /^(pthread_\w*t|mtx_t|cnd_t|sem_t|thrd_t|once_flag|UnsafeCell<\[u64; 3\]>)$/.test(name ?? "");
+  /^(pthread_\w*t|condition_variable|mtx_t|cnd_t|sem_t|thrd_t|once_flag|UnsafeCell<\[u64; 3\]>)$/.test(name ?? "");
 
 export interface Leaf {
   /** Such as `.slots[2].next`. */

@@ -25,6 +25,7 @@ export const Plan = {
   threadSize: 0x40_0000,
 } as const;
 
+export const isAnnexed = (address: number): boolean => address >= Plan.library && address < Plan.globals;
 export const isWorkgroupMemory = (address: number): boolean => address >= Plan.workgroups && address < Plan.threads;
 export const workgroupBase = (workgroup: number): number => Plan.workgroups + workgroup * Plan.workgroupSize;
 

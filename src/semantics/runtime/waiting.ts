@@ -1,4 +1,5 @@
 /** Condition variables, futexes, semaphores and barriers. The threads that sleep on an address are a set of bits beside it. */
+import { Plan } from "../program/image.js";
 import { notModelled } from "../../syntax/diagnostic.js";
 import type { Ordering } from "../../syntax/ir.js";
 import type { Thread } from "../program/thread.js";
@@ -191,6 +192,10 @@ export const waitingRoutines: Readonly<Record<string, Routine>> = {
   sem_destroy: destroying("semaphore"),
   pthread_barrier_init: routine(["word", "word", "i32"], (thread, [barrier, , size]) => {
     if (thread.resolve(size) === 0n) return int(Errno.invalid);
+    // Only a global is known to start as zeros. Other memory may hold a barrier whose life has ended.
+    const isInUse = (): Value =>
+      and(not(isZero(thread.read(offsetBy(barrier, 4), 4))), not(eq(thread.read(barrier, 4), destroyed)));
+    if (thread.resolve(barrier) < Plan.threads && thread.branch(isInUse())) thread.fault("it initialises a barrier twice");
     thread.write(barrier, int(0));
     thread.write(offsetBy(barrier, 4), size);
     atomicStore(thread, { address: annexOf(thread, offsetBy(barrier, 4)), order: "monotonic" }, int(0));

@@ -50,8 +50,9 @@ export class DebugTypes {
       const isField =
         /member|inheritance/.test(text("tag", member) ?? "") && !text("flags", member)?.includes("Static");
       const shape = isField ? this.shapeOf(metadata.field(member, "baseType"), depth) : undefined;
+      const isEmptyBase = text("tag", member)?.includes("inheritance") && shape?.kind === "scalar" && shape.size <= 1;
       // Rust numbers the fields of a tuple as `__0`.
-      return shape
+      return shape && !isEmptyBase
         ? { name: text("name", member)?.replace(/^__(?=\d)/, "") ?? "", offset: bytes("offset", member), shape }
         : [];
     });

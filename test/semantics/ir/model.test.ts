@@ -1,7 +1,7 @@
 import { describe, expect, it } from "vitest";
 import { cProgram, irProgram, outcomes } from "../../../src/index.js";
 import "../../../src/vitest.js";
-import { load, report, store, threads } from "../../support/programs.js";
+import { c, load, report, store, threads } from "../../support/programs.js";
 
 const messagePassing = (release, acquire) =>
   threads(
@@ -85,6 +85,15 @@ describe("LLVM's memory model", () => {
     expect(() => outcomes(threads(store("x", 1, "monotonic"), "store atomic i8 1, ptr @x monotonic, align 1"))).toThrow(
       /different sizes/,
     );
+  });
+
+  it("refuses them in an execution whose outcome is not new, too", () => {
+    const program = c(
+      "atomic_int x, y;",
+      "if (!y) { short unused = *(_Atomic short *)&x; }",
+      "x = 1; y = 1; if (y == 2) x = 2;",
+    );
+    expect(() => outcomes(program)).toThrow(/different sizes/);
   });
 
   it("names addresses, and follows a pointer that a later store enables", () => {

@@ -80,6 +80,11 @@ describe("the thread library", () => {
   });
 
   it.each([
+    [
+      "a barrier that is initialised twice",
+      c("pthread_barrier_t b;", "pthread_barrier_init(&b, 0, 1); pthread_barrier_init(&b, 0, 1);"),
+      /initialises a barrier twice/,
+    ],
     ["a spurious wake-up", spawning(mutex, [waiting("if"), waking("signal")]), /assertion data fails/],
     [
       "a signal that wakes one of two",

@@ -3,6 +3,7 @@
  * they could return would change its place or its value, or leave it out. A read could return its own thread's last
  * write, or else the initial value, and whatever another thread writes there in an execution with no load buffering.
  */
+import { isAnnexed } from "../../program/image.js";
 import type { GraphEvent, Location } from "../../program/graph.js";
 import type { Execution } from "./execution.js";
 import { type Node, optionsOf, type ThreadTree } from "./thread-tree.js";
@@ -21,6 +22,10 @@ export interface Claim {
 }
 
 const mostSteps = 20_000;
+
+/** All that follows depends on a read of the library's locks and queues, or a thread could be let on by what it does next. */
+export const isLibraryRead = ({ writes, action: { event } }: GraphEvent): boolean =>
+  !writes && (event.isLocking || isAnnexed(event.address));
 
 function every<Item>(items: Iterable<Item>, test: (item: Item) => Answer): Answer {
   let answer: Answer = true;
@@ -130,6 +135,7 @@ export class Dependencies {
         const own = threads[write.thread];
         if (own.every((event) => event.index >= write.index || event.writes || isKnown(event))) return true;
         if (write.source && !isKnown(write.source)) return false;
+        if (own.some((event) => event.index < write.index && isLibraryRead(event) && !isKnown(event))) return false;
         const count = 1 + [...committed].filter((other) => isAlike(write, other)).length;
         return this.holds(this.claimFor(write, own, count, isKnown));
       };

@@ -27,6 +27,8 @@ interface Usage {
   /** The threads with an event that such an access has followed from, without happening after it. */
   readonly unordered: number[];
   mayRace: boolean;
+  /** The sizes of the atomic accesses, which are powers of two. */
+  atomicSizes: number;
 }
 
 /** The instructions to blame. */
@@ -57,7 +59,7 @@ export class Faults {
     const { usages } = this;
     while (usages.length <= location.id) {
       const next = this.memory.locations[usages.length];
-      usages.push({ dropped: [0, 0, 0, 0, 0, 0], unordered: [0, 0, 0, 0, 0], mayRace: false });
+      usages.push({ dropped: [0, 0, 0, 0, 0, 0], unordered: [0, 0, 0, 0, 0], mayRace: false, atomicSizes: 0 });
       if (isOnHeap(next.address)) this.heap.push(next);
     }
     return usages[location.id];
@@ -110,6 +112,11 @@ export class Faults {
     if (this.racesCount && location.address >= Plan.threads) {
       const isStray = needsLife(location.address, thread) && !this.lifetimes.objectAt(event, added);
       if (isStray || (!added.writes && this.isUnwritten(event, added.source as GraphEvent))) this.suspect(added);
+    }
+    if (this.racesCount && event.annotations & Annotation.atomic) {
+      usage.atomicSizes |= event.size;
+      if (usage.atomicSizes !== event.size && location.accesses.some((other) => differInSize(other, event)))
+        this.suspect(added);
     }
     usage.mayRace ||= this.racesCount && (kind & plain) !== 0;
     if (!usage.mayRace) return;
@@ -262,6 +269,10 @@ export class Faults {
     if (exposed.size > before) throw restart;
   }
 }
+
+/** The IR gives that no meaning, and the machine says so. */
+const differInSize = ({ action: { event } }: GraphEvent, atomic: Event): boolean =>
+  (event.annotations & Annotation.atomic) !== 0 && event.size !== atomic.size;
 
 const isFreeing = ({ writes, action }: GraphEvent): boolean =>
   writes && isMadeByFree((action as StepNode).segment.path, action.event.index);

@@ -18,7 +18,7 @@ import {
   noEvents,
 } from "../../program/graph.js";
 import type { Evidence } from "../../reductions/deferral.js";
-import type { Claim, Dependencies } from "./dependencies.js";
+import { type Claim, type Dependencies, isLibraryRead } from "./dependencies.js";
 import type { Execution } from "./execution.js";
 
 export interface Candidate {
@@ -101,6 +101,7 @@ export class Promises {
   private isIndependent(read: GraphEvent, write: GraphEvent): boolean {
     const { dependencies } = this;
     if (!dependencies) return true;
+    if (isLibraryRead(read)) return false;
     const earlier = this.execution.threads[read.thread].slice(0, write.index);
     const claim = dependencies.claimFor(write, earlier, 1, (other) => other !== read);
     if (dependencies.holds(claim) === false) return false;

@@ -201,9 +201,12 @@ export class ConcreteThread implements Thread {
       stack: new Map(this.stack),
     };
     const [last] = loops.splice(loops.findLastIndex((loop) => loop.key === key) >>> 0);
-    const isSteered = last !== undefined && steerings > last.steerings;
+    const isRepeat = last?.state !== undefined && this.isSame(last.state, state);
+    // A strong machine need not track dependencies, so a read may steer a loop unseen.
+    const hasRead = isRepeat && (this.reads.at(-1)?.event ?? -1) >= last.events;
+    const isSteered = last !== undefined && (steerings > last.steerings || hasRead);
     const count = (last?.count ?? 0) + (isSteered ? 1 : 0);
-    if (last?.state && this.isSame(last.state, state) && (!isSteered || this.choose(2) === 1))
+    if (isRepeat && (!isSteered || this.choose(2) === 1))
       this.end({ kind: "wait", from: last.events, instruction });
     if (count > this.setting.unroll)
       this.end({ kind: "cut", reason: `a loop takes more than ${this.setting.unroll} turns (--unroll)` });

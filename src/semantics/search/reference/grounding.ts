@@ -2,7 +2,7 @@
  * The IR's rule against thin air, straight from its definition. An execution is grounded if its writes can be committed
  * one by one, each once its thread is sure to make it: given the reads of committed writes, and whatever the others return.
  */
-import type { Extent } from "../../program/image.js";
+import { type Extent, isAnnexed } from "../../program/image.js";
 import type { Candidate } from "./candidates.js";
 import type { Guessed, Run } from "./concrete-thread.js";
 
@@ -30,7 +30,9 @@ export function whateverIsRead(
 ): Certainty {
   return (write, count, actual, isKnown) => {
     const { pair } = actual.path.events[write.event];
-    if (actual.reads.some((read) => read.event === pair && !isKnown(read))) return false;
+    const isNeeded = ({ event, address }: Guessed): boolean =>
+      event === pair || (event < write.event && (isAnnexed(address) || actual.path.events[event].isLocking));
+    if (actual.reads.some((read) => isNeeded(read) && !isKnown(read))) return false;
     /** The runs agree on their first `done` reads. A cut run is taken to make the write or not, as `isHopeful` says. */
     const makes = (agreeing: readonly Run[], done: number, isHopeful: boolean): boolean =>
       agreeing.some(({ path: { ending }, reads, writes, refusal }, i) => {
