@@ -88,10 +88,12 @@ export function differenceOf(trial: Trial): Difference {
   // A search that is cut must still find what lies within its bound, which a wait for ever does not.
   const missed = lacking(expected, found).filter((fact) => !cut || (cut.includes("loop") && needsNoWait(fact)));
   // The reference sees such a wait only where a thread's state comes round again.
-  let invented = lacking(found, expected).filter((fact) => !hasCounter(trial.sketch) || needsNoWait(fact));
+  const inventedBeside = (facts: Set<string>): string[] =>
+    lacking(found, facts).filter((fact) => !hasCounter(trial.sketch) || needsNoWait(fact));
+  let invented = inventedBeside(expected);
   if (invented.length > 0 && reference.exploration.cut) {
     const deeper = explore({ ...limits, unroll: enoughTurns, states: 10 * limits.states, noReductions: true });
-    invented = deeper.exploration.isBounded ? lacking(found, factsOf(deeper)) : [];
+    invented = deeper.exploration.isBounded ? inventedBeside(factsOf(deeper)) : [];
   }
   return [
     ...missed.map((fact) => `the search misses ${fact}`),

@@ -99,6 +99,12 @@ const raise = c`atomic_store_explicit(${flag}, ${oneOf("1", "1", "2")}, ${storeO
 const spinWith = (body: Text): Text => c`while (atomic_load_explicit(${flag}, ${loadOrder}) != 1) { ${body} }`;
 const repeat = c`atomic_store_explicit(&pair[0], 1, ${storeOrder});`;
 
+/** One thread spins and then answers. Another lets it go, and acts on the answer. */
+const handshake = oneOf(
+  c`while (atomic_load_explicit(&x, ${loadOrder}) != 1) { ${oneOf("s = data;", inLoop)} } atomic_store_explicit(&y, 1, ${storeOrder});`,
+  c`atomic_store_explicit(&x, 1, ${storeOrder}); if (atomic_load_explicit(&y, ${loadOrder})) { ${oneOf(plain, pointer)} }`,
+);
+
 const locked = (body: Text): Text => c`pthread_mutex_lock(&lock); ${body} pthread_mutex_unlock(&lock);`;
 const wakeUp = oneOf("pthread_cond_signal(&changed);", "pthread_cond_broadcast(&changed);");
 const library = oneOf(
@@ -120,6 +126,7 @@ export const themes: Readonly<Record<string, Text>> = {
   loops: fc.oneof({ weight: 2, arbitrary: straight }, { weight: 1, arbitrary: loop }),
   "loops and plain accesses": oneOf(loop, c`${plain} ${store}`, store, c`r = ${load}; if (r) { ${plain} ${store} }`),
   spins: oneOf(spinWith(inLoop), spinWith(oneOf("n++;", c`if (n++ == 2) { ${plain} }`)), raise, c`${plain} ${raise}`),
+  handshakes: handshake,
   "repeated stores": oneOf(
     spinWith(repeat),
     raise,

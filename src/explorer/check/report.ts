@@ -1,8 +1,9 @@
 /** Results as plain data, which is what `--json` prints and the library returns, and as text. */
 
+import { isBookkeeping } from "../../semantics/runtime/bookkeeping.js";
 import type { Problem, Witness } from "../../semantics/search/run.js";
 import type { Program } from "../../syntax/program.js";
-import { accountOf, isBookkeeping } from "../diagnose/account.js";
+import { accountOf } from "../diagnose/account.js";
 import { labelOf, sourceLineOf } from "../diagnose/terms.js";
 import { type Behaviour, type Outcome, outcomeOf, outcomesOf } from "./behaviour.js";
 import type { Comparison, Verdict, Violation } from "./compare.js";
@@ -87,7 +88,7 @@ export function problemReports(
   if (!problems[0]?.witness.executable.racesCount)
     return problems.map(({ witness, ...problem }) => ({
       ...problemReport(problem, witness),
-      summary: interleavingOf(witness, (event) => isBookkeeping(witness, event)),
+      summary: interleavingOf(witness, isBookkeeping),
     }));
   const all = problems.map((problem) => ({ problem, ...accountOf(module, problem, problem.witness) }));
   const basic = all.filter(({ isSymptom }) => !isSymptom);

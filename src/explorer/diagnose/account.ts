@@ -1,9 +1,11 @@
 /** A problem of a C, C++ or Rust program, told in its author's terms: the steps that lead to it, and what would mend it. */
+
 import { Annotation, type Event, has, isAccess, isRead, isWrite } from "../../semantics/program/event.js";
 import { placeName } from "../../semantics/program/fragments.js";
 import { isOnHeap, threadAt } from "../../semantics/program/image.js";
 import type { Communication, EventId } from "../../semantics/program/machine.js";
 import { Misuse } from "../../semantics/program/objects.js";
+import { isBookkeeping, isLibraryAccess } from "../../semantics/runtime/bookkeeping.js";
 import { threadCellAt } from "../../semantics/runtime/threads.js";
 import { replay } from "../../semantics/search/replay.js";
 import { type Problem, resultOfRun, type Witness } from "../../semantics/search/run.js";
@@ -36,9 +38,6 @@ function orderOf(event: Event, other: Event | undefined): string {
   if (hasIt(Annotation.sequential)) return "seq_cst";
   return acquires ? (releases ? "acq_rel" : "acquire") : releases ? "release" : "relaxed";
 }
-
-export const isBookkeeping = ({ executable }: Witness, { address }: Event): boolean =>
-  threadCellAt(address) !== undefined || executable.image.annexedAt(address) !== undefined;
 
 class Teller {
   private readonly terms: Terms;
@@ -94,7 +93,7 @@ class Teller {
     const lines = witness.steps
       .flatMap((step, i) => run.machine.describe(run.states[i], step))
       .map((line) => ({ ...line, event: this.eventAt({ thread: line.thread, index: line.event }) }))
-      .filter(({ thread, event }) => event.index < past[thread] && !isBookkeeping(witness, event));
+      .filter(({ thread, event }) => event.index < past[thread] && !isBookkeeping(event));
     const blamed = problem.events.map((id) => this.eventAt(id));
     const { terms } = this;
     // What a new thread's library code reads is how its function and arguments are handed over.
@@ -152,11 +151,7 @@ class Teller {
   private lacks(): readonly Lack[] | undefined {
     const { problem, witness } = this;
     const [a, b] = problem.events;
-    const misses = new NearMisses(
-      witness.paths,
-      this.communication,
-      (event) => event.isLocking || isBookkeeping(witness, event),
-    );
+    const misses = new NearMisses(witness.paths, this.communication, isLibraryAccess);
     if (problem.cause === Misuse.beforeAllocation) {
       const { address } = this.eventAt(a);
       const { blocks, locals } = witness.paths[threadAt(address)];

@@ -96,8 +96,8 @@ export interface Thread {
   block(): never;
   /** Starts a thread that makes the first call and then the others, and gives its index. */
   spawn(calls: readonly Call[]): number;
-  /** Makes the accesses that take or give up a lock of the library. One that `isTry` can tell that the lock is held. */
-  lockOperation<Result>(action: () => Result, isTry?: boolean): Result;
+  /** Makes the accesses that take or give up a lock of the library. An attempt at the lock `tried` can tell that it is held. */
+  lockOperation<Result>(action: () => Result, tried?: Value): Result;
   /** Whether a thread that has gone to sleep wakes for no reason. That makes no hang. */
   wakesSpuriously(): boolean;
   /** The IR's `alloca`: these bytes of the stack are a new object, uninitialised, until the running function returns. */

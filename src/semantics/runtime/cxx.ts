@@ -72,8 +72,8 @@ const routines: readonly (readonly [RegExp, Routine])[] = [
     { parameters: [], run: (thread) => thread.trap("an assertion of the C++ library fails", "assertion") },
   ],
   [/^_ZSt\d+__throw_|^__cxa_(allocate_exception|throw|rethrow)$|^__gxx_personality/, throws],
-  // Empty destructors, and the output streams.
-  [/^_ZNSt6thread6_StateD[12]Ev$|^_ZNSt8ios_base4Init[CD]1Ev$/, givesItself],
+  // Empty constructors and destructors, and the output streams.
+  [/^_ZNSt6thread6_StateD[12]Ev$|^_ZNSt8ios_base4Init[CD]1Ev$|^_ZNSaIcE[CD][12]E/, givesItself],
   [/^_ZNSo(ls|9_M_insert|5flush)|^_ZSt(ls|4endl|5flush|16__ostream_insert)I/, givesItself],
 ];
 

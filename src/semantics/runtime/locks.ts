@@ -45,7 +45,7 @@ function acquire(thread: Thread, address: Value, patience: Patience, as: "sole" 
         allows: (word) => (isShared ? not(signBit(word)) : isZero(word)),
         update: (word) => (isShared ? add(word, int(1)) : int(as === "writer" ? -1 : 1)),
       }),
-    patience !== "waits",
+    patience === "waits" ? undefined : address,
   );
   if (succeeded) return hold(thread, address, isShared);
   requireAlive(thread, old, "lock");

@@ -1,11 +1,12 @@
 /** Condition variables, futexes, semaphores and barriers. The threads that sleep on an address are a set of bits beside it. */
-import { Plan } from "../program/image.js";
+
 import { notModelled } from "../../syntax/diagnostic.js";
 import type { Ordering } from "../../syntax/ir.js";
+import { Plan } from "../program/image.js";
 import type { Thread } from "../program/thread.js";
 import { add, and, eq, isZero, not, or, slt, sub, ult } from "../values/integer.js";
 import { constant, indicesIn, type Value } from "../values/value.js";
-import { atomicLoad, atomicStore, atomicUpdate, attempt } from "./atomics.js";
+import { atomicFence, atomicLoad, atomicStore, atomicUpdate, attempt } from "./atomics.js";
 import { passTime } from "./clocks.js";
 import { c11Status, destroyed, lockMutex, requireAlive, unlockMutex } from "./locks.js";
 import { annexOf, Errno, failure, int, offsetBy, type Routine, routine } from "./routine.js";
@@ -100,7 +101,10 @@ const destroying = (noun: string): Routine =>
 const futexCalls = [98, 202, 221, 238, 240, 422, 4238, 5194];
 const Futex = { wait: 0, wake: 1, waitForBits: 9, wakeForBits: 10, flags: 0x180 } as const;
 
-/** The kernel's queue has a lock, so a waker's earlier store is seen by whoever joins the queue later. */
+/**
+ * The kernel's queue has a lock, so a waker's earlier store is seen by whoever joins the queue later. A waiter passes a
+ * full barrier before the word is compared, which code that counts its waiters relies on.
+ */
 function futex(thread: Thread, [call, address, operation, value, timeout, , bits]: readonly Value[]): Value {
   if (!futexCalls.includes(Number(thread.resolve(call)))) throw notModelled(`the system call ${thread.resolve(call)}`);
   const command = Number(thread.resolve(operation)) & ~Futex.flags;
@@ -114,6 +118,7 @@ function futex(thread: Thread, [call, address, operation, value, timeout, , bits
   // The kernel compares and enqueues in one step, so which it will be is chosen first.
   const sleeps = thread.choose(2) === 0;
   if (sleeps) enqueue(thread, queue);
+  atomicFence(thread, "seq_cst");
   const isExpected = eq(atomicLoad(thread, { address, order: "monotonic" }, 4), value);
   thread.assume(sleeps ? isExpected : not(isExpected));
   thread.dependOn(isExpected);
@@ -195,7 +200,8 @@ export const waitingRoutines: Readonly<Record<string, Routine>> = {
     // Only a global is known to start as zeros. Other memory may hold a barrier whose life has ended.
     const isInUse = (): Value =>
       and(not(isZero(thread.read(offsetBy(barrier, 4), 4))), not(eq(thread.read(barrier, 4), destroyed)));
-    if (thread.resolve(barrier) < Plan.threads && thread.branch(isInUse())) thread.fault("it initialises a barrier twice");
+    if (thread.resolve(barrier) < Plan.threads && thread.branch(isInUse()))
+      thread.fault("it initialises a barrier twice");
     thread.write(barrier, int(0));
     thread.write(offsetBy(barrier, 4), size);
     atomicStore(thread, { address: annexOf(thread, offsetBy(barrier, 4)), order: "monotonic" }, int(0));

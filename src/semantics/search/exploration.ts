@@ -1,5 +1,6 @@
 /** Finds every outcome and problem of an executable, with the search that suits it. */
 
+import { InputError } from "../../syntax/diagnostic.js";
 import { defaultLimits } from "../../syntax/limits.js";
 import type { Executable } from "../program/executable.js";
 import type { Budget } from "../program/machine.js";
@@ -101,7 +102,8 @@ function tryPaths(
   try {
     return overPaths(executable, options, reductions, { states }, true);
   } catch (thrown) {
-    if (thrown === handOver) return undefined;
+    // A path may be one that no run takes. The other search refuses only what a run reaches.
+    if (thrown === handOver || (thrown instanceof InputError && !executable.litmus)) return undefined;
     throw thrown;
   }
 }

@@ -278,8 +278,8 @@ export class Accessing extends Branching {
     this.held = undefined;
   }
 
-  lockOperation<Result>(action: () => Result, isTry = false): Result {
-    if (isTry) noteTriedLock(this.context);
+  lockOperation<Result>(action: () => Result, tried?: Value): Result {
+    if (tried) noteTriedLock(Number(this.resolve(tried)), this.context);
     this.isLocking = true;
     const result = action();
     this.isLocking = false;

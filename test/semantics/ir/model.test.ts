@@ -96,6 +96,12 @@ describe("LLVM's memory model", () => {
     expect(() => outcomes(program)).toThrow(/different sizes/);
   });
 
+  it("refuses a call that it does not know only if some run reaches it", () => {
+    const calling = (value) => c("atomic_int x; void outside(void);", `if (x == ${value}) outside();`, "x = 1;");
+    expect(() => outcomes(calling(1))).toThrow(/outside is not modelled/);
+    expect(outcomes(calling(2)).outcomes).toEqual([{ x: "1" }]);
+  });
+
   it("names addresses, and follows a pointer that a later store enables", () => {
     const { text } = threads(
       `%p = load atomic ptr, ptr @POINTER monotonic, align 8; %a = load atomic i32, ptr %p monotonic, align 4; ${store("y", 1, "monotonic")}; ${report("a")}`,

@@ -50,6 +50,10 @@ const sound = {
   "a barrier": barrier(2),
   "a semaphore": semaphore(1),
   "a futex": spawning("atomic_int word; int data;", Array(2).fill(futexLock(true))),
+  "a futex whose waiters are counted": spawning("atomic_int word, waiters;", [
+    "waiters++; while (!atomic_load_explicit(&word, memory_order_relaxed)) syscall(SYS_futex, &word, FUTEX_WAIT, 0, 0);",
+    "word = 1; if (waiters) syscall(SYS_futex, &word, FUTEX_WAKE, 1);",
+  ]),
   once: spawning(
     "pthread_once_t o; int data; void set(void) { data++; }",
     Array(2).fill("pthread_once(&o, set); assert(data == 1);"),

@@ -3,8 +3,9 @@
  * they could return would change its place or its value, or leave it out. A read could return its own thread's last
  * write, or else the initial value, and whatever another thread writes there in an execution with no load buffering.
  */
-import { isAnnexed } from "../../program/image.js";
+
 import type { GraphEvent, Location } from "../../program/graph.js";
+import { isLibraryAccess } from "../../runtime/bookkeeping.js";
 import type { Execution } from "./execution.js";
 import { type Node, optionsOf, type ThreadTree } from "./thread-tree.js";
 
@@ -18,14 +19,21 @@ export interface Claim {
   readonly value: number;
   readonly count: number;
   /** For each location, what its first, second and later reads are known to return. */
-  readonly known: ReadonlyMap<Location, readonly (number | undefined)[]>;
+  readonly known: ReadonlyMap<Location, readonly (Known | undefined)[]>;
+}
+
+interface Known {
+  readonly value: number;
+  /** Whether no other thread wrote it. On another path the thread may then have overwritten it. */
+  readonly isOwn: boolean;
 }
 
 const mostSteps = 20_000;
 
-/** All that follows depends on a read of the library's locks and queues, or a thread could be let on by what it does next. */
-export const isLibraryRead = ({ writes, action: { event } }: GraphEvent): boolean =>
-  !writes && (event.isLocking || isAnnexed(event.address));
+export const areOrderedByLibrary = (read: GraphEvent, write: GraphEvent): boolean =>
+  !read.writes &&
+  read.index < write.index &&
+  (isLibraryAccess(read.action.event) || isLibraryAccess(write.action.event));
 
 function every<Item>(items: Iterable<Item>, test: (item: Item) => Answer): Answer {
   let answer: Answer = true;
@@ -65,12 +73,13 @@ export class Dependencies {
     count: number,
     isKnown: (read: GraphEvent) => boolean,
   ): Claim {
-    const known = new Map<Location, (number | undefined)[]>();
+    const known = new Map<Location, (Known | undefined)[]>();
     for (const event of own) {
       if (!event.location || event.writes) continue;
       const values = known.get(event.location) ?? [];
       known.set(event.location, values);
-      values.push(isKnown(event) ? event.value : undefined);
+      const isOwn = !event.source || event.source.thread < 0 || event.source.thread === event.thread;
+      values.push(isKnown(event) ? { value: event.value, isOwn } : undefined);
     }
     return { thread: write.thread, location: write.location as Location, value: write.value, count, known };
   }
@@ -105,7 +114,8 @@ export class Dependencies {
       }
       const ordinal = reads.get(place) ?? 0;
       const fixed = known.get(place)?.[ordinal];
-      const values = fixed === undefined ? this.possible(thread, place, stored.get(place)) : [fixed];
+      const possible = !fixed || fixed.isOwn ? this.possible(thread, place, stored.get(place)) : undefined;
+      const values = !fixed || possible?.has(fixed.value) === false ? (possible ?? []) : [fixed.value];
       return changing(reads, place, ordinal + 1, () =>
         every(values, (each) => some(node.reads, (read) => makes(this.tree.after(read, place, each), missing))),
       );
@@ -135,7 +145,7 @@ export class Dependencies {
         const own = threads[write.thread];
         if (own.every((event) => event.index >= write.index || event.writes || isKnown(event))) return true;
         if (write.source && !isKnown(write.source)) return false;
-        if (own.some((event) => event.index < write.index && isLibraryRead(event) && !isKnown(event))) return false;
+        if (own.some((event) => areOrderedByLibrary(event, write) && !isKnown(event))) return false;
         const count = 1 + [...committed].filter((other) => isAlike(write, other)).length;
         return this.holds(this.claimFor(write, own, count, isKnown));
       };

@@ -7,7 +7,11 @@
  * sources, and meets what follows from it as far as the next write to the read's location. Each write on the way that
  * leaves the thread is a candidate. A promise counts only once the thread has made it good, and the machine has the
  * last word; in the IR, so does `Dependencies.isGrounded`.
+ *
+ * In the IR a non-atomic write is promised only with an atomic one. Without it, a thread that read the write would race
+ * with it, and would do so just as well by reading an older one.
  */
+import { Annotation, has } from "../../program/event.js";
 import {
   type Action,
   type Clock,
@@ -18,13 +22,14 @@ import {
   noEvents,
 } from "../../program/graph.js";
 import type { Evidence } from "../../reductions/deferral.js";
-import { type Claim, type Dependencies, isLibraryRead } from "./dependencies.js";
+import { areOrderedByLibrary, type Claim, type Dependencies } from "./dependencies.js";
 import type { Execution } from "./execution.js";
 
 export interface Candidate {
   readonly action: Action;
   readonly location: Location;
   readonly value: number;
+  readonly needsAnother: boolean;
 }
 
 export interface ReadEvidence extends Evidence {
@@ -72,13 +77,17 @@ export class Promises {
 
   private findCandidates(read: GraphEvent, writer: number, porf: Clock, evidence: ReadEvidence): void {
     const own = this.execution.threads[read.thread];
-    for (let index = read.index + 1; index < porf[read.thread] && index < own.length; index++) {
+    let hasAtomic = false;
+    for (let index = Math.min(porf[read.thread], own.length) - 1; index > read.index; index--) {
       const write = own[index];
       const { action, location, value } = write;
+      const needsAnother = this.dependencies !== undefined && !has(action.event, Annotation.atomic);
+      if (needsAnother && !hasAtomic) continue;
       if (write.readers === 0 || !location || write.source === read || write.stamp < read.stamp) continue;
       // The source would come before this write in coherence order, which a thread that has seen it cannot give.
       if (location === read.location && this.execution.lowest(writer, location) >= write.position) continue;
       if (!this.mayPass(read, write)) continue;
+      hasAtomic = true;
       evidence.candidates ??= [];
       const isKnown = evidence.candidates.some(
         (other) =>
@@ -86,7 +95,7 @@ export class Promises {
           other.value === value &&
           other.action.event.instruction === action.event.instruction,
       );
-      if (!isKnown) evidence.candidates.push({ action, location, value });
+      if (!isKnown) evidence.candidates.push({ action, location, value, needsAnother });
     }
   }
 
@@ -101,7 +110,7 @@ export class Promises {
   private isIndependent(read: GraphEvent, write: GraphEvent): boolean {
     const { dependencies } = this;
     if (!dependencies) return true;
-    if (isLibraryRead(read)) return false;
+    if (areOrderedByLibrary(read, write)) return false;
     const earlier = this.execution.threads[read.thread].slice(0, write.index);
     const claim = dependencies.claimFor(write, earlier, 1, (other) => other !== read);
     if (dependencies.holds(claim) === false) return false;

@@ -425,19 +425,19 @@ export class GraphSearch implements RunContext {
   }
 
   /** Defers the thread's read with each set of these writes promised, in each of their places. */
-  private visitPromises(thread: number, candidates: readonly Candidate[]): void {
+  private visitPromises(thread: number, candidates: readonly Candidate[], isUseful = false): void {
     const { execution, owesCycle } = this;
     const { size } = execution;
     const owed = owesCycle[thread];
     this.symmetry.withdraw();
     owesCycle[thread] = execution.threads[thread].length;
-    for (const [i, { action, location, value }] of candidates.entries()) {
+    for (const [i, { action, location, value, needsAnother }] of candidates.entries()) {
       const lowest = execution.lowest(thread, location);
       for (let position = location.writes.length - 1; position >= lowest; position--) {
         if (!execution.isOpen(thread, location, position)) continue;
         this.announce(execution.promise(thread, action, location, value, position), location);
-        this.visitDeferred(thread, execution.size);
-        this.visitPromises(thread, candidates.slice(i + 1));
+        if (isUseful || !needsAnother) this.visitDeferred(thread, execution.size);
+        this.visitPromises(thread, candidates.slice(i + 1), isUseful || !needsAnother);
         this.shrinkTo(size);
       }
     }

@@ -2,7 +2,8 @@
  * The IR's rule against thin air, straight from its definition. An execution is grounded if its writes can be committed
  * one by one, each once its thread is sure to make it: given the reads of committed writes, and whatever the others return.
  */
-import { type Extent, isAnnexed } from "../../program/image.js";
+import type { Extent } from "../../program/image.js";
+import { isLibraryAccess } from "../../runtime/bookkeeping.js";
 import type { Candidate } from "./candidates.js";
 import type { Guessed, Run } from "./concrete-thread.js";
 
@@ -30,8 +31,9 @@ export function whateverIsRead(
 ): Certainty {
   return (write, count, actual, isKnown) => {
     const { pair } = actual.path.events[write.event];
-    const isNeeded = ({ event, address }: Guessed): boolean =>
-      event === pair || (event < write.event && (isAnnexed(address) || actual.path.events[event].isLocking));
+    const isNeeded = ({ event }: Guessed): boolean =>
+      event === pair ||
+      (event < write.event && [event, write.event].some((at) => isLibraryAccess(actual.path.events[at])));
     if (actual.reads.some((read) => isNeeded(read) && !isKnown(read))) return false;
     /** The runs agree on their first `done` reads. A cut run is taken to make the write or not, as `isHopeful` says. */
     const makes = (agreeing: readonly Run[], done: number, isHopeful: boolean): boolean =>
@@ -44,7 +46,10 @@ export function whateverIsRead(
         if (agreeing.findIndex(readsThere) < i) return false;
         const ordinal = reads.slice(0, done).filter((read) => isAt(read, next)).length;
         const same = actual.reads.filter((read) => isAt(read, next))[ordinal];
-        const values = same && isKnown(same) ? [same.bits] : [next.own, ...couldReturn(write.thread, next)];
+        const possible = [next.own, ...couldReturn(write.thread, next)];
+        // What a read found of its own thread's may have been overwritten in these runs.
+        const isFixed = same && isKnown(same) && (same.bits !== same.own || possible.includes(same.bits));
+        const values = isFixed ? [same.bits] : possible;
         return [...new Set(values)].every((bits) =>
           makes(
             agreeing.filter((run) => readsThere(run) && run.reads[done].bits === bits),
