@@ -125,7 +125,12 @@ export const themes: Readonly<Record<string, Text>> = {
   ),
   loops: fc.oneof({ weight: 2, arbitrary: straight }, { weight: 1, arbitrary: loop }),
   "loops and plain accesses": oneOf(loop, c`${plain} ${store}`, store, c`r = ${load}; if (r) { ${plain} ${store} }`),
-  spins: oneOf(spinWith(inLoop), spinWith(oneOf("n++;", c`if (n++ == 2) { ${plain} }`)), raise, c`${plain} ${raise}`),
+  spins: oneOf(
+    spinWith(inLoop),
+    c`${spinWith(oneOf("n++;", c`if (n++ == 2) { ${plain} }`))} ${oneOf("", "if (n < 0) s = 1;")}`,
+    raise,
+    c`${plain} ${raise}`,
+  ),
   handshakes: handshake,
   "repeated stores": oneOf(
     spinWith(repeat),

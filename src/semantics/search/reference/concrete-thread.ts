@@ -206,8 +206,7 @@ export class ConcreteThread implements Thread {
     const hasRead = isRepeat && (this.reads.at(-1)?.event ?? -1) >= last.events;
     const isSteered = last !== undefined && (steerings > last.steerings || hasRead);
     const count = (last?.count ?? 0) + (isSteered ? 1 : 0);
-    if (isRepeat && (!isSteered || this.choose(2) === 1))
-      this.end({ kind: "wait", from: last.events, instruction });
+    if (isRepeat && (!isSteered || this.choose(2) === 1)) this.end({ kind: "wait", from: last.events, instruction });
     if (count > this.setting.unroll)
       this.end({ kind: "cut", reason: `a loop takes more than ${this.setting.unroll} turns (--unroll)` });
     loops.push({ key, depth, steerings, count, events: this.events.length, state });
