@@ -166,6 +166,32 @@ describe("the AMDGPU machine", () => {
     });
   });
 
+  it("shows that a workgroup's acquire can pass the invalidation of an acq_rel update", () => {
+    const programWith = (scope) =>
+      programOf(`; scopes: (agent (workgroup P0) (workgroup P1 P2))
+${["x", "y", "a", "b", "c"].map((name) => `@${name} = addrspace(1) global i32 0`).join("\n")}
+define void @P0() {
+  store i32 1, ptr addrspace(1) @x
+  store atomic i32 1, ptr addrspace(1) @y release, align 4
+  ret void
+}
+define void @P1() {
+  %a = atomicrmw xchg ptr addrspace(1) @y, i32 7 acq_rel
+  store i32 %a, ptr addrspace(1) @a
+  ret void
+}
+define void @P2() {
+  %b = load atomic i32, ptr addrspace(1) @y monotonic, align 4
+  fence syncscope("${scope}") acquire
+  %c = load i32, ptr addrspace(1) @x
+  store i32 %b, ptr addrspace(1) @b
+  store i32 %c, ptr addrspace(1) @c
+  ret void
+}`);
+    const verdicts = ["agent", "workgroup"].map((scope) => byTable(programWith(scope), gfx9).verdict);
+    expect(verdicts).toEqual(["preserved", "violated"]);
+  });
+
   it("orders no memory at a barrier", () => {
     const lds = (wait) =>
       valuesOf(

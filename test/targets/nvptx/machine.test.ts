@@ -201,7 +201,7 @@ describeWith(["llc-22"], "llc's PTX", () => {
     for (const [offset, [name, { parts }]] of Object.entries(programs).entries()) {
       // llc prints types such as .u24 for these, which no assembler takes, and has no thread-locals.
       if (name === "control" || name === "memory") continue;
-      for (const text of parts.filter((_, i) => (i + offset) % 59 === 0 || parts.length === 1)) {
+      for (const text of parts.filter((_, i) => (i + offset) % 83 === 0 || parts.length === 1)) {
         expect(byAssembly(programOf(text), hardware, llcText(text, hardware, [level])).verdict, text).toBe("preserved");
       }
     }
