@@ -52,6 +52,9 @@ export const isKernel = ({ subject, gpu }: Pick<Setting, "subject" | "gpu">): bo
 const isFlatArray = (type: Type): boolean =>
   type.kind === "array" && type.element.kind !== "array" && type.element.kind !== "struct";
 
+/** The globals and functions that a harness has of its own. */
+const harnessNames = /^(?:flag|data|(?:P|arg|argument|garbage|at|harness)\d+(?:_r\d+)?)$/;
+
 const needsMemory = ({ hasLowMemory }: Setting, { origin, space }: Access): boolean =>
   origin.kind === "absolute" && !hasLowMemory && space !== workgroupSpace;
 
@@ -133,7 +136,7 @@ export function fixtureOf(setting: Setting, lane: number, isLow = false): Fixtur
       const low = Math.min(lowAddress, Math.floor((start - 1) / align) * align);
       return displaced(number({ kind: "pointer", space }, BigInt(Math.max(low, 0))), -start, layout);
     }
-    const wish = /^[a-z_]\w*$/i.test(name) ? name : `arg${index}`;
+    const wish = /^[a-z_]\w*$/i.test(name) && !harnessNames.test(name) ? name : `arg${index}`;
     const element = intType(8 * size);
     const global = {
       ...zeroed(nameFor(wish), { kind: "array", count: total / size, element }, space),

@@ -81,6 +81,15 @@ describeWith(["llc-22"], "a compiler's own tests", () => {
     expect(verdictOf("-mtriple=amdgcn-amd-amdhsa -mcpu=gfx900", text)).toBe("preserved");
   });
 
+  it("may name their parameters as a harness names its variables", () => {
+    const text = `define i32 @f(ptr %data, ptr %flag) {
+        %v = load i32, ptr %data
+        store atomic i32 1, ptr %flag release, align 4
+        ret i32 %v
+      }`;
+    expect(verdictOf("-mtriple=aarch64", text)).toBe("preserved");
+  });
+
   it("may count a kernel's resources by an expression", () => {
     const text = `declare void @elsewhere()
       define amdgpu_kernel void @f(ptr addrspace(1) %p, i32 %mode) {
