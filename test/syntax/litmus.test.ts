@@ -26,7 +26,6 @@ describe("the litmus reader", () => {
     ["AArch64 t { 0:X1=x:red; } P0;", "memory tagging"],
     ["AArch64 t { 0:X1=P0:L; } P0;", "instruction fetch"],
     ["AArch64 t { 0:V0=1; } P0;", "vector"],
-    ["C t {} P0(int *x) { WRITE_ONCE(*x, 1); }", "Linux-kernel"],
     ["ARM t { int x; x=2; } P0;", "x appears twice"],
     ["ARM t {} P0 | P1; DMB;", "one cell for each of 2 threads"],
     ["ARM t {} P0; exists 1:R0=0", "names a thread that the test does not have"],

@@ -94,9 +94,9 @@ Time SB T
     expect(fenceline(["run", save("@outer", "\n@inner\n"), "--json"]).lines()).toMatchObject([{ name: "SB" }]);
   });
 
-  it("refuses a .cat file by name", () => {
-    expect(fenceline(["run", example("message-passing.ll"), "--model", "mine.cat"]).stderr).toMatch(
-      /a \.cat file is not modelled/,
+  it("refuses a .cat file for the source of a check", () => {
+    expect(fenceline(["check", example("message-passing.ll"), "--model", "mine.cat"]).stderr).toContain(
+      "--target-model",
     );
   });
 });

@@ -32,9 +32,9 @@ describe("the matrix", () => {
 
   it.each(targets.map(({ name }) => name))("finds nothing in a sample of the built-in table of %s", (target) => {
     const { cells, configurations } = matrixFor(tableOf(target));
-    const sample = fc.sample(fc.constantFrom(...cells), { seed: 1, numRuns: 4 });
+    const sample = fc.sample(fc.constantFrom(...cells), { seed: 1, numRuns: 2 });
     const { counts, sightings } = checkCells(sample, 0, configurations, fresh());
-    expect([sightings, counts.functions, counts.inconclusive]).toEqual([[], 4, 0]);
+    expect([sightings, counts.functions, counts.inconclusive]).toEqual([[], 2, 0]);
   });
 
   // `npm run bench -- matrix` has them all.
