@@ -99,10 +99,11 @@ const raise = c`atomic_store_explicit(${flag}, ${oneOf("1", "1", "2")}, ${storeO
 const spinWith = (body: Text): Text => c`while (atomic_load_explicit(${flag}, ${loadOrder}) != 1) { ${body} }`;
 const repeat = c`atomic_store_explicit(&pair[0], 1, ${storeOrder});`;
 
+const peek = "atomic_load_explicit(&pair[0], memory_order_relaxed)";
 /** One thread spins and then answers. Another lets it go, and acts on the answer. */
 const handshake = oneOf(
-  c`while (atomic_load_explicit(&x, ${loadOrder}) != 1) { ${oneOf("s = data;", inLoop)} } atomic_store_explicit(&y, 1, ${storeOrder});`,
-  c`atomic_store_explicit(&x, 1, ${storeOrder}); if (atomic_load_explicit(&y, ${loadOrder})) { ${oneOf(plain, pointer)} }`,
+  c`while (atomic_load_explicit(&x, ${loadOrder}) != 1) { ${oneOf("s = data;", "s = data;", `s = ${peek};`, `if (${peek}) s = 1;`, inLoop)} } atomic_store_explicit(&y, 1, ${storeOrder});`,
+  c`atomic_store_explicit(&x, 1, ${storeOrder}); if (atomic_load_explicit(&y, ${loadOrder})) { ${oneOf(plain, plain, pointer, repeat)} }`,
 );
 
 const locked = (body: Text): Text => c`pthread_mutex_lock(&lock); ${body} pthread_mutex_unlock(&lock);`;

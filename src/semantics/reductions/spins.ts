@@ -8,6 +8,9 @@
  * The iteration's own accesses go with it, and one of them may race or touch freed memory. Any one such fault needs at
  * most one effect-free iteration of a loop, since the others can be removed. So the first with an access that
  * `mayFault` is kept.
+ *
+ * So is one with a read that another value would give an effect, if a write of that value may follow from the thread's
+ * going on. The search meets load buffering only below a read's other values, so the thread must get past them.
  */
 
 import { type Event, isAccess, overlap } from "../program/event.js";
@@ -15,7 +18,7 @@ import { isSameLibrary, type LibraryState } from "../program/library-state.js";
 import type { RunContext } from "../symbolic/context.js";
 import type { Change, LocalState } from "../symbolic/local-state.js";
 import { and, eq } from "../values/integer.js";
-import { constant, indicesIn, same, type Value } from "../values/value.js";
+import { bitOf, constant, indicesIn, same, type Value } from "../values/value.js";
 import { forgetCounters, isForgotten, staysPut } from "./counters.js";
 import type { LoopLiveness } from "./dead-state.js";
 import { isIdleLocking } from "./idle-locks.js";
@@ -62,6 +65,8 @@ export interface Iteration {
   readonly isPassing: boolean;
   /** Its number among the loop's steered iterations, or 0 where its course was certain. */
   readonly steered: number;
+  /** Its reads with which the loop could go on in another state. */
+  readonly telling: bigint;
 }
 
 /** What the judge of a thread's loops needs to know of it. */
@@ -119,13 +124,13 @@ export class Loops {
   }
 
   /** Whether the iteration that has just ended is the one that is kept, although it could be dropped. */
-  keeps({ firstEvent }: Iteration): boolean {
+  keeps({ firstEvent, telling }: Iteration): boolean {
     const { visits } = this;
     const { index, context, events } = this.thread;
     const visit = visits[visits.length - 1];
     if (visit.hasKeptOne) return false;
     for (let i = firstEvent; i < events.length; i++) {
-      if (!isAccess(events[i]) || !context.mayFault(index, events[i])) continue;
+      if (!isAccess(events[i]) || !context.mayFault(index, events[i], (telling & bitOf(i)) !== 0n)) continue;
       visits[visits.length - 1] = { ...visit, hasKeptOne: true };
       return true;
     }
@@ -144,7 +149,7 @@ export class Loops {
       !isSameLibrary(before.library, now.library) ||
       (steered === 0 && this.counts(last.time, liveness));
     const keepsMemory = moves ? no : this.keepsMemory(last, repeats);
-    if (keepsMemory.bits === 0n) return { isEffectFree: no, isRetry: no, firstEvent, isPassing, steered };
+    if (keepsMemory.bits === 0n) return { isEffectFree: no, isRetry: no, firstEvent, isPassing, steered, telling: 0n };
     const written = state.changesSince(last.time, (slot) => liveness.isLive(slot));
     const changed = written.filter((change) => !same(change.before, change.after));
     const changes = changed.filter((change) => !isForgotten(change));
@@ -158,7 +163,18 @@ export class Loops {
     const isRetry = opening !== 0n && !state.stillHolds(opening, last.time, liveness) ? keepsMemory : no;
     const waits = steered > 0 && staysPut(events, firstEvent);
     if (reductions.counters) forgetCounters(last.head, changed, waits ? steered : 0, state, assumptions);
-    return { isEffectFree, isRetry, firstEvent, isPassing, steered };
+    const telling = this.tellingReads(changes, firstEvent, now.decisive);
+    return { isEffectFree, isRetry, firstEvent, isPassing, steered, telling };
+  }
+
+  /** A branch orders all later writes on a target. In the IR, one that rejoins does not, and any but the loop's own may. */
+  private tellingReads(changes: readonly Change[], firstEvent: number, decisive: bigint): bigint {
+    const { context, events } = this.thread;
+    let telling = 0n;
+    for (const { after } of changes) telling |= after.needs & ~decisive;
+    if (!context.executable.racesCount) return telling;
+    const tested = indicesIn(decisive).filter((index) => index >= firstEvent);
+    return tested.some((index) => events[index].address !== events[tested[0]].address) ? telling | decisive : telling;
   }
 
   /** Whether a slot that is surely live holds another number than it did. Then nothing need be assumed of the others. */

@@ -84,7 +84,8 @@ export class PathSearch implements PathContext {
     return this.findings.spawn(parent, ordinal, calls);
   }
 
-  mayFault(_: number, access: Event): boolean {
+  mayFault(_: number, access: Event, isTelling: boolean): boolean {
+    if (isTelling && this.mayHandOver && this.executable.memorySystem.hasSemanticDependencies) throw handOver;
     if (access.address >= Plan.threads) return true;
     if (!this.executable.racesCount) return false;
     const { racy, dropped } = this.facts;

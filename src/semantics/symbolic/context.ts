@@ -17,8 +17,11 @@ export interface RunContext {
   readonly threads: readonly ThreadStart[];
   /** The index of a thread that `parent` starts as its `ordinal`th, or nothing past the limit on threads. */
   spawn(parent: number, ordinal: number, calls: readonly Call[]): number | undefined;
-  /** Whether an access of an iteration that could be dropped may be in a fault that shows only if the thread goes on. */
-  mayFault(thread: number, access: Event): boolean;
+  /**
+   * Whether an access of an iteration that could be dropped may be in a fault that shows only if the thread goes on. For
+   * a read that `isTelling`, whose value can change the thread's state, load buffering counts too.
+   */
+  mayFault(thread: number, access: Event, isTelling: boolean): boolean;
   /** How many iterations of a loop must be kept, because another thread's write may come before this repeated store. */
   repeatsToKeep(thread: number, store: Event): number;
   /** Whether no other thread reads what a store overwrites, where the search can tell. */

@@ -114,8 +114,9 @@ export function auditOrders(source: ProgramText, options: OrderAuditOptions = {}
       ? []
       : { at: `${site.source.file}:${site.line}`, from, to, of: site.isFailure ? "failure" : site.kind };
   });
+  // An empty header puts a tab after the name, which lets the name hold spaces.
   const patches = rewritten(orders).map(({ file, text }) =>
-    createTwoFilesPatch(file, file, files.find((own) => own.file === file)?.text ?? "", text, undefined, undefined, {
+    createTwoFilesPatch(file, file, files.find((own) => own.file === file)?.text ?? "", text, "", "", {
       headerOptions: FILE_HEADERS_ONLY,
     }),
   );

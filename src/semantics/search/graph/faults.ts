@@ -18,7 +18,7 @@ import type { Memory } from "./memory.js";
 import type { StepNode } from "./thread-tree.js";
 
 /** Kinds of access. The first four have a bit for a write and one for being non-atomic. */
-const [writing, plain, freeing, repeating] = [1, 2, 4, 5];
+const [writing, plain, freeing, repeating, telling] = [1, 2, 4, 5, 6];
 
 /** What one location has met in all executions so far. Each number is a set of threads, and is indexed by a kind. */
 interface Usage {
@@ -59,7 +59,7 @@ export class Faults {
     const { usages } = this;
     while (usages.length <= location.id) {
       const next = this.memory.locations[usages.length];
-      usages.push({ dropped: [0, 0, 0, 0, 0, 0], unordered: [0, 0, 0, 0, 0], mayRace: false, atomicSizes: 0 });
+      usages.push({ dropped: [0, 0, 0, 0, 0, 0, 0], unordered: [0, 0, 0, 0, 0], mayRace: false, atomicSizes: 0 });
       if (isOnHeap(next.address)) this.heap.push(next);
     }
     return usages[location.id];
@@ -220,13 +220,14 @@ export class Faults {
   }
 
   /** Notes an access of an iteration that would be dropped, and tells whether one such iteration must be kept. */
-  mayFault(thread: number, access: Event): boolean {
+  mayFault(thread: number, access: Event, isTelling: boolean): boolean {
     const locations = this.memory.locationsOf(access);
     const isRepeat = access.kind === "write" && access.pair < 0 && !access.isLocking;
     for (const location of locations) {
       const { dropped } = this.usageOf(location);
       dropped[kindOf(access)] |= 1 << thread;
       if (isRepeat) dropped[repeating] |= 1 << thread;
+      if (isTelling) dropped[telling] |= 1 << thread;
     }
     return locations.some(({ address }) => this.facts.exposed.has(address));
   }
@@ -261,7 +262,7 @@ export class Faults {
       const isExposed = kinds.some(
         (own) =>
           meets(own, freeing) ||
-          ((own & writing) !== 0 && meets(repeating, own)) ||
+          ((own & writing) !== 0 && (meets(repeating, own) || meets(telling, own))) ||
           (this.racesCount && kinds.some((other) => (own | other) === (writing | plain) && meets(own, other))),
       );
       if (isExposed) exposed.add(this.memory.locations[id].address);

@@ -184,8 +184,8 @@ export class GraphSearch implements RunContext {
     return this.findings.spawn(parent, ordinal, calls);
   }
 
-  mayFault(thread: number, access: Event): boolean {
-    return this.faults.mayFault(thread, access);
+  mayFault(thread: number, access: Event, isTelling: boolean): boolean {
+    return this.faults.mayFault(thread, access, isTelling);
   }
 
   repeatsToKeep(): number {
