@@ -128,7 +128,7 @@ export const themes: Readonly<Record<string, Text>> = {
   "loops and plain accesses": oneOf(loop, c`${plain} ${store}`, store, c`r = ${load}; if (r) { ${plain} ${store} }`),
   spins: oneOf(
     spinWith(inLoop),
-    c`${spinWith(oneOf("n++;", c`if (n++ == 2) { ${plain} }`))} ${oneOf("", "if (n < 0) s = 1;")}`,
+    c`${spinWith(oneOf("n++;", c`if (n++ == 2) { ${plain} }`))} ${oneOf("", "if (n < 0) s = 1;", "s = n > 1;")}`,
     raise,
     c`${plain} ${raise}`,
   ),
@@ -182,7 +182,7 @@ export const sketches: fc.Arbitrary<Sketch> = fc.oneof(
 export const hasCounter = ({ threads }: Sketch): boolean => threads.flat().some((text) => text.includes("n++"));
 
 const locals = "int r = 0, s = 0, n = 0; int *p = 0;";
-const result = "r + 4 * s + 16 * (n > 2)";
+const result = "r + 4 * s + (n > 2 ? 16 : 0)";
 
 export function textOf({ threads, start, hasTwin, hasSetUp }: Sketch): string {
   const bodies = threads.map((statements) => [locals, ...statements].join("\n  "));

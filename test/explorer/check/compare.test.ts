@@ -80,7 +80,10 @@ describe("a comparison agrees with an answer that is worked out apart", () => {
 
   const asserting = fc.oneof(
     themes["straight code"],
-    fc.constantFrom("r == 0", "r != 0", "r != 2").map((condition) => `r = x; assert(${condition});`),
+    fc
+      .shuffledSubarray([0, 1, 2], { minLength: 1 })
+      .map((all) => `r = x; ${all.map((n) => `assert(r != ${n});`).join(" ")}`),
+    fc.constantFrom(1, 2).map((n) => `atomic_store_explicit(&x, ${n}, memory_order_relaxed);`),
   );
 
   it.each([
@@ -92,7 +95,7 @@ describe("a comparison agrees with an answer that is worked out apart", () => {
       ...sketch,
       start: "together",
       language: "c",
-      threads: sketch.threads.map((own) => own.map((text, i) => text.replace("assert(", `assert(${i + 1} && `))),
+      threads: sketch.threads.map((own) => own.map((text, i) => text.replaceAll("assert(", `assert(${i + 1} && `))),
     });
     const change = fc.constantFrom(
       [/, r,/g, ", 2,"],
