@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { describe, expect, it } from "vitest";
 import { graphOf } from "../../viz/graph.js";
 import { viewModelOf } from "../../viz/view-model.js";
-import { fenceline, scratch } from "../support/cli.js";
+import { example, fenceline, scratch } from "../support/cli.js";
 import { describeWith, shared } from "../support/needs.js";
 import { load, lowered, messagePassing, program, ran, spoilt, store, storeBuffering, violations } from "./cases.js";
 
@@ -150,5 +150,14 @@ describeWith(["shared"], "real bugs", () => {
       expect(found.sentence, name).toMatch(/a cycle that the IR forbids|is torn|wrong value/);
       expect(blamed(found).length, name).toBeGreaterThan(0);
     }
+  });
+});
+
+describe("a program that starts threads", () => {
+  const picture = join(scratch().folder, "lock.dot");
+
+  it("names the cells by which they start and end", () => {
+    fenceline(["run", example("spin-lock.c"), "--graph", picture]);
+    expect(readFileSync(picture, "utf8")).toMatch(/W P1\.started = 1/);
   });
 });

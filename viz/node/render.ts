@@ -29,7 +29,7 @@ function stillPage(graph: Graph, back: string | undefined): Markup {
     return body && markup`<section class="picture" tabindex="0"><h2>${viewTitles[view]}</h2>${picture}</section>`;
   });
   return markup`<header>${back && markup`<a id="up" href="${back}">← All functions</a>`}<h1>${title}</h1><span class="badge ${tone}">${verdict}</span><span class="quiet">${summary}</span></header>
-<main class="stack"><section id="explanation">${explanationPanel(graph, "A run that ends with", graph.ending)}</section>${pictures}</main>`;
+<main class="stack"><section id="explanation" class="${tone}">${explanationPanel(graph, "A run that ends with", graph.ending)}</section>${pictures}</main>`;
 }
 
 /** `still` is what a browser shows that runs no script. */

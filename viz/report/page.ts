@@ -38,7 +38,7 @@ const style = `
 .findings h3{margin:0;font-size:15px}
 .findings .badge{margin-right:6px;padding:1px 8px;font-size:12px}
 .findings .quiet{font-size:13px}
-td{overflow-wrap:anywhere}
+td{overflow-wrap:anywhere;min-width:10ch}
 #filters,#legend{display:flex;flex-wrap:wrap;gap:6px 16px;margin:8px 0;padding:0;list-style:none}
 #legend span{display:inline-block;width:18px;height:18px;margin-right:5px;line-height:18px;text-align:center;vertical-align:middle;--heat:32%}
 .matrix h3{margin:12px 0 4px;font-size:14px}

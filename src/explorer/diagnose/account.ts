@@ -2,11 +2,10 @@
 
 import { Annotation, type Event, has, isAccess, isRead, isWrite } from "../../semantics/program/event.js";
 import { placeName } from "../../semantics/program/fragments.js";
-import { isOnHeap, threadAt } from "../../semantics/program/image.js";
+import { isOnHeap, threadAt, threadCellAt } from "../../semantics/program/image.js";
 import type { Communication, EventId } from "../../semantics/program/machine.js";
 import { Misuse } from "../../semantics/program/objects.js";
 import { isBookkeeping, isLibraryAccess } from "../../semantics/runtime/bookkeeping.js";
-import { threadCellAt } from "../../semantics/runtime/threads.js";
 import { replay } from "../../semantics/search/replay.js";
 import { type Problem, resultOfRun, type Witness } from "../../semantics/search/run.js";
 import type { Module } from "../../syntax/ir.js";

@@ -241,9 +241,22 @@ export const isUninitialised = (address: number): boolean =>
 export const nextBlock = (heap: Extent, last: Extent | undefined): number =>
   last ? alignUp(last.address + last.size + 16, 64) : heap.address;
 
+/** The start of each thread's heap holds its cells. A thread is claimed by being joined or detached. */
+export const threadCells = { started: 0, exited: 16, result: 32, claimed: 48 } as const;
+
+/** The cell at an address, if there is one. */
+export function threadCellAt(address: number): { thread: number; name: string } | undefined {
+  const thread = threadAt(address);
+  const offset = address - threadBase(thread);
+  const name = thread >= 0 && offset < 64 && Object.entries(threadCells).find(([, at]) => at === offset)?.[0];
+  return name ? { thread, name } : undefined;
+}
+
 /** A name for memory that no symbol covers. */
 export function anonymousPlace(address: number): string {
   if (address < Plan.threads) return `[0x${address.toString(16)}]`;
+  const cell = threadCellAt(address);
+  if (cell) return `P${cell.thread}.${cell.name}`;
   const thread = threadAt(address);
   const offset = address - threadBase(thread);
   if (offset < heapSize) return `heap${thread}+${offset}`;

@@ -12,9 +12,8 @@
 import type { Event } from "../program/event.js";
 import type { ThreadStart } from "../program/executable.js";
 import type { Graph, GraphEvent } from "../program/graph.js";
-import { Plan, threadAt } from "../program/image.js";
+import { Plan, threadAt, threadCellAt } from "../program/image.js";
 import type { Path } from "../program/path.js";
-import { threadCellAt } from "../runtime/threads.js";
 import { restart } from "../symbolic/restart.js";
 
 const ownerOf = (address: number): number => (address >= Plan.threads ? threadAt(address) : -1);

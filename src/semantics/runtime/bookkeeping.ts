@@ -1,7 +1,6 @@
 /** Tells the thread library's own accesses from the program's. */
 import type { Event } from "../program/event.js";
-import { isAnnexed } from "../program/image.js";
-import { threadCellAt } from "./threads.js";
+import { isAnnexed, threadCellAt } from "../program/image.js";
 
 /** An access to what the library keeps of a thread, or of those who wait at an address. */
 export const isBookkeeping = ({ address }: Event): boolean => isAnnexed(address) || threadCellAt(address) !== undefined;

@@ -3,7 +3,7 @@
  * has set one cell, and sets another as it exits.
  */
 import type { Executable, ThreadStart } from "../program/executable.js";
-import { Plan, threadAt, threadBase, threadId } from "../program/image.js";
+import { Plan, threadAt, threadBase, threadCells, threadId } from "../program/image.js";
 import type { Call } from "../program/library-state.js";
 import type { Thread } from "../program/thread.js";
 import { eq, isZero, not, resize, trunc, zext } from "../values/integer.js";
@@ -12,26 +12,17 @@ import { atomicLoad, atomicStore, atomicUpdate } from "./atomics.js";
 import { enter, entryAt } from "./exits.js";
 import { errnoOf, int, type Routine, routine, word } from "./routine.js";
 
-/** The start of each thread's heap holds its cells. A thread is claimed by being joined or detached. */
-const cells = { started: 0, exited: 16, result: 32, claimed: 48 } as const;
-
-const cellOf = (thread: Thread, owner: number, cell: keyof typeof cells): Value =>
-  word(thread, threadBase(owner) + cells[cell]);
+const cellOf = (thread: Thread, owner: number, cell: keyof typeof threadCells): Value =>
+  word(thread, threadBase(owner) + threadCells[cell]);
 const isSet = (thread: Thread, address: Value): Value =>
   not(isZero(atomicLoad(thread, { address, order: "acquire" }, 4)));
 const set = (thread: Thread, address: Value): void => atomicStore(thread, { address, order: "release" }, int(1));
 
-/** The cell at an address, if there is one. */
-export function threadCellAt(address: number): { thread: number; name: string } | undefined {
-  const thread = threadAt(address);
-  const offset = address - threadBase(thread);
-  const name = thread >= 0 && offset < 64 && Object.entries(cells).find(([, at]) => at === offset)?.[0];
-  return name ? { thread, name } : undefined;
-}
-
 /** The thread that a write to this address starts, if it does. */
 export const threadStartedBy = (address: number): number | undefined =>
-  address >= Plan.threads && address === threadBase(threadAt(address)) + cells.started ? threadAt(address) : undefined;
+  address >= Plan.threads && address === threadBase(threadAt(address)) + threadCells.started
+    ? threadAt(address)
+    : undefined;
 
 /** Equal for two threads that are to make the same calls. */
 export const taskOf = (calls: readonly Call[]): string => calls.map(({ entry, values }) => `${entry} ${values}`).join();
