@@ -199,9 +199,9 @@ describeWith(["llc-22"], "llc's PTX", () => {
   it.each(["-O0", "-O2"])("computes what the IR does at %s", (level) => {
     const programs = programsFor({ ...hardware.target, name: "a CPU" });
     for (const [offset, [name, { parts }]] of Object.entries(programs).entries()) {
-      // llc prints types such as .u24 for these, which no assembler takes, and has no thread-locals.
-      if (name === "control" || name === "memory") continue;
-      for (const text of parts.filter((_, i) => (i + offset) % 83 === 0 || parts.length === 1)) {
+      // For these llc prints types such as .u24, fails on a thread-local, and divides in a loop of 128 turns.
+      if (["control", "memory", "i128 arithmetic"].includes(name)) continue;
+      for (const text of parts.filter((_, i) => (i + offset) % 59 === 0 || parts.length === 1)) {
         expect(byAssembly(programOf(text), hardware, llcText(text, hardware, [level])).verdict, text).toBe("preserved");
       }
     }
