@@ -46,7 +46,7 @@ export function scalarsOf(
   }).flat();
 }
 
-export function loadPlain(thread: Thread, address: Value, type: Type, layout: DataLayout): Value {
+function loadPlain(thread: Thread, address: Value, type: Type, layout: DataLayout): Value {
   if (type.kind !== "array" && type.kind !== "struct")
     return trunc(thread.read(address, storeSizeOf(type, layout)), bitsOf(type, layout));
   return scalarsOf(type, layout).reduce(
@@ -60,7 +60,7 @@ export function loadPlain(thread: Thread, address: Value, type: Type, layout: Da
   );
 }
 
-export function storePlain(thread: Thread, address: Value, value: Value, type: Type, layout: DataLayout): void {
+function storePlain(thread: Thread, address: Value, value: Value, type: Type, layout: DataLayout): void {
   if (type.kind === "int" || type.kind === "pointer" || type.kind === "float") {
     thread.write(address, zext(trunc(value, bitsOf(type, layout)), 8 * storeSizeOf(type, layout)));
     return;

@@ -145,7 +145,7 @@ export function apply(operator: Operator, width: number, a: Value, b?: Value, c?
 }
 
 /** Its first operand, which is poison where the second is 1. */
-export const poisonOperator: Operator = { name: "poison-if", compute: (a) => a, opens: "poison" };
+const poisonOperator: Operator = { name: "poison-if", compute: (a) => a, opens: "poison" };
 const undefOperator: Operator = { name: "undef-bits", compute: (a) => a, opens: "undef" };
 const unspecifiedOperator: Operator = { name: "unspecified-bits", compute: (a) => a, opens: "unspecified" };
 export const selectOperator: Operator = { name: "select", compute: (a, b, c) => (a ? b : c) };
