@@ -68,8 +68,7 @@ function conditionalTest(line: X86Line, kind: string, name: string): Run | undef
   };
 }
 
-/** `legacy` are the families whose instructions gain a form. */
-export const apx = (legacy: readonly Family<X86Line>[]): Family<X86Line>[] => [
+const families = (legacy: readonly Family<X86Line>[]): Family<X86Line>[] => [
   (line) => {
     const count = legacyCounts.find(([pattern]) => pattern.test(line.mnemonic))?.[1];
     // Only cl holds a count, so any other register is the source of a shift by one.
@@ -104,3 +103,7 @@ export const apx = (legacy: readonly Family<X86Line>[]): Family<X86Line>[] => [
     };
   }),
 ];
+
+/** `legacy` are the families whose instructions gain a form, which they have in 64-bit mode alone. */
+export const apx = (legacy: readonly Family<X86Line>[]): Family<X86Line>[] =>
+  families(legacy).map((decode) => (line) => (line.processor.bits === 64 ? decode(line) : undefined));
