@@ -1,5 +1,6 @@
 /** The library's questions: what a program can do, and whether a lowering keeps to that. */
 
+import { secondOpinion } from "../explorer/cat/node/specifications.js";
 import { type Outcome, outcomesOf } from "../explorer/check/behaviour.js";
 import { checkProgram, runCompiled, runProgram } from "../explorer/check/node/request.js";
 import type { LoweringOptions, MachineOptions } from "../explorer/check/options.js";
@@ -50,12 +51,12 @@ export async function checkFunctions(
 ): Promise<(FunctionReport | FunctionRefusal)[]> {
   const reports: (FunctionReport | FunctionRefusal)[] = [];
   for (const event of checkEachFunction(program, options, await newSession()))
-    if (event.kind !== "end") reports.push(reportOfEvent(event));
+    if (event.kind !== "end") reports.push(reportOfEvent(event, secondOpinion));
   return reports;
 }
 
 /** Checks the sequence in `asm` against an operation such as `atomicrmw xchg acquire i32`, as `check --op` does. */
 export async function checkOperation(operation: string, options: OperationOptions): Promise<FunctionReport> {
   const checked = await checkSequence(operation, options);
-  return functionReport(checked.result, checked);
+  return functionReport(checked.result, checked, secondOpinion);
 }

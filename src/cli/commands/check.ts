@@ -10,6 +10,7 @@ import { printCheck } from "../print/check.js";
 
 export async function check(paths: string[], options: Options): Promise<Exit> {
   const [file] = paths;
+  (await import("../../explorer/node/tuning.js")).tuneFor("tests");
   if (options.op !== undefined) {
     if (file) throw new InputError(undefined, `--op stands for the program, so ${file} is one too many`);
     return (await import("./check-functions.js")).checkOperation(options.op, options);

@@ -97,8 +97,7 @@ export class FunctionPrinter {
     if (options.json)
       printJson({
         file,
-        ...functionReport(result, group),
-        secondOpinion: secondOpinion(result.evidence().comparison),
+        ...functionReport(result, group, secondOpinion),
         known,
       });
     else print(lineOf(result, known));

@@ -2,7 +2,7 @@
 import { formatDiagnostic, type InputError } from "../../syntax/diagnostic.js";
 import type { Limits } from "../../syntax/limits.js";
 import { printModule } from "../../syntax/llvm/print.js";
-import { type Checked, type LoweringReport, loweringReport } from "../check/pipeline.js";
+import { type Checked, type CheckRequest, type LoweringReport, loweringReport } from "../check/pipeline.js";
 import type { FunctionResult } from "./each-function.js";
 import type { Evidence, Examined, Fault } from "./examination.js";
 
@@ -64,11 +64,13 @@ export function checkedFunction({ comparison, lowered }: Evidence, { by, limits 
 
 export const valuesOf = ({ isProved }: Examined): FunctionReport["values"] => (isProved ? "proved" : "sampled");
 
-export function functionReport(result: Examined, group: FunctionGroup): FunctionReport {
+type Opine = CheckRequest["secondOpinion"];
+
+export function functionReport(result: Examined, group: FunctionGroup, opine: Opine): FunctionReport {
   const evidence = result.evidence();
   return {
     function: result.name,
-    ...loweringReport(checkedFunction(evidence, group)),
+    ...loweringReport({ ...checkedFunction(evidence, group), secondOpinion: opine?.(evidence.comparison) }),
     values: valuesOf(result),
     kind: result.faults[0]?.kind,
     harnesses: result.count,
@@ -77,10 +79,13 @@ export function functionReport(result: Examined, group: FunctionGroup): Function
   };
 }
 
-export function reportOfEvent(event: Exclude<FunctionEvent, { kind: "end" }>): FunctionReport | FunctionRefusal {
+export function reportOfEvent(
+  event: Exclude<FunctionEvent, { kind: "end" }>,
+  opine?: Opine,
+): FunctionReport | FunctionRefusal {
   const firstLine = (error: InputError): string => formatDiagnostic(error).split("\n")[0];
   if (event.kind === "refused") return { machine: event.machine, error: firstLine(event.error) };
   const { result, machine, by } = event;
-  if (!("error" in result)) return functionReport(result, event);
+  if (!("error" in result)) return functionReport(result, event, opine);
   return { function: result.name, machine, lowering: by, error: firstLine(result.error) };
 }

@@ -13,14 +13,16 @@ const settings = [
 
 const byWork = {
   // A folder of tests or one program is done in seconds, so only its hottest functions earn back the time of optimising them.
-  tests: "--interrupt-budget=1000000",
+  tests: ["--interrupt-budget=1000000"],
   // Left alone, the heap now and then grows to four times what is alive, so a longer search would have a higher peak.
-  search: "--heap-growing-percent=50",
+  search: ["--interrupt-budget=400000", "--heap-growing-percent=50"],
 };
 
-export const settingsFor = (work: keyof typeof byWork): string[] => [...settings, byWork[work]];
+type Work = keyof typeof byWork;
+
+export const settingsFor = (work: Work): string[] => [...settings, ...byWork[work]];
 
 /** Only the command does this. The library leaves its host's settings alone. */
-export function tuneFor(work: keyof typeof byWork): void {
+export function tuneFor(work: Work): void {
   for (const setting of settingsFor(work)) setFlagsFromString(setting);
 }
