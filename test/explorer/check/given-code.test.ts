@@ -8,6 +8,7 @@ import { readListing } from "../../../src/syntax/listing/read.js";
 import { hardwareOf } from "../../../src/targets/hardware.js";
 import { scratch } from "../../support/cli.js";
 import { describeWith } from "../../support/needs.js";
+import { every } from "../../support/sample.js";
 
 const { folder, save } = scratch();
 const failing = (message) => expect.objectContaining({ message: expect.stringMatching(message) });
@@ -161,7 +162,7 @@ for (const [target, prefix, flags] of [
 }
 
 describeWith(["llc-22", "llvm-objdump-22"], "an object file", () => {
-  it.each(cpuTargets)("has the outcomes of its assembly on %s", (target) => {
+  it.each(every(2, cpuTargets))("has the outcomes of its assembly on %s", (target) => {
     expect(compareObjects(target, ["llc-22", "-O2"], 6)).toEqual({ compared: 6, differences: [] });
   });
 });

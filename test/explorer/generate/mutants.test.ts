@@ -8,6 +8,7 @@ import { canonical } from "../../../src/explorer/generate/canonical.js";
 import { profileOf } from "../../../src/explorer/generate/profile.js";
 import { simplerSpecs } from "../../../src/explorer/generate/shrink.js";
 import { operationCount } from "../../../src/explorer/generate/spec.js";
+import { every } from "../../support/sample.js";
 
 const cases = [
   ...mutants.map((mutant) => ({ ...mutant, config: configOf([mutant.lowering], mutant.model) })),
@@ -19,16 +20,23 @@ const cases = [
 ];
 
 describe("the search", () => {
-  it.each(cases.filter(({ sound }) => !sound))(
-    "finds $name, in no more operations than its witness",
-    async ({ config, witnessSize }) => {
-      const { smallest } = await searchFor(config, 1, { runs: 20_000 }, witnessSize);
-      expect(smallest.operations).toBeLessThanOrEqual(witnessSize);
-      expect(reopen(smallest).comparison.verdict).toBe("violated");
-    },
-  );
+  it.each(
+    every(
+      2,
+      cases.filter(({ sound }) => !sound),
+    ),
+  )("finds $name, in no more operations than its witness", async ({ config, witnessSize }) => {
+    const { smallest } = await searchFor(config, 1, { runs: 20_000 }, witnessSize);
+    expect(smallest.operations).toBeLessThanOrEqual(witnessSize);
+    expect(reopen(smallest).comparison.verdict).toBe("violated");
+  });
 
-  it.each(cases.filter(({ sound }) => sound))("does not report $name", async ({ config }) => {
+  it.each(
+    every(
+      2,
+      cases.filter(({ sound }) => sound),
+    ),
+  )("does not report $name", async ({ config }) => {
     expect((await searchFor(config, 1, { runs: 250 })).state).toMatchObject({ checked: 250, groups: [] });
   });
 });

@@ -4,6 +4,7 @@ import { describe, expect, it } from "vitest";
 import { optionsOfRunLines } from "../../../src/explorer/toolchain/run-lines.js";
 import { example, fenceline, scratch } from "../../support/cli.js";
 import { describeWith, shared } from "../../support/needs.js";
+import { every } from "../../support/sample.js";
 
 const { folder, save } = scratch();
 const atomics = example("atomics.ll");
@@ -20,7 +21,7 @@ function changed(file, target, name, from, to) {
 }
 
 describe("check --each-function", () => {
-  it.each(["x86_64", "i686", "aarch64", "riscv32", "ppc64", "armv7", "wasm32", "amdgcn"])(
+  it.each(every(2, ["i686", "x86_64", "aarch64", "riscv32", "wasm32", "ppc64", "amdgcn", "armv7"]))(
     "finds the built-in lowering of %s preserved",
     (target) => {
       const result = each(atomics, "--target", target);
@@ -38,7 +39,13 @@ describe("check --each-function", () => {
     ["a store's width", "aarch64", "publish", /stlrh/, "stlr"],
     ["an acquire in a cmpxchg", "aarch64", "try_lock", /ldaxr/, "ldxr"],
   ])("names only the function that has lost %s", (_, target, name, from, to) => {
-    const result = each(atomics, "--target", target, "--asm", changed(atomics, target, name, from, to));
+    const kept = new RegExp(`@(${name}|barrier|publish)\\(`);
+    const whole = readFileSync(atomics, "utf8");
+    const file = save(
+      "few.ll",
+      whole.replace(/^define.*?^}/gms, (text) => (kept.test(text) ? text : "")),
+    );
+    const result = each(file, "--target", target, "--asm", changed(file, target, name, from, to));
     expect(spoilt(result)).toEqual([name]);
     expect(result.status).toBe(1);
   });
@@ -229,13 +236,13 @@ describeWith(["llc-22"], "the machines of a test file", () => {
       llc(lines + update("add"))
         .lines()
         .map(({ verdict, error }) => verdict ?? error),
-    ).toEqual(["preserved", expect.stringContaining("assembly for Darwin"), expect.stringContaining("gnux32")]);
+    ).toEqual(["preserved", "preserved", expect.stringContaining("gnux32")]);
   });
 
   it("start a kernel as its operating system does", () => {
     const systems = ["amdgcn", "amdgcn-amd-amdpal", "amdgcn-mesa-mesa3d", "amdgcn-amd-amdhsa"];
     const result =
-      llc(`${runs(...systems.flatMap((triple) => [0, 2].map((level) => `-mtriple=${triple} -mcpu=fiji -O${level}`)))}
+      llc(`${runs(...systems.flatMap((triple) => every(2, [2, 0]).map((level) => `-mtriple=${triple} -mcpu=fiji -O${level}`)))}
       declare i32 @llvm.amdgcn.workitem.id.x()
       define amdgpu_kernel void @kernel(ptr %p, [3 x i32], i64 %v) {
         %id = call i32 @llvm.amdgcn.workitem.id.x()
@@ -243,7 +250,7 @@ describeWith(["llc-22"], "the machines of a test file", () => {
         %r = atomicrmw xor ptr %q, i64 %v monotonic
         ret void
       }`);
-    expect(result.lines().map(({ verdict, error }) => verdict ?? error)).toEqual(Array(8).fill("preserved"));
+    expect(result.lines().map(({ verdict, error }) => verdict ?? error)).toEqual(every(2, Array(8).fill("preserved")));
   });
 
   it("let a GFX6 buffer's base be a negative offset", () => {

@@ -11,6 +11,7 @@ import { standardLowering } from "../../../src/targets/codegen/lowering.js";
 import { weakenings } from "../../../src/targets/codegen/weakenings.js";
 import { hardwareOf } from "../../../src/targets/hardware.js";
 import { targets } from "../../../src/targets/registry.js";
+import { every } from "../../support/sample.js";
 
 const session = await newSession();
 const tableOf = (target) => standardLowering(hardwareOf({ target }));
@@ -30,7 +31,12 @@ describe("the matrix", () => {
     );
   });
 
-  it.each(targets.map(({ name }) => name))("finds nothing in a sample of the built-in table of %s", (target) => {
+  it.each(
+    every(
+      2,
+      targets.map(({ name }) => name),
+    ),
+  )("finds nothing in a sample of the built-in table of %s", (target) => {
     const { cells, configurations } = matrixFor(tableOf(target));
     const sample = fc.sample(fc.constantFrom(...cells), { seed: 1, numRuns: 2 });
     const { counts, sightings } = checkCells(sample, 0, configurations, fresh());

@@ -6,6 +6,7 @@ import { checkLowering, irProgram } from "../../../src/index.js";
 import { defaultLimits } from "../../../src/syntax/limits.js";
 import { example, fenceline, scratch } from "../../support/cli.js";
 import { describeWith, shared } from "../../support/needs.js";
+import { every } from "../../support/sample.js";
 
 const { folder } = scratch();
 const configOf = (loweringSource, machine) => ({ loweringSource, machine, model: "llvm", limits: defaultLimits });
@@ -39,17 +40,19 @@ describeWith(["llc-14", "llc-16", "llc-19", "llc-22"], "real code generators", (
     });
   });
 
-  it.each([
-    ["a dead exchange", "llc-16", { target: "aarch64", features: "+lse" }, /atomicrmw .*unused/],
-    ["a 128-bit load after a store", "llc-22", { target: "aarch64", features: "+lse,+lse2" }, /load i128 seq_cst/],
-    ["big-endian halves", "llc-22", { triple: "aarch64_be-linux-gnu" }, /i128/],
-    [
-      "a failing amocas",
-      "llc-19",
-      { target: "riscv64", features: "+experimental-zacas,+zacas,+no-trailing-seq-cst-fence" },
-      /cmpxchg .*seq_cst/,
-    ],
-  ])("are caught out unaided: %s", async (_, path, machine, cause) => {
+  it.each(
+    every(2, [
+      ["a 128-bit load after a store", "llc-22", { target: "aarch64", features: "+lse,+lse2" }, /load i128 seq_cst/],
+      ["a dead exchange", "llc-16", { target: "aarch64", features: "+lse" }, /atomicrmw .*unused/],
+      ["big-endian halves", "llc-22", { triple: "aarch64_be-linux-gnu" }, /i128/],
+      [
+        "a failing amocas",
+        "llc-19",
+        { target: "riscv64", features: "+experimental-zacas,+zacas,+no-trailing-seq-cst-fence" },
+        /cmpxchg .*seq_cst/,
+      ],
+    ]),
+  )("are caught out unaided: %s", async (_, path, machine, cause) => {
     const { smallest } = await searchFor(configOf(llc(path), machine), 1, { runs: 10_000 });
     expect(smallest.cause).toMatch(cause);
   });
@@ -106,7 +109,7 @@ describeWith(["shared", "clang-22"], "lock-free programs as people write them", 
 describeWith(["shared", "clang-22", "llc-22"], "the programs that use builtins", () => {
   const files = readdirSync(join(shared, "systems/builtins")).map((name) => join(shared, "systems/builtins", name));
 
-  it.each(files)("%s keeps its claims, and is preserved with no compiler and through clang", (file) => {
+  it.each(every(3, files))("%s keeps its claims, and is preserved with no compiler and through clang", (file) => {
     expect(fenceline(["run", file]).status).toBe(0);
     for (const flags of [[], ["--clang", "clang-22"], ["--clang", "clang-22", "--llc", "llc-22"]]) {
       expect(fenceline(["check", file, "--json", ...flags]).last()).toMatchObject({

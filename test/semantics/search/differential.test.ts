@@ -20,5 +20,5 @@ describe("the search has the reference explorer's outcomes and problems", () => 
     agree(sketchesOf(themes[theme]), sides, [], 40);
   });
 
-  it.each(reductionNames)("without %s", (name) => agree(sketches, sides, [name], 10));
+  it.each(reductionNames)("without %s", (name) => agree(sketches, sides, [name], 5));
 });

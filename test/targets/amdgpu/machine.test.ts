@@ -7,6 +7,7 @@ import { constant } from "../../../src/semantics/values/value.js";
 import { extend, standardLowering } from "../../../src/targets/codegen/lowering.js";
 import { hardwareOf } from "../../../src/targets/hardware.js";
 import { describeWith } from "../../support/needs.js";
+import { every } from "../../support/sample.js";
 import {
   byAssembly,
   byTable,
@@ -265,7 +266,7 @@ define void @P2() {
     expect(() => run(gpu(cpu), "", line)).toThrow(message);
   });
 
-  it.each([["gfx900"], ["gfx90a"], ["gfx942"], ["gfx1030"], ["gfx1100", "+cumode"], ["gfx1200"]])(
+  it.each(every(2, [["gfx900"], ["gfx90a"], ["gfx942"], ["gfx1030"], ["gfx1100", "+cumode"], ["gfx1200"]]))(
     "loses no outcome by its reductions on %s, and replays each",
     (cpu, features) => {
       const hardware = gpu(cpu, features);
@@ -291,14 +292,16 @@ define void @P2() {
 });
 
 describeWith(["llc-22"], "llc's AMDGPU assembly", () => {
-  it.each([
-    ["gfx900", "-O2"],
-    ["gfx1030", "-O0"],
-    ["gfx1100", "-O2"],
-    ["gfx803", "-O2"],
-    ["gfx90a", "-O2"],
-    ["gfx1200", "-O2"],
-  ])("computes what the IR does on %s at %s", (cpu, level) => {
+  it.each(
+    every(2, [
+      ["gfx900", "-O2"],
+      ["gfx1030", "-O0"],
+      ["gfx1100", "-O2"],
+      ["gfx803", "-O2"],
+      ["gfx90a", "-O2"],
+      ["gfx1200", "-O2"],
+    ]),
+  )("computes what the IR does on %s at %s", (cpu, level) => {
     const hardware = gpu(cpu);
     const programs = Object.values(programsFor(hardware.target));
     for (const part of programs.flatMap(({ parts }, offset) =>

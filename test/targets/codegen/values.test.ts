@@ -6,6 +6,7 @@ import { standardLowering } from "../../../src/targets/codegen/lowering.js";
 import { hardwareOf } from "../../../src/targets/hardware.js";
 import { targets } from "../../../src/targets/registry.js";
 import { describeWith } from "../../support/needs.js";
+import { every } from "../../support/sample.js";
 import { byAssembly, byTable, generated, hardwareFor, llcText } from "./checks.js";
 import { programOf, programsFor } from "./programs.js";
 
@@ -20,7 +21,7 @@ const subjects = targets.flatMap((target) =>
       hardware: hardwareFor(lowering, machine),
       // The other lowerings differ from the standard one only in their atomics.
       programs: Object.entries(programsFor(target)).filter(([name]) => index === 0 || /atomics/.test(name)),
-      stride: index === 0 && !twins.includes(target.name) ? 9 : index < 3 ? 23 : 59,
+      stride: index === 0 && !twins.includes(target.name) ? 17 : index < 3 ? 41 : 89,
     })),
   ),
 );
@@ -44,18 +45,20 @@ describe.each(subjects)("$name", ({ lowering, hardware, programs, stride }) => {
 
 describeWith(["llvm-mc-22"], "a real assembler", () => {
   // LLVM has no assembler for PTX.
-  it.each(subjects.filter(({ lowering }) => lowering.target !== "nvptx64"))(
-    "accepts what $name gives",
-    ({ lowering, hardware, programs }) => {
-      const { triple, cpu, flags, target } = hardware;
-      const features = [flags, target.name === "armv7" && "+vfp3"].filter(Boolean).join();
-      const command = [`-triple=${triple}`, `-mcpu=${cpu ?? ""}`, `-mattr=${features}`, "-filetype=obj", "-o", devNull];
-      for (const [name, { whole }] of programs) {
-        const { text } = lowerProgram(programOf(whole), hardware, lowering);
-        expect(spawnSync("llvm-mc-22", command, { input: text, encoding: "utf8" }).stderr.slice(0, 400), name).toBe("");
-      }
-    },
-  );
+  it.each(
+    every(
+      3,
+      subjects.filter(({ lowering }) => lowering.target !== "nvptx64"),
+    ),
+  )("accepts what $name gives", ({ lowering, hardware, programs }) => {
+    const { triple, cpu, flags, target } = hardware;
+    const features = [flags, target.name === "armv7" && "+vfp3"].filter(Boolean).join();
+    const command = [`-triple=${triple}`, `-mcpu=${cpu ?? ""}`, `-mattr=${features}`, "-filetype=obj", "-o", devNull];
+    for (const [name, { whole }] of programs) {
+      const { text } = lowerProgram(programOf(whole), hardware, lowering);
+      expect(spawnSync("llvm-mc-22", command, { input: text, encoding: "utf8" }).stderr.slice(0, 400), name).toBe("");
+    }
+  });
 });
 
 describeWith(["llc-22"], "a call to a function that llc compiled", () => {

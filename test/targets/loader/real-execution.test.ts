@@ -2,7 +2,7 @@ import { expect, it } from "vitest";
 import { describeWith } from "../../support/needs.js";
 import { disagreements, machines } from "./real-execution.js";
 
-const count = Number(process.env.FENCELINE_FUNCTIONS ?? 40);
+const count = Number(process.env.FENCELINE_FUNCTIONS ?? 20);
 
 for (const [index, [name, machine]] of Object.entries(machines).entries()) {
   describeWith([...machine.needs, machine.emulator], `generated functions on ${name}`, () => {

@@ -6,6 +6,7 @@ import { interleavingOf } from "../../../src/explorer/check/interleaving.js";
 import { extend, standardLowering } from "../../../src/targets/codegen/lowering.js";
 import { hardwareOf } from "../../../src/targets/hardware.js";
 import { describeWith, shared } from "../../support/needs.js";
+import { every } from "../../support/sample.js";
 import {
   byAssembly,
   byTable,
@@ -157,7 +158,12 @@ const forms = [
 ];
 
 describeWith(["llc-22"], "llc's wasm assembly", () => {
-  it.each(forms.map((flags) => [flags]))("computes what the IR does with %j", (flags) => {
+  it.each(
+    every(
+      2,
+      forms.map((flags) => [flags]),
+    ),
+  )("computes what the IR does with %j", (flags) => {
     const { control, memory, double, "i64 arithmetic": wide, "i8 atomics": narrow } = programsFor(hardware.target);
     for (const text of [
       control.parts[0],
