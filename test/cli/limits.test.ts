@@ -7,7 +7,11 @@ const smallHeap = { env: { ...process.env, NODE_OPTIONS: "--max-old-space-size=1
 
 describe("a program past a limit is inconclusive, under a 1 GiB heap", () => {
   it.each([
-    ["runs for ever", "int n; void P0(void) { for (unsigned long i = 0;; i++) n = 0; }", /instructions/],
+    [
+      "runs for ever",
+      "int n; void P0(void) { for (unsigned long i = 0;; i++) n = 0; } void P1(void) {}",
+      /instructions/,
+    ],
     ["recurses for ever", "void P0(void) { P0(); }", /calls nest/],
     ["stores for ever", "_Atomic int x; void P0(void) { for (;;) x = 1, x = 2; } void P1(void) {}", /--max-events/],
     [

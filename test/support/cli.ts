@@ -7,8 +7,6 @@ import { afterAll } from "vitest";
 import { root } from "./needs.js";
 
 export const program = join(root, "dist", "fenceline.js");
-/** Most commands here end within seconds, before optimising them would pay. */
-const command = ["--no-opt", program];
 export const example = (name) => join(root, "examples", name);
 
 /** A folder that is removed after the file's tests. `save` writes a file there and gives its path. */
@@ -32,7 +30,7 @@ function resultOf(status, stdout, stderr) {
 }
 
 export function fenceline(args, options = {}) {
-  const { status, stdout, stderr } = spawnSync(process.execPath, [...command, ...args], {
+  const { status, stdout, stderr } = spawnSync(process.execPath, [program, ...args], {
     encoding: "utf8",
     maxBuffer: 1 << 28,
     ...options,
@@ -42,7 +40,7 @@ export function fenceline(args, options = {}) {
 
 /** A command that runs beside the test. */
 export function started(args) {
-  const child = spawn(process.execPath, [...command, ...args]);
+  const child = spawn(process.execPath, [program, ...args]);
   const output = { stdout: "", stderr: "" };
   for (const stream of ["stdout", "stderr"]) {
     child[stream].on("data", (data) => {
