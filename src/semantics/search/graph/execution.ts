@@ -92,6 +92,11 @@ export class Execution implements Graph {
     return highest;
   }
 
+  /** Whether a thread has yet to make a write that it has promised. */
+  owes(thread: number): boolean {
+    return this.promises.length > 0 && this.promises.some((promise) => promise.thread === thread);
+  }
+
   /** Whether a write may go directly after this position: no other thread's update has read the write there. */
   isOpen(thread: number, { writes }: Location, position: number): boolean {
     if (position === writes.length - 1) return true;

@@ -366,7 +366,8 @@ export class GraphSearch implements RunContext {
       this.promises.noteWrite(thread, location, this.evidence);
     }
     const isAboveParts = this.sharing?.isInPart === false;
-    const hasLaterSource = !reductions.deferral || (isAboveParts && this.facts.deferred.has(location.address));
+    const hasLaterSource =
+      !reductions.deferral || execution.owes(thread) || (isAboveParts && this.facts.deferred.has(location.address));
     const evidence: ReadEvidence = { mayUpdate, hasLaterSource, candidates: undefined };
     const { writes } = location;
     const since = execution.since[thread];
