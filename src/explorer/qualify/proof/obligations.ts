@@ -106,8 +106,14 @@ export const isAccessedOnce = ({ source }: Sides, location: Extent): boolean =>
 /**
  * When a call takes this path, and is wrong to, while other threads change `location` and the bytes that the IR does
  * not access. It is right if one access can stand for the IR's operation, and all others leave those bytes alone.
+ * With `onlyLast`, no other access than the last may be that one. That is a shorter question, and "never" settles both.
  */
-export function wrongUnderContention(sides: Sides, trace: Trace, location: Extent | undefined): Value {
+export function wrongUnderContention(
+  sides: Sides,
+  trace: Trace,
+  location: Extent | undefined,
+  onlyLast = false,
+): Value {
   const { bigEndian, inputs } = sides;
   if (trace.ending === "trap") return all(trace.invariants);
   const owned = new Set(sides.source.flatMap(accessesOf).flatMap(bytesOf));
@@ -158,5 +164,8 @@ export function wrongUnderContention(sides: Sides, trace: Trace, location: Exten
     ]);
   };
   const candidates = accesses.filter((event) => event.address <= address && endOf(event) >= address + size);
-  return and(all(given), not(and(isHarmless, any([...candidates, undefined].map(standsFor)))));
+  return and(
+    all(given),
+    not(and(isHarmless, any((onlyLast ? [candidates.at(-1)] : [...candidates, undefined]).map(standsFor)))),
+  );
 }

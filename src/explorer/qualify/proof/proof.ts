@@ -246,7 +246,9 @@ export function prove(lanes: readonly Lane[], atomics: readonly Access[], solver
       };
       for (const access of single.length > 0 ? single : [undefined]) {
         if (counterexamples.length >= mostCounterexamples) break;
-        const wrong = wrongUnderContention(sides, trace, access && lane.locationOf(access));
+        const location = access && lane.locationOf(access);
+        const likely = wrongUnderContention(sides, trace, location, true);
+        const wrong = solver.solve(likely).kind === "never" ? likely : wrongUnderContention(sides, trace, location);
         const claims = trace.ending === "retry" ? [wrong, wrongAlone(sides, trace)] : [wrong];
         const unsettled = claims.filter((claim) => solver.solve(claim).kind !== "never");
         if (unsettled.length === 0) continue;
