@@ -7,7 +7,8 @@
  *
  * The iteration's own accesses go with it, and one of them may race or touch freed memory. Any one such fault needs at
  * most one effect-free iteration of a loop, since the others can be removed. So the first with an access that
- * `mayFault` is kept.
+ * `mayFault` is kept. In the IR a read that races gives `undef`, so a slot that comes to depend on such a read has
+ * changed, even if it holds the same number.
  *
  * So is one with a read that another value would give an effect, if a write of that value may follow from the thread's
  * going on. The search meets load buffering only below a read's other values, so the thread must get past them.
@@ -159,12 +160,22 @@ export class Loops {
       const isComparable = before.width === after.width && before.counter === undefined && after.counter === undefined;
       isEffectFree = isComparable ? and(isEffectFree, eq(before, after)) : no;
     }
+    if (executable.racesGiveUndef && isEffectFree.bits !== 0n && changes.some((change) => this.mayTurnUndef(change)))
+      isEffectFree = no;
     const opening = reductions.retries ? openingReads(events, before, changes, executable) : 0n;
     const isRetry = opening !== 0n && !state.stillHolds(opening, last.time, liveness) ? keepsMemory : no;
     const waits = steered > 0 && staysPut(events, firstEvent);
     if (reductions.counters) forgetCounters(last.head, changed, waits ? steered : 0, state, assumptions);
     const telling = this.tellingReads(changes, firstEvent, now.decisive);
     return { isEffectFree, isRetry, firstEvent, isPassing, steered, telling };
+  }
+
+  private mayTurnUndef({ before, after }: Change): boolean {
+    const { index, context, events } = this.thread;
+    const earlier = indicesIn(before.needs).map((read) => events[read].address);
+    return indicesIn(after.needs).some(
+      (read) => !earlier.includes(events[read].address) && context.mayFault(index, events[read], false),
+    );
   }
 
   /** A branch orders all later writes on a target. In the IR, one that rejoins does not, and any but the loop's own may. */

@@ -20,20 +20,43 @@ describe("the search has the reference explorer's outcomes and problems", () => 
     agree(sketchesOf(themes[theme]), sides, [], 40);
   });
 
-  it.each(["aarch64", "ppc64"])("where a read's source follows from a write that its thread owes, on %s", (target) => {
-    const load = (place) => `r = atomic_load_explicit(&${place}, memory_order_relaxed);`;
-    const store = (place, value) => `atomic_store_explicit(&${place}, ${value}, memory_order_relaxed);`;
-    const threads = [
-      [load("y") + store("x", "1")],
-      [
-        `${load("x")} if (r) s = 1; ${store("x", "1 - (r & 1)")}`,
-        load("x") + store("y", "r"),
-        load("x") + store("y", "1 - (r & 1)"),
-      ],
-    ];
-    const sketch = { threads, start: "left running", hasTwin: false, hasSetUp: false, language: "c" };
-    expect(differenceOf({ sketch, side: { target }, without: [] })).toEqual([]);
-  });
-
   it.each(reductionNames)("without %s", (name) => agree(sketches, sides, [name], 5));
+});
+
+const load = (place, order = "relaxed") => `atomic_load_explicit(&${place}, memory_order_${order})`;
+const store = (place, value, order = "relaxed") => `atomic_store_explicit(&${place}, ${value}, memory_order_${order});`;
+const publish = [`data = 0; ${store("x", 1, "release")}`];
+
+/** Shapes that fewer than one generated program in a thousand has. */
+const rare = {
+  "a read's source follows from a write that its thread owes": {
+    side: { target: "aarch64" },
+    start: "left running",
+    threads: [
+      [`r = ${load("y")}; ${store("x", 1)}`],
+      [
+        `r = ${load("x")}; if (r) s = 1; ${store("x", "1 - (r & 1)")}`,
+        `r = ${load("x")}; ${store("y", "r")}`,
+        `r = ${load("x")}; ${store("y", "1 - (r & 1)")}`,
+      ],
+    ],
+  },
+  "a conditional write is like one before its condition": {
+    threads: [
+      [`s = ${load("x")}; ${store("x", 2)} r = ${load("x")}; ${store("y", "r == 1")}`],
+      [`${store("x", 1)} r = ${load("y")}; if (r) ${store("x", 1)}`],
+    ],
+  },
+  "a spin races with a write of the value that is there": {
+    threads: [[`while (${load("x", "acquire")} != 1) s = data; ${store("pair[r & 1]", 0)}`], publish],
+  },
+  "a spin's second turn passes on what its first has raced for": {
+    threads: [[`while (${load("x", "acquire")} != 1) { r = s; s = data; } s = 0;`], publish],
+  },
+};
+
+it.each(Object.entries(rare))("the search and the reference agree where %s", (_, found) => {
+  const { side = { model: "llvm" }, start = "together", threads } = found;
+  const sketch = { threads, start, hasTwin: false, hasSetUp: false, language: "ir" };
+  for (const without of [[], ["syntactic-dependencies"]]) expect(differenceOf({ sketch, side, without })).toEqual([]);
 });

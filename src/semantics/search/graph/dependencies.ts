@@ -131,7 +131,8 @@ export class Dependencies {
 
   /**
    * Whether an execution has nothing out of thin air: its accesses can be committed one by one, each read after its
-   * source, and each write once the reads committed so far make it certain.
+   * source, and each write once the reads committed so far make it certain. A write that is made before any read is in
+   * doubt is committed at once, and so makes no later one certain that is like it.
    */
   isGrounded({ threads }: Execution): Answer {
     const accesses = threads.flat().filter(({ location }) => location);
@@ -141,21 +142,25 @@ export class Dependencies {
 
     const commit = (committed: Set<GraphEvent>): Answer => {
       const isKnown = ({ source }: GraphEvent): boolean => !source || source.thread < 0 || committed.has(source);
+      const isMade = ({ thread, index }: GraphEvent): boolean =>
+        threads[thread].every((event) => event.index >= index || event.writes || isKnown(event));
       const isCertain = (write: GraphEvent): Answer => {
         const own = threads[write.thread];
-        if (own.every((event) => event.index >= write.index || event.writes || isKnown(event))) return true;
         if (write.source && !isKnown(write.source)) return false;
         if (own.some((event) => areOrderedByLibrary(event, write) && !isKnown(event))) return false;
-        const count = 1 + [...committed].filter((other) => isAlike(write, other)).length;
+        const count =
+          1 + own.filter((other) => isAlike(write, other) && (committed.has(other) || isMade(other))).length;
         return this.holds(this.claimFor(write, own, count, isKnown));
       };
       for (;;) {
         const waiting = [...sources].filter((write) => write.thread >= 0 && !committed.has(write));
         if (waiting.length === 0) return true;
         // Of several alike, the one to commit first is a choice. Any other commitment can only help.
-        const next = waiting.find(
-          (write) => !waiting.some((other) => other !== write && isAlike(write, other)) && isCertain(write),
-        );
+        const next =
+          waiting.find(isMade) ??
+          waiting.find(
+            (write) => !waiting.some((other) => other !== write && isAlike(write, other)) && isCertain(write),
+          );
         if (next) committed.add(next);
         else
           return some(waiting, (write) => {

@@ -27,6 +27,7 @@ interface Usage {
   /** The threads with an event that such an access has followed from, without happening after it. */
   readonly unordered: number[];
   mayRace: boolean;
+  hasRaced: boolean;
   /** The sizes of the atomic accesses, which are powers of two. */
   atomicSizes: number;
 }
@@ -59,7 +60,13 @@ export class Faults {
     const { usages } = this;
     while (usages.length <= location.id) {
       const next = this.memory.locations[usages.length];
-      usages.push({ dropped: [0, 0, 0, 0, 0, 0, 0], unordered: [0, 0, 0, 0, 0], mayRace: false, atomicSizes: 0 });
+      usages.push({
+        dropped: [0, 0, 0, 0, 0, 0, 0],
+        unordered: [0, 0, 0, 0, 0],
+        mayRace: false,
+        hasRaced: false,
+        atomicSizes: 0,
+      });
       if (isOnHeap(next.address)) this.heap.push(next);
     }
     return usages[location.id];
@@ -68,7 +75,7 @@ export class Faults {
   /** A number that grows with what all executions so far have shown. */
   get knowledge(): number {
     const sets = [
-      ...this.usages.flatMap(({ dropped, unordered }) => [...dropped, ...unordered]),
+      ...this.usages.flatMap(({ dropped, unordered, hasRaced }) => [...dropped, ...unordered, +hasRaced]),
       ...[...this.freed.values()].map(({ unordered }) => unordered),
     ];
     return sets.reduce((sum, threads) => sum + (threads >>> 0), 0);
@@ -126,7 +133,9 @@ export class Faults {
       const other = accesses[i];
       if (other.thread === thread || other.index < 0 || includes(added.hb, other)) continue;
       const both = kind | kindOf(other.action.event);
-      if (both === (writing | plain)) this.suspect(other, added);
+      if (both !== (writing | plain)) continue;
+      usage.hasRaced = true;
+      this.suspect(other, added);
     }
   }
 
@@ -249,12 +258,13 @@ export class Faults {
 
   /**
    * An access of a dropped iteration is in the graph while its thread stands still, so it meets whatever does not follow
-   * from the thread's going on. This restarts the search if it could be in a fault with something that does.
+   * from the thread's going on. This restarts the search if it could be in a fault with something that does, or
+   * if it could read `undef`, which shows only once the thread goes on.
    */
   verifyDropped(): void {
     const { exposed } = this.facts;
     const before = exposed.size;
-    for (const [id, { dropped, unordered }] of this.usages.entries()) {
+    for (const [id, { dropped, unordered, hasRaced }] of this.usages.entries()) {
       for (const free of this.freed.values())
         if (contains(free.block, this.memory.locations[id])) unordered[freeing] |= free.unordered;
       const meets = (own: number, other: number): boolean => (dropped[own] & unordered[other]) !== 0;
@@ -265,7 +275,8 @@ export class Faults {
           ((own & writing) !== 0 && (meets(repeating, own) || meets(telling, own))) ||
           (this.racesCount && kinds.some((other) => (own | other) === (writing | plain) && meets(own, other))),
       );
-      if (isExposed) exposed.add(this.memory.locations[id].address);
+      const readsUndef = hasRaced && this.execution.executable.racesGiveUndef && (dropped[0] | dropped[plain]) !== 0;
+      if (isExposed || readsUndef) exposed.add(this.memory.locations[id].address);
     }
     if (exposed.size > before) throw restart;
   }

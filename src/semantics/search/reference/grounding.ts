@@ -1,6 +1,7 @@
 /**
  * The IR's rule against thin air, straight from its definition. An execution is grounded if its writes can be committed
  * one by one, each once its thread is sure to make it: given the reads of committed writes, and whatever the others return.
+ * A write that comes before all of those others counts as committed, whether or not it is read.
  */
 import type { Extent } from "../../program/image.js";
 import { isLibraryAccess } from "../../runtime/bookkeeping.js";
@@ -58,7 +59,7 @@ export function whateverIsRead(
           ),
         );
       });
-    if (inProgramOrder(write, count, actual, isKnown) || makes(runs[write.thread], 0, false)) return true;
+    if (makes(runs[write.thread], 0, false)) return true;
     return makes(runs[write.thread], 0, true) ? undefined : false;
   };
 }
@@ -73,6 +74,13 @@ export function isGrounded(runs: readonly Run[], { sourceOf }: Candidate, isCert
   }
   const commit = (committed: readonly Write[], waiting: readonly Write[]): boolean | undefined => {
     const isKnown = (read: Guessed): boolean => !waiting.includes(sources.get(read) as Write);
+    const isMade = (write: Write): boolean => inProgramOrder(write, 1, runs[write.thread], isKnown);
+    const made = runs.flatMap(({ writes }) => writes).filter((write) => !committed.includes(write) && isMade(write));
+    if (made.length > 0)
+      return commit(
+        [...committed, ...made],
+        waiting.filter((write) => !made.includes(write)),
+      );
     let answer: boolean | undefined = waiting.length === 0;
     for (const [i, write] of waiting.entries()) {
       const certain = isCertain(
