@@ -74,7 +74,7 @@ export function isGrounded(runs: readonly Run[], { sourceOf }: Candidate, isCert
   }
   const commit = (committed: readonly Write[], waiting: readonly Write[]): boolean | undefined => {
     const isKnown = (read: Guessed): boolean => !waiting.includes(sources.get(read) as Write);
-    const isMade = (write: Write): boolean => inProgramOrder(write, 1, runs[write.thread], isKnown);
+    const isMade = (write: Write): boolean => inProgramOrder(write, 1, runs[write.thread], isKnown) === true;
     const made = runs.flatMap(({ writes }) => writes).filter((write) => !committed.includes(write) && isMade(write));
     if (made.length > 0)
       return commit(
