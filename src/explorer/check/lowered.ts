@@ -54,6 +54,9 @@ export function pinned(program: Program, hardware: Hardware | undefined): Progra
   return module === program.module ? program : { ...program, module };
 }
 
+/** The name of each file of assembly that a harness adds to a function's own. */
+export const harnessFile = "harness.s";
+
 export function lowerByTable(
   program: Program,
   hardware: Hardware,

@@ -6,6 +6,7 @@ import { indicesIn } from "../../semantics/values/value.js";
 import { listWithOr } from "../../syntax/diagnostic.js";
 import { textsOf } from "../check/behaviour.js";
 import type { Comparison, Violation } from "../check/compare.js";
+import { harnessFile } from "../check/lowered.js";
 import { type Cycle, forbiddenCycle, shortestCycle } from "./cycle.js";
 import { type Edge, type Execution, executionOf, keptBetween, type RunEvent } from "./execution.js";
 import {
@@ -49,9 +50,12 @@ function blameFor(execution: Execution, cycle: Cycle, matching: Matching): Blame
     execution.witness.executable.racesCount === true &&
     events[id].event.annotations !== matching.of[id]?.event.annotations;
   const isStale = ({ to }: Edge): boolean => cycle.some(({ kind, from }) => kind === "fr" && from === to);
+  const isUnderTest = ({ from, to }: Edge): boolean =>
+    events.slice(from, to + 1).some(({ event }) => event.instruction.span?.source.file !== harnessFile);
   const suspicion = (edge: Edge): number =>
-    (unkept.includes(edge) ? 16 : 0) +
-    (isWeakened(edge.from) || isWeakened(edge.to) ? 8 : 0) +
+    (unkept.includes(edge) ? 32 : 0) +
+    (isWeakened(edge.from) || isWeakened(edge.to) ? 16 : 0) +
+    (isUnderTest(edge) ? 8 : 0) +
     (keptBetween(execution, edge.from, edge.to)?.rule === "full-barrier" ? 0 : 4) +
     (events[edge.to].time < events[edge.from].time ? 2 : 0) +
     (isStale(edge) ? 1 : 0);

@@ -15,7 +15,7 @@ import type { Lowering } from "../../targets/contract/lowering.js";
 import type { Hardware } from "../../targets/contract/target.js";
 import { behaviourOf, sourceBehaviour } from "../check/behaviour.js";
 import { type Comparison, compare } from "../check/compare.js";
-import { type Assembly, loadAssembly } from "../check/lowered.js";
+import { type Assembly, harnessFile, loadAssembly } from "../check/lowered.js";
 import { isKernel, number, zeroed } from "./fixture.js";
 import { type Harness, isCall } from "./harness.js";
 import type { Surroundings } from "./surroundings.js";
@@ -29,9 +29,6 @@ export interface LinkOptions {
   readonly model: IrModel;
   readonly limits: Limits;
 }
-
-/** The name of each file of assembly that is not the function's own. */
-export const harnessFile = "harness.s";
 
 export function constantValue(operand: Operand, layout: DataLayout, image: Image): Value {
   const local = (): never => {

@@ -2,9 +2,9 @@
 import { Annotation, type Event, isAccess, isWrite } from "../../semantics/program/event.js";
 import { Plan } from "../../semantics/program/image.js";
 import type { UpdateOperator } from "../../syntax/ir.js";
+import { harnessFile } from "../check/lowered.js";
 import type { Fault } from "../harness/examination.js";
 import { isCall } from "../harness/harness.js";
-import { harnessFile } from "../harness/linkage.js";
 import { bitsOfCell, type Cell } from "./cell.js";
 
 export const findingKinds = ["order", "value", "abi", "progress", "crash"] as const;

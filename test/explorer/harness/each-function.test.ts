@@ -50,6 +50,19 @@ describe("check --each-function", () => {
     expect(result.status).toBe(1);
   });
 
+  it("blames the function, and not the harness's thread that gets a stale value", () => {
+    const file = save(
+      "release.ll",
+      'define void @f(ptr addrspace(1) %p) {\n  store atomic i32 1, ptr addrspace(1) %p syncscope("agent") release, align 4\n  ret void\n}\n',
+    );
+    const machine = ["--target", "amdgcn", "--mcpu", "gfx942"];
+    const right = fenceline(["lower", file, ...machine]).stdout;
+    const wrong = save("early.s", right.replace(/(buffer_wbl2.*\n).*s_waitcnt.*\n/, "$1"));
+    expect(fenceline(["check", file, "--each-function", ...machine, "--asm", wrong]).stdout).toMatch(
+      /To blame: .*early\.s:/,
+    );
+  });
+
   it("passes garbage above a narrow argument, and holds a result to its extension", () => {
     const file = save(
       "narrow.ll",
