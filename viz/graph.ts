@@ -9,6 +9,7 @@ import { inTurns } from "../src/explorer/explain/turns.js";
 import { Walk } from "../src/explorer/explain/walk.js";
 import { type Event, type Instruction, isAccess } from "../src/semantics/program/event.js";
 import { placeName } from "../src/semantics/program/fragments.js";
+import { threadCellAt } from "../src/semantics/program/image.js";
 import type { Rule, StepDescription, Store } from "../src/semantics/program/machine.js";
 import type { Witness } from "../src/semantics/search/run.js";
 import type { SourceText } from "../src/syntax/diagnostic.js";
@@ -31,6 +32,8 @@ export interface GraphEvent extends Located {
   readonly place?: string;
   readonly value?: string;
   readonly readsInitialValue?: boolean;
+  /** For an access by which the library starts or joins a thread, what it does in words: `joins P1`. */
+  readonly meaning?: string;
   /** The IR operation that it is or comes from, in short: `store release`. */
   readonly operation?: string;
   readonly isIr?: boolean;
@@ -116,6 +119,19 @@ function operationOf(origin: IrInstruction | undefined): string | undefined {
   }
 }
 
+function meaningOf(event: Event): string | undefined {
+  const cell = isAccess(event) ? threadCellAt(event.address) : undefined;
+  if (!cell) return undefined;
+  const name = `P${cell.thread}`;
+  const meanings: Record<string, readonly [read: string, write: string]> = {
+    started: ["is started", `starts ${name}`],
+    exited: [`waits for ${name} to end`, "ends"],
+    result: [`gets the result of ${name}`, "returns its result"],
+    claimed: [`asks if ${name} is joinable`, `takes charge of ${name}`],
+  };
+  return meanings[cell.name][event.kind === "read" ? 0 : 1];
+}
+
 export function located({ sides, listings }: ViewModel, side: ExploredProgram, instruction: Instruction): Located {
   const { span } = instruction;
   const line = span?.source.file === listings[sides.indexOf(side)]?.file ? span?.line : undefined;
@@ -140,6 +156,7 @@ function executionGraph(viewModel: ViewModel, side: ExploredProgram, explanation
       place: place || undefined,
       value: value || undefined,
       readsInitialValue: readsInitialValue(execution, own) || undefined,
+      meaning: meaningOf(event),
       ...located(viewModel, side, event.instruction),
       operation: operationOf(event.instruction.origin ?? within?.[id]?.event.instruction.origin),
       isIr: event.instruction.origin !== undefined || undefined,

@@ -158,6 +158,6 @@ describe("a program that starts threads", () => {
 
   it("names the cells by which they start and end", () => {
     fenceline(["run", example("spin-lock.c"), "--graph", picture]);
-    expect(readFileSync(picture, "utf8")).toMatch(/W P1\.started = 1/);
+    expect(readFileSync(picture, "utf8")).toMatch(/starts P1/);
   });
 });

@@ -48,7 +48,8 @@ export function linesOfEvent(event: GraphEvent): string[] {
   if (event.sourceLine && code.length === 1) code.push(event.sourceLine);
   if (kind === "fence") return code;
   return [
-    `${letters[kind]} ${place}${value ? ` = ${value}` : ""}${event.readsInitialValue ? " (initial)" : ""}`,
+    event.meaning ??
+      `${letters[kind]} ${place}${value ? ` = ${value}` : ""}${event.readsInitialValue ? " (initial)" : ""}`,
     ...code,
   ];
 }

@@ -110,7 +110,8 @@ class Teller {
       (isAccess(event) &&
         !handedOver.has(terms.startOf(event.address)) &&
         witness.paths.some(
-          ({ events }, other) => other !== thread && events.some(({ address }) => address === event.address),
+          ({ events }, other) =>
+            other !== thread && events.some((own) => isAccess(own) && own.address === event.address),
         ));
     const shown = lines.filter(matters);
     const otherHalf = ({ thread, event }: (typeof lines)[number]): (typeof lines)[number] | undefined =>

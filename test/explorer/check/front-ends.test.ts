@@ -83,6 +83,7 @@ describeWith(["clang++-22"], "C++", () => {
       "clang++-22",
     ]);
     expect(stdout).toMatch(/lacks release. Change \S*racy.cpp:22/);
+    expect(stdout).not.toMatch(/vtable|_ZTV/);
   });
 
   it.each([[["--target", "x86_64"]], [["--cc", "clang++-22 -O2"]]])("is checked with %j", (flags) => {
