@@ -103,12 +103,17 @@ class Teller {
         ),
       ),
     );
+    // A call's plain accesses are a library's, and matter only where the author's own code makes one too.
+    const isInside = (event: Event): boolean =>
+      !has(event, Annotation.atomic) && event.instruction.origin?.op === "call";
+    const byAuthor = new Set(lines.flatMap(({ event }) => (isInside(event) ? [] : event.address)));
     const matters = ({ thread, event }: (typeof lines)[number]): boolean =>
       blamed.includes(event) ||
       event.kind === "fence" ||
       (this.stopped.includes(thread) && has(event, Annotation.atomic)) ||
       (isAccess(event) &&
         !handedOver.has(terms.startOf(event.address)) &&
+        byAuthor.has(event.address) &&
         witness.paths.some(
           ({ events }, other) =>
             other !== thread && events.some((own) => isAccess(own) && own.address === event.address),

@@ -6,6 +6,7 @@ import type { Allocation } from "../../semantics/program/path.js";
 import type { Witness } from "../../semantics/search/run.js";
 import { lineOf } from "../../syntax/diagnostic.js";
 import type { GlobalVariable, Instruction as IrInstruction, Module, Type } from "../../syntax/ir.js";
+import { alignUp } from "../../syntax/layout.js";
 import { leafAt, type Shape } from "../../syntax/shape.js";
 import { placeOf, textOf } from "../check/interleaving.js";
 
@@ -87,16 +88,31 @@ export class Terms {
 
   private nameBlock(block: Allocation): Named {
     const uses = this.witness.paths.flatMap(({ events }) => events.filter(({ address }) => isWithin(block, address)));
-    const records = [...new Set(uses.map(({ instruction }) => instruction))].flatMap((use) => this.recordOf(use) ?? []);
-    const [record] = records.filter(({ size }) => size <= block.size).sort((a, b) => b.size - a.size);
-    const isArray = record && block.size >= 2 * record.size;
+    const records = new Map(
+      [...new Set(uses.map(({ instruction }) => instruction))].map((use) => [use, this.recordOf(use)]),
+    );
+    const [record] = [...records.values()]
+      .flatMap((found) => (found && found.size <= block.size ? found : []))
+      .sort((a, b) => b.size - a.size);
+    // `make_shared` and `Arc` put their counts before the object.
+    const offset = block.size - alignUp(record?.size ?? 0, this.pointerBytes);
+    const isLast =
+      record &&
+      offset > 0 &&
+      uses.some(({ address }) => address === block.address) &&
+      uses.every(({ instruction, address }) => !records.get(instruction) || address >= block.address + offset);
+    const isArray = record && !isLast && block.size >= 2 * record.size;
     const noun = (!isArray && record?.kind === "record" && record.name?.replace(/<.*/, "")) || "block";
     const number = 1 + this.objects.filter(({ name }) => name.startsWith(`${noun}#`)).length;
     return {
       ...block,
       name: `${noun}#${number}`,
       description: `the ${noun} allocated at ${placeOf(block.instruction)}`,
-      shape: isArray ? { kind: "array", size: block.size, element: record } : record,
+      shape: isLast
+        ? { kind: "record", size: block.size, name: undefined, fields: [{ name: "", offset, shape: record }] }
+        : isArray
+          ? { kind: "array", size: block.size, element: record }
+          : record,
     };
   }
 

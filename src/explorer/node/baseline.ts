@@ -24,9 +24,13 @@ export class Baseline {
     this.records = updates || !exists;
   }
 
+  has(found: Known, matches: (known: string) => boolean = (known) => known === found.cause): boolean {
+    return this.findings.some(({ subject, cause }) => subject === found.subject && matches(cause));
+  }
+
   /** Whether the finding is known, or has been recorded now. */
-  accepts(found: Known, matches: (known: string) => boolean = (known) => known === found.cause): boolean {
-    if (this.findings.some(({ subject, cause }) => subject === found.subject && matches(cause))) return true;
+  accepts(found: Known, matches?: (known: string) => boolean): boolean {
+    if (this.has(found, matches)) return true;
     if (this.records) this.findings.push(found);
     return this.records;
   }

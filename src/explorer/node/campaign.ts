@@ -127,6 +127,8 @@ async function executorFor(
   return (await import("./pool.js")).poolExecutor(config, jobs);
 }
 
+const subjectOf = ({ machine }: CheckConfig): string => (machine ? hardwareOf(machine).target.name : "ir");
+
 /** `found` gets the smallest finding of each cause. */
 async function run(
   state: CampaignState,
@@ -134,6 +136,7 @@ async function run(
   pictures: Pick<Pictures, "ofFinding" | "onState">,
   found: Map<string, Finding>,
   toolAt: Probe,
+  baseline?: Baseline,
 ): Promise<Ended> {
   const { out, resume, signal, onProgress, onFinding } = options;
   const { config } = state;
@@ -159,6 +162,8 @@ async function run(
         const configuration = path === undefined ? undefined : configurationFor(config, toolAt);
         const filed = configuration && filesOf(filedFinding(configuration, finding));
         if (path) writeFinding(path, finding, config, { ...pictures.ofFinding(finding), ...filed });
+        // The mark is set again at the end, when all that shares the finding's root cause is known.
+        markKnown(path, baseline?.has({ subject: subjectOf(config), cause: finding.cause }));
         found.set(finding.cause, finding);
         onFinding?.({ ...finding, isNew, path });
       },
@@ -213,7 +218,7 @@ export async function conductCampaign(options: CampaignOptions, pictures: Pictur
     // A compiler that is slow to say what it is uses up the campaign's time.
     for (const compiler of compilersIn(config.loweringSource)) toolAt(pathOf(compiler));
     const seconds = state.seconds + (Date.now() - start) / 1000;
-    const ended = await run({ ...state, seconds }, options, pictures, found, toolAt);
+    const ended = await run({ ...state, seconds }, options, pictures, found, toolAt, baseline);
     const report = campaignReport(ended, options.allowRefused);
     const paths = report.findings.map(({ cause }) =>
       out === undefined ? undefined : findingFolder(out, config, cause),
@@ -221,7 +226,7 @@ export async function conductCampaign(options: CampaignOptions, pictures: Pictur
     const shown = report.findings.map(
       ({ cause }, i) => found.get(cause) ?? (paths[i] ? savedFinding(paths[i]) : undefined),
     );
-    const subject = config.machine ? hardwareOf(config.machine).target.name : "ir";
+    const subject = subjectOf(config);
     const findings = report.findings.map((group, i): FindingReport => {
       const { cause } = group;
       const { program, lowered, violation } = shown[i] ?? {};

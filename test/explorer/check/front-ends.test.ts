@@ -83,6 +83,7 @@ describeWith(["clang++-22"], "C++", () => {
       "clang++-22",
     ]);
     expect(stdout).toMatch(/lacks release. Change \S*racy.cpp:22/);
+    expect(stdout).toMatch(/race on the field value of the Box allocated at \S*racy.cpp:8/);
     expect(stdout).not.toMatch(/vtable|_ZTV/);
   });
 

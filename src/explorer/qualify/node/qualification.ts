@@ -83,6 +83,7 @@ class Qualification {
     private readonly plans: readonly TargetPlan[],
     private readonly options: QualifyOptions,
     private readonly pictures: QualificationPictures,
+    private readonly baseline: Baseline | undefined,
   ) {
     const { signal, time } = options;
     this.earlierSeconds = state.seconds;
@@ -138,6 +139,10 @@ class Qualification {
         ...files,
       });
     else if (path) writeFolder(path, files);
+    markKnown(
+      path,
+      row.keys.every((cause) => this.baseline?.has({ subject: row.target, cause })),
+    );
     this.written.set(folderName(row), { example, filed });
     if (!earlier) this.options.onFinding?.(this.findingOf(row));
   }
@@ -241,8 +246,8 @@ class Qualification {
     }
   }
 
-  async run(baseline: Baseline | undefined): Promise<QualifyReport> {
-    const { options, plans } = this;
+  async run(): Promise<QualifyReport> {
+    const { options, plans, baseline } = this;
     for (const plan of plans) await this.checkMatrix(plan);
     await this.search();
     const rows = rowsOf(this.state.sightings);
@@ -325,7 +330,7 @@ export async function conductQualification(
   const baseline = options.baseline ? new Baseline(options.baseline, options.updateBaseline) : undefined;
   const unlock = options.out === undefined ? undefined : await lockFolder(options.out);
   try {
-    return await new Qualification(stateOf(plans, options), plans, options, pictures).run(baseline);
+    return await new Qualification(stateOf(plans, options), plans, options, pictures, baseline).run();
   } finally {
     unlock?.();
   }

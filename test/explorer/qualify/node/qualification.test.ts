@@ -44,7 +44,10 @@ describe("a qualification", () => {
       const env = { ...process.env, FENCELINE: `${process.execPath} ${program}` };
       expect(spawnSync("sh", [join(path, "replay.sh")], { env }).status).toBe(1);
     }
-    const second = await onePart({ resume: true });
+    const marked = [];
+    const onFinding = ({ path }) => marked.push(readdirSync(path).includes("known.txt"));
+    const second = await onePart({ resume: true, onFinding });
+    expect(marked).toEqual([true, true]);
     expect([second.functions, second.findings.map(({ known }) => known)]).toEqual([500, [true, true]]);
   });
 
