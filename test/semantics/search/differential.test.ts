@@ -25,6 +25,7 @@ describe("the search has the reference explorer's outcomes and problems", () => 
 
 const load = (place, order = "relaxed") => `atomic_load_explicit(&${place}, memory_order_${order})`;
 const store = (place, value, order = "relaxed") => `atomic_store_explicit(&${place}, ${value}, memory_order_${order});`;
+const swap = "atomic_compare_exchange_strong_explicit(&top, &p, 0, memory_order_release, memory_order_relaxed)";
 const publish = [`data = 0; ${store("x", 1, "release")}`];
 
 /** Shapes that fewer than one generated program in a thousand has. */
@@ -47,6 +48,15 @@ const rare = {
       [`${store("x", 1)} r = ${load("y")}; if (r) ${store("x", 1)}`],
     ],
   },
+  "twins race at an instruction that is also at fault alone": {
+    start: "joined",
+    hasTwin: true,
+    language: "c",
+    threads: [
+      [`p = calloc(1, sizeof(int)); ${store("top", "p")}`],
+      [`p = ${load("top")}; do { if (p) *p = 0; } while (p && !${swap}); free(p);`],
+    ],
+  },
   "a spin races with a write of the value that is there": {
     threads: [[`while (${load("x", "acquire")} != 1) s = data; ${store("pair[r & 1]", 0)}`], publish],
   },
@@ -56,7 +66,7 @@ const rare = {
 };
 
 it.each(Object.entries(rare))("the search and the reference agree where %s", (_, found) => {
-  const { side = { model: "llvm" }, start = "together", threads } = found;
-  const sketch = { threads, start, hasTwin: false, hasSetUp: false, language: "ir" };
+  const { side = { model: "llvm" }, ...rest } = found;
+  const sketch = { start: "together", hasTwin: false, hasSetUp: false, language: "ir", ...rest };
   for (const without of [[], ["syntactic-dependencies"]]) expect(differenceOf({ sketch, side, without })).toEqual([]);
 });

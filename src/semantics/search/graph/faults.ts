@@ -32,8 +32,8 @@ interface Usage {
   atomicSizes: number;
 }
 
-/** The instructions to blame. */
-export type Suspicion = readonly [Instruction, Instruction];
+/** The instructions to blame. One that two threads run can be at fault alone, and with itself too. */
+export type Suspicion = readonly [Instruction, Instruction?];
 
 const kindOf = (event: Event): number => (event.kind === "write" ? writing : 0) | (isSystemAtomic(event) ? 0 : plain);
 
@@ -88,8 +88,8 @@ export class Faults {
     this.lifetimes.shrink();
   }
 
-  private suspect(first: GraphEvent, second = first): void {
-    const suspicion = [first.action.event.instruction, second.action.event.instruction] as const;
+  private suspect(first: GraphEvent, second?: GraphEvent): void {
+    const suspicion = [first.action.event.instruction, second?.action.event.instruction] as const;
     this.suspected.push({ size: this.execution.size, suspicion });
   }
 
@@ -225,7 +225,7 @@ export class Faults {
       const block = this.blockAt(address);
       if (!block || block.isGone || frees.findIndex((free) => free.address === address) < i) found.push(instruction);
     }
-    return found.map((instruction) => [instruction, instruction]);
+    return found.map((instruction) => [instruction]);
   }
 
   /** Notes an access of an iteration that would be dropped, and tells whether one such iteration must be kept. */

@@ -28,7 +28,7 @@ export class Verdicts {
   runs = 0;
   private readonly executable: Executable;
   private readonly seen = new Set<string>();
-  private readonly blamed = new Map<Instruction, Set<Instruction>>();
+  private readonly blamed = new Map<Instruction, Set<Instruction | undefined>>();
   private readonly observed: Location[] = [];
   private locationsKnown = 0;
   private readonly results = new WeakMap<EndNode, string>();
