@@ -4,7 +4,7 @@ import { irMemorySystem } from "../../../semantics/ir/models.js";
 import type { Executable } from "../../../semantics/program/executable.js";
 import { type Extent, Plan } from "../../../semantics/program/image.js";
 import { and, zext } from "../../../semantics/values/integer.js";
-import { evaluate, garbage, type Value } from "../../../semantics/values/value.js";
+import { constant, evaluate, garbage, type Value } from "../../../semantics/values/value.js";
 import { intType } from "../../../syntax/ir.js";
 import { alignUp, bitsOf, sizeOf, storeSizeOf, workgroupSpace } from "../../../syntax/layout.js";
 import type { Hardware } from "../../../targets/contract/target.js";
@@ -240,17 +240,19 @@ export function prove(lanes: readonly Lane[], atomics: readonly Access[], solver
         hazards.set(hazard.kind, { ...hazard, counterexample });
       }
       const refutes = (wrong: Value, access: Access | undefined, contended?: Trace): boolean => {
-        const answer = solver.solve(wrong);
+        const answer = solver.solve(wrong, false);
         if (answer.kind === "holds") counterexamples.push(lane.counterexample(answer.model, access, contended));
         return answer.kind === "holds";
       };
       for (const access of single.length > 0 ? single : [undefined]) {
         if (counterexamples.length >= mostCounterexamples) break;
         const location = access && lane.locationOf(access);
-        const likely = wrongUnderContention(sides, trace, location, true);
-        const wrong = solver.solve(likely).kind === "never" ? likely : wrongUnderContention(sides, trace, location);
+        const isSettled = (claim: Value): boolean => solver.solve(claim, isProved).kind === "never";
+        const wrong = isSettled(wrongUnderContention(sides, trace, location, true))
+          ? constant(1, 0)
+          : wrongUnderContention(sides, trace, location);
         const claims = trace.ending === "retry" ? [wrong, wrongAlone(sides, trace)] : [wrong];
-        const unsettled = claims.filter((claim) => solver.solve(claim).kind !== "never");
+        const unsettled = claims.filter((claim) => !isSettled(claim));
         if (unsettled.length === 0) continue;
         isProved = false;
         const script = new Script();

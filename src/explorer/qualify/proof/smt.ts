@@ -1,12 +1,11 @@
 /** Values as SMT-LIB terms over bit-vectors. A condition is a vector of one bit. */
-import type { Value } from "../../../semantics/values/value.js";
+import { constant, type Value } from "../../../semantics/values/value.js";
 
 /** `width` is that of the first operand. */
 type Form = (operands: readonly string[], width: number, value: Value) => string;
 
 const sortOf = (width: number): string => `(_ BitVec ${width})`;
 const literal = (bits: bigint | number, width: number): string => `(_ bv${bits} ${width})`;
-const bit = (condition: string): string => `(ite ${condition} #b1 #b0)`;
 const slice = (term: string, low: number, width: number): string => `((_ extract ${low + width - 1} ${low}) ${term})`;
 const resized = (term: string, from: number, to: number, how = "zero"): string =>
   to > from ? `((_ ${how}_extend ${to - from}) ${term})` : to < from ? slice(term, 0, to) : term;
@@ -22,7 +21,7 @@ const plain =
 const comparison =
   (name: string): Form =>
   ([a, b]) =>
-    bit(`(${name} ${a} ${b})`);
+    `(ite (${name} ${a} ${b}) #b1 #b0)`;
 
 /** The count may be wider than what it shifts. */
 const shift =
@@ -36,9 +35,14 @@ const shift =
     );
   };
 
-/** The sum of two operands and a carry, with two more bits. */
-const wideSum = ([a, b, c]: readonly string[], width: number, how: string): string =>
-  `(bvadd ${resized(a, width, width + 2, how)} ${resized(b, width, width + 2, how)} ${resized(c, 1, width + 2)})`;
+/**
+ * The carry out and the sum of two operands and a carry in. Sums, differences and their flags are all written with this
+ * one adder. Two of them that are equal then have the same gates, and the solver has nothing to search for.
+ */
+const adder = (a: string, b: string, carry: string, width: number): string =>
+  slice(`(bvadd (concat #b0 ${a} ${carry}) (concat #b0 ${b} ${carry}))`, 1, width + 1);
+const difference = (a: string, b: string, width: number): string =>
+  slice(adder(a, `(bvnot ${b})`, "#b1", width), 0, width);
 
 /** How many of these bits, from the first on, are zero. */
 const zerosBefore = (bits: readonly string[], width: number): string =>
@@ -47,8 +51,8 @@ const zerosBefore = (bits: readonly string[], width: number): string =>
 const first: Form = ([a]) => a;
 
 const forms: Readonly<Record<string, Form>> = {
-  add: plain("bvadd"),
-  sub: plain("bvsub"),
+  add: ([a, b, carry = "#b0"], width) => slice(adder(a, b, carry, width), 0, width),
+  sub: ([a, b], width) => difference(a, b, width),
   mul: plain("bvmul"),
   and: plain("bvand"),
   or: plain("bvor"),
@@ -78,10 +82,11 @@ const forms: Readonly<Record<string, Form>> = {
   sext: ([a], from, { width }) => resized(a, from, width, "sign"),
   extract: ([a], _, { width, operands }) => slice(a, Number(operands[1].bits), width),
   concat: ([low, high]) => `(concat ${high} ${low})`,
-  carry: (operands, width) => slice(wideSum(operands, width, "zero"), width, 1),
-  overflow: (operands, width) =>
-    `(bvxor ${[width, width - 1].map((at) => slice(wideSum(operands, width, "sign"), at, 1)).join(" ")})`,
-  "sub-overflow": ([a, b], width) => slice(`(bvand (bvxor ${a} ${b}) (bvxor ${a} (bvsub ${a} ${b})))`, width - 1, 1),
+  carry: ([a, b, carry], width) => slice(adder(a, b, carry, width), width, 1),
+  overflow: ([a, b, carry], width) =>
+    `(bvxor ${slice(adder(a, b, carry, width), width, 1)} ${[a, b, adder(a, b, carry, width)].map((term) => slice(term, width - 1, 1)).join(" ")})`,
+  "sub-overflow": ([a, b], width) =>
+    slice(`(bvand (bvxor ${a} ${b}) (bvxor ${a} ${difference(a, b, width)}))`, width - 1, 1),
   bswap: ([a], width) => joined(lanes(a, width, 8)),
   rbit: ([a], width) => joined(lanes(a, width, 1)),
   ctz: ([a], width) => zerosBefore(lanes(a, width, 1), width),
@@ -91,6 +96,13 @@ const forms: Readonly<Record<string, Form>> = {
       .map((lane) => resized(lane, 1, width))
       .join(" ")})`,
 };
+
+/** Of `(a + b) + carry`, those three. */
+function addendsOf({ operands }: Value): readonly Value[] {
+  const [sum, last] = operands;
+  const carry = last.bits === 1n ? constant(1, 1) : last.operator?.name === "zext" ? last.operands[0] : undefined;
+  return sum.operator?.name === "add" && carry?.width === 1 ? [...sum.operands, carry] : operands;
+}
 
 /** A script that defines terms. Equal expressions get one name, so equal questions are equal text. */
 export class Script {
@@ -123,7 +135,7 @@ export class Script {
       return name;
     }
     if (forms[operator.name] === first) return this.term(operands[0]);
-    const terms = operands.map((operand) => this.term(operand));
+    const terms = (operator.name === "add" ? addendsOf(value) : operands).map((operand) => this.term(operand));
     const body = Object.hasOwn(forms, operator.name)
       ? forms[operator.name](terms, operands[0].width, value)
       : `(${this.functionFor(value)} ${terms.join(" ")})`;

@@ -18,12 +18,13 @@ export class Solver {
 
   constructor(private readonly run: (script: string) => string) {}
 
-  solve(condition: Value): Answer {
+  /** A condition with an abstract operator gets no model, so it is asked about only if "never" is of use. */
+  solve(condition: Value, needsNever = true): Answer {
     if (condition.bits !== undefined) return condition.bits ? { kind: "holds", model: new Map() } : { kind: "never" };
     const script = new Script();
     const goal = script.term(condition);
     const text = `${script.lines.join("\n")}\n(assert (= ${goal} #b1))`;
-    if (text.length > longestScript) return { kind: "unknown" };
+    if (text.length > longestScript || (script.isAbstract && !needsNever)) return { kind: "unknown" };
     const answer = this.answers.get(text) ?? this.ask(text, [...script.unknowns.values()]);
     this.answers.set(text, answer);
     if (answer === "unsat") return { kind: "never" };

@@ -49,7 +49,7 @@ export function waysThrough(lane: Lane, access: Access, solver: Solver): Ways {
   };
   for (const { trace, skeleton, isTaken } of paths) {
     if (trace.ending !== "exit" || trace.repeated.size > 0 || covered.has(skeleton)) continue;
-    const answer = solver.solve(isTaken);
+    const answer = solver.solve(isTaken, false);
     if (answer.kind === "holds")
       add(wayOf(access, endingOf(answer.model), lane.counterexample(answer.model, access).trial), answer.model);
   }

@@ -12,6 +12,8 @@ const named = `add sub mul and or xor udiv urem sdiv srem shl lshr ashr rotl eq 
 const operations = {
   ...Object.fromEntries(Object.entries(int).filter(([name]) => named.includes(name))),
   overflowOfSubtraction,
+  sum: (a, b) => int.sumOf(a, b, int.signBit(a)),
+  "a sum and 1": (a, b) => int.sumOf(a, b, constant(1, 1)),
   carry: (a, b) => int.carryOf(a, b, int.signBit(a)),
   overflow: (a, b) => int.overflowOf(a, b, int.signBit(b)),
   select: (a, b) => int.select(int.signBit(a), a, b),
