@@ -48,6 +48,19 @@ const rare = {
       [`${store("x", 1)} r = ${load("y")}; if (r) ${store("x", 1)}`],
     ],
   },
+  "only a release could stand in for a relaxed write": {
+    threads: [
+      [`r = ${load("y")}; if (r) ${store("x", 1)} else ${store("x", 1, "release")}`],
+      [`r = ${load("x", "acquire")}; ${store("y", "r")}`],
+    ],
+  },
+  "a thread may overwrite the initial value that it reads": {
+    threads: [
+      [`r = ${load("y")}; ${store("x", "r")}`],
+      [`if (!${load("x")}) ${store("y", 1)} if (${load("y")} != 1) ${store("y", 2)}`],
+      [store("y", `1 - (${load("x")} & 1)`)],
+    ],
+  },
   "twins race at an instruction that is also at fault alone": {
     start: "joined",
     hasTwin: true,

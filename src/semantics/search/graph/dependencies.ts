@@ -4,7 +4,8 @@
  * write, or else the initial value, and whatever another thread writes there in an execution with no load buffering.
  */
 
-import type { GraphEvent, Location } from "../../program/graph.js";
+import { Annotation, has } from "../../program/event.js";
+import type { Action, GraphEvent, Location } from "../../program/graph.js";
 import { isLibraryAccess } from "../../runtime/bookkeeping.js";
 import type { Execution } from "./execution.js";
 import { type Node, optionsOf, type ThreadTree } from "./thread-tree.js";
@@ -18,6 +19,8 @@ export interface Claim {
   readonly location: Location;
   readonly value: number;
   readonly count: number;
+  /** One that releases passes no read, and so stands in for none that does not. */
+  readonly isRelease: boolean;
   /** For each location, what its first, second and later reads are known to return. */
   readonly known: ReadonlyMap<Location, readonly (Known | undefined)[]>;
 }
@@ -29,6 +32,8 @@ interface Known {
 }
 
 const mostSteps = 20_000;
+
+const releases = ({ event }: Action): boolean => has(event, Annotation.release);
 
 export const areOrderedByLibrary = (read: GraphEvent, write: GraphEvent): boolean =>
   !read.writes &&
@@ -81,11 +86,12 @@ export class Dependencies {
       const isOwn = !event.source || event.source.thread < 0 || event.source.thread === event.thread;
       values.push(isKnown(event) ? { value: event.value, isOwn } : undefined);
     }
-    return { thread: write.thread, location: write.location as Location, value: write.value, count, known };
+    const { thread, location, value, action } = write;
+    return { thread, location: location as Location, value, count, isRelease: releases(action), known };
   }
 
   /** A compiler may make any choice that the thread has, and may assume that it does nothing undefined. */
-  holds({ thread, location, value, count, known }: Claim): Answer {
+  holds({ thread, location, value, count, isRelease, known }: Claim): Answer {
     const reads = new Map<Location, number>();
     const stored = new Map<Location, number>();
     let steps = 0;
@@ -109,13 +115,13 @@ export class Dependencies {
       const place = node.location;
       if (!place) return node.kind === "step" && makes(node.next, missing);
       if (node.kind === "step") {
-        const isMatch = place === location && node.value === value;
+        const isMatch = place === location && node.value === value && (isRelease || !releases(node));
         return changing(stored, place, node.value, () => makes(node.next, missing - (isMatch ? 1 : 0)));
       }
       const ordinal = reads.get(place) ?? 0;
       const fixed = known.get(place)?.[ordinal];
-      const possible = !fixed || fixed.isOwn ? this.possible(thread, place, stored.get(place)) : undefined;
-      const values = !fixed || possible?.has(fixed.value) === false ? (possible ?? []) : [fixed.value];
+      const own = stored.get(place) ?? place.writes[0].value;
+      const values = fixed && (!fixed.isOwn || fixed.value === own) ? [fixed.value] : this.possible(thread, place, own);
       return changing(reads, place, ordinal + 1, () =>
         every(values, (each) => some(node.reads, (read) => makes(this.tree.after(read, place, each), missing))),
       );
@@ -123,7 +129,7 @@ export class Dependencies {
     return makes(this.tree.rootOf(thread), count);
   }
 
-  private possible(thread: number, location: Location, own = location.writes[0].value): Set<number> {
+  private possible(thread: number, location: Location, own: number): Set<number> {
     const values = new Set([own]);
     for (const [value, writer] of this.written[location.id] ?? []) if (writer !== thread) values.add(value);
     return values;
@@ -140,6 +146,9 @@ export class Dependencies {
     const isAlike = (a: GraphEvent, b: GraphEvent): boolean =>
       b.writes && a.thread === b.thread && a.location === b.location && a.value === b.value;
 
+    const standsIn = (other: GraphEvent, write: GraphEvent): boolean =>
+      isAlike(write, other) && (releases(write.action) || !releases(other.action));
+
     const commit = (committed: Set<GraphEvent>): Answer => {
       const isKnown = ({ source }: GraphEvent): boolean => !source || source.thread < 0 || committed.has(source);
       const isMade = ({ thread, index }: GraphEvent): boolean =>
@@ -149,7 +158,7 @@ export class Dependencies {
         if (write.source && !isKnown(write.source)) return false;
         if (own.some((event) => areOrderedByLibrary(event, write) && !isKnown(event))) return false;
         const count =
-          1 + own.filter((other) => isAlike(write, other) && (committed.has(other) || isMade(other))).length;
+          1 + own.filter((other) => standsIn(other, write) && (committed.has(other) || isMade(other))).length;
         return this.holds(this.claimFor(write, own, count, isKnown));
       };
       for (;;) {

@@ -3,6 +3,7 @@
  * one by one, each once its thread is sure to make it: given the reads of committed writes, and whatever the others return.
  * A write that comes before all of those others counts as committed, whether or not it is read.
  */
+import { Annotation, has } from "../../program/event.js";
 import type { Extent } from "../../program/image.js";
 import { isLibraryAccess } from "../../runtime/bookkeeping.js";
 import type { Candidate } from "./candidates.js";
@@ -16,21 +17,30 @@ export type Certainty = (
   count: number,
   run: Run,
   isKnown: (read: Guessed) => boolean,
+  isFromOther: (read: Guessed) => boolean,
 ) => boolean | undefined;
 
 const isAt = (a: Extent, b: Extent): boolean => a.address === b.address && a.size === b.size;
 const isAlike = (a: Write, b: Write): boolean => a.thread === b.thread && isAt(a, b) && a.bits === b.bits;
 
-/** With this, only executions with no cycle of program order and reads-from are grounded. */
-export const inProgramOrder: Certainty = (write, _, { reads }, isKnown) =>
+const releases = ({ event }: Write, { path }: Run): boolean => has(path.events[event], Annotation.release);
+
+/** A write that releases passes no read, and so stands in for none that does not. */
+const standsIn = (other: Write, run: Run, write: Write, actual: Run): boolean =>
+  isAlike(other, write) && (releases(write, actual) || !releases(other, run));
+
+const followsKnownReads = (write: Write, { reads }: Run, isKnown: (read: Guessed) => boolean): boolean =>
   reads.every((read) => read.event > write.event || isKnown(read));
+
+/** With this, only executions with no cycle of program order and reads-from are grounded. */
+export const inProgramOrder: Certainty = (write, _, run, isKnown) => followsKnownReads(write, run, isKnown);
 
 /** `runs` has all of each thread's, and `couldReturn` what other threads give a piece of a read. */
 export function whateverIsRead(
   runs: readonly (readonly Run[])[],
   couldReturn: (thread: number, read: Guessed) => bigint[],
 ): Certainty {
-  return (write, count, actual, isKnown) => {
+  return (write, count, actual, isKnown, isFromOther) => {
     const { pair } = actual.path.events[write.event];
     const isNeeded = ({ event }: Guessed): boolean =>
       event === pair ||
@@ -38,10 +48,16 @@ export function whateverIsRead(
     if (actual.reads.some((read) => isNeeded(read) && !isKnown(read))) return false;
     /** The runs agree on their first `done` reads. A cut run is taken to make the write or not, as `isHopeful` says. */
     const makes = (agreeing: readonly Run[], done: number, isHopeful: boolean): boolean =>
-      agreeing.some(({ path: { ending }, reads, writes, refusal }, i) => {
+      agreeing.some((run, i) => {
+        const {
+          path: { ending },
+          reads,
+          writes,
+          refusal,
+        } = run;
         const next: Guessed | undefined = reads[done];
-        if (writes.filter((other) => isAlike(other, write) && !(next?.event < other.event)).length >= count)
-          return true;
+        const made = writes.filter((other) => standsIn(other, run, write, actual) && !(next?.event < other.event));
+        if (made.length >= count) return true;
         if (!next) return "cause" in ending ? ending.isUndefined : isHopeful && (refusal || ending.kind === "cut");
         const readsThere = ({ reads: other }: Run): boolean => other.length > done && isAt(other[done], next);
         if (agreeing.findIndex(readsThere) < i) return false;
@@ -49,11 +65,11 @@ export function whateverIsRead(
         const same = actual.reads.filter((read) => isAt(read, next))[ordinal];
         const possible = [next.own, ...couldReturn(write.thread, next)];
         // What a read found of its own thread's may have been overwritten in these runs.
-        const isFixed = same && isKnown(same) && (same.bits !== same.own || possible.includes(same.bits));
+        const isFixed = same && isKnown(same) && (isFromOther(same) || same.bits === next.own);
         const values = isFixed ? [same.bits] : possible;
         return [...new Set(values)].every((bits) =>
           makes(
-            agreeing.filter((run) => readsThere(run) && run.reads[done].bits === bits),
+            agreeing.filter((other) => readsThere(other) && other.reads[done].bits === bits),
             done + 1,
             isHopeful,
           ),
@@ -74,7 +90,7 @@ export function isGrounded(runs: readonly Run[], { sourceOf }: Candidate, isCert
   }
   const commit = (committed: readonly Write[], waiting: readonly Write[]): boolean | undefined => {
     const isKnown = (read: Guessed): boolean => !waiting.includes(sources.get(read) as Write);
-    const isMade = (write: Write): boolean => inProgramOrder(write, 1, runs[write.thread], isKnown) === true;
+    const isMade = (write: Write): boolean => followsKnownReads(write, runs[write.thread], isKnown);
     const made = runs.flatMap(({ writes }) => writes).filter((write) => !committed.includes(write) && isMade(write));
     if (made.length > 0)
       return commit(
@@ -83,12 +99,10 @@ export function isGrounded(runs: readonly Run[], { sourceOf }: Candidate, isCert
       );
     let answer: boolean | undefined = waiting.length === 0;
     for (const [i, write] of waiting.entries()) {
-      const certain = isCertain(
-        write,
-        1 + committed.filter((other) => isAlike(other, write)).length,
-        runs[write.thread],
-        isKnown,
-      );
+      const run = runs[write.thread];
+      const count = 1 + committed.filter((other) => standsIn(other, run, write, run)).length;
+      const isFromOther = (read: Guessed): boolean => (sources.get(read) ?? write).thread !== write.thread;
+      const certain = isCertain(write, count, run, isKnown, isFromOther);
       const rest = certain && commit([...committed, write], waiting.toSpliced(i, 1));
       // The order of commitments matters only among writes that are alike.
       if (rest || (certain && waiting.filter((other) => isAlike(other, write)).length === 1)) return rest;
