@@ -33,6 +33,13 @@ export function resultOf(answer: Answer): JobResult {
   return answer;
 }
 
+/** From a process, an error comes back as a plain object. */
+function rethrow(thrown: unknown): never {
+  throw thrown instanceof Error
+    ? thrown
+    : Object.assign(new Error(String(thrown)), typeof thrown === "object" && thrown);
+}
+
 /** With `hasLongJobs`, even a table's jobs are done by processes, which can be ended in mid-proof. */
 export function poolExecutor(config: CheckConfig, jobs: number, hasLongJobs = false): Executor {
   const pool = workerPool(jobs, hasLongJobs || compilersIn(config.loweringSource).length > 0);
@@ -40,7 +47,7 @@ export function poolExecutor(config: CheckConfig, jobs: number, hasLongJobs = fa
   return {
     // One worker gets nothing ahead, where it would hold up a shrink.
     window: jobs === 1 ? 1 : 4 * jobs,
-    perform: async (job) => resultOf(await pool.run({ config: text, job })),
+    perform: async (job) => resultOf(await pool.run({ config: text, job }).catch(rethrow)),
     close: () => pool.destroy(),
   };
 }
