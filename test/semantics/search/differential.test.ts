@@ -61,6 +61,12 @@ const rare = {
       [store("y", `1 - (${load("x")} & 1)`)],
     ],
   },
+  "only a later read of its own place could ground a write": {
+    threads: [
+      [`if (${load("y")}) ${store("x", 1)} ${store("y", 1)}`],
+      [`s = ${load("x")}; if (s) ${store("y", 2)} if (${load("y")} == 1) ${store("y", 2)}`],
+    ],
+  },
   "twins race at an instruction that is also at fault alone": {
     start: "joined",
     hasTwin: true,

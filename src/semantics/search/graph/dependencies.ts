@@ -84,7 +84,9 @@ export class Dependencies {
       const values = known.get(event.location) ?? [];
       known.set(event.location, values);
       const isOwn = !event.source || event.source.thread < 0 || event.source.thread === event.thread;
-      values.push(isKnown(event) ? { value: event.value, isOwn } : undefined);
+      // By coherence, a later read of the write's own location comes after it on any path.
+      const isLater = event.location === write.location && event.index > write.index;
+      values.push(isKnown(event) && !isLater ? { value: event.value, isOwn } : undefined);
     }
     const { thread, location, value, action } = write;
     return { thread, location: location as Location, value, count, isRelease: releases(action), known };

@@ -64,8 +64,13 @@ export function whateverIsRead(
         const ordinal = reads.slice(0, done).filter((read) => isAt(read, next)).length;
         const same = actual.reads.filter((read) => isAt(read, next))[ordinal];
         const possible = [next.own, ...couldReturn(write.thread, next)];
-        // What a read found of its own thread's may have been overwritten in these runs.
-        const isFixed = same && isKnown(same) && (isFromOther(same) || same.bits === next.own);
+        // What a read found of its own thread's may have been overwritten in these runs, and one that follows the
+        // write at its own place is no ground for it.
+        const isFixed =
+          same &&
+          isKnown(same) &&
+          !(isAt(same, write) && same.event > write.event) &&
+          (isFromOther(same) || same.bits === next.own);
         const values = isFixed ? [same.bits] : possible;
         return [...new Set(values)].every((bits) =>
           makes(
