@@ -67,6 +67,18 @@ const rare = {
       [`s = ${load("x")}; if (s) ${store("y", 2)} if (${load("y")} == 1) ${store("y", 2)}`],
     ],
   },
+  "a write is certain only by a read of another path": {
+    threads: [
+      [`if (${load("y")}) ${store("x", 1)} else ${store("y", 1)}`],
+      [`if (!${load("x")}) ${store("y", 1)} else { s = 1; ${store("y", `${load("y")} + 1`)} }`],
+    ],
+  },
+  "one promise shows the need for another, and is then not needed itself": {
+    threads: [
+      [`r = ${load("x")}; ${store("y", "r")} ${store("y", 2)}`],
+      [`s = ${load("y")}; ${store("y", 1)} r = ${load("y")}; ${store("x", "1 - (r & 1)")}`],
+    ],
+  },
   "twins race at an instruction that is also at fault alone": {
     start: "joined",
     hasTwin: true,

@@ -23,6 +23,8 @@ export interface Claim {
   readonly isRelease: boolean;
   /** For each location, what its first, second and later reads are known to return. */
   readonly known: ReadonlyMap<Location, readonly (Known | undefined)[]>;
+  /** Whether a read past those may return what suits the claim, since another execution may know it. */
+  readonly isHopeful?: boolean;
 }
 
 interface Known {
@@ -93,7 +95,7 @@ export class Dependencies {
   }
 
   /** A compiler may make any choice that the thread has, and may assume that it does nothing undefined. */
-  holds({ thread, location, value, count, isRelease, known }: Claim): Answer {
+  holds({ thread, location, value, count, isRelease, known, isHopeful }: Claim, isLearning = false): Answer {
     const reads = new Map<Location, number>();
     const stored = new Map<Location, number>();
     let steps = 0;
@@ -124,8 +126,12 @@ export class Dependencies {
       const fixed = known.get(place)?.[ordinal];
       const own = stored.get(place) ?? place.writes[0].value;
       const values = fixed && (!fixed.isOwn || fixed.value === own) ? [fixed.value] : this.possible(thread, place, own);
+      const maySuit = isHopeful && ordinal >= (known.get(place)?.length ?? 0);
+      // The value that suits it may be one that is yet to be learnt.
+      if (maySuit && isLearning) return undefined;
+      const forValues = maySuit ? some : every;
       return changing(reads, place, ordinal + 1, () =>
-        every(values, (each) => some(node.reads, (read) => makes(this.tree.after(read, place, each), missing))),
+        forValues(values, (each) => some(node.reads, (read) => makes(this.tree.after(read, place, each), missing))),
       );
     };
     return makes(this.tree.rootOf(thread), count);

@@ -112,8 +112,8 @@ export class Promises {
     if (!dependencies) return true;
     if (areOrderedByLibrary(read, write)) return false;
     const earlier = this.execution.threads[read.thread].slice(0, write.index);
-    const claim = dependencies.claimFor(write, earlier, 1, (other) => other !== read);
-    if (dependencies.holds(claim) === false) return false;
+    const claim = { ...dependencies.claimFor(write, earlier, 1, (other) => other !== read), isHopeful: true };
+    if (dependencies.holds(claim, this.isLearning) === false) return false;
     if (this.isLearning) this.hopeful.push(claim);
     return !this.isLearning;
   }

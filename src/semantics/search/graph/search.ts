@@ -373,7 +373,8 @@ export class GraphSearch implements RunContext {
     const since = execution.since[thread];
     const index = execution.threads[thread].length;
     const lowest = reads[0].event.annotations & Annotation.unordered ? 0 : execution.lowest(thread, location);
-    const needsCycle = this.owesCycle[thread] === index;
+    // While another thread owes a write too, what follows from that write may yet come to follow from this one's.
+    const needsCycle = this.owesCycle[thread] === index && execution.promises.every((owed) => owed.thread === thread);
     let hasTriedLatest = false;
     const highest = execution.highest(thread, location);
     const choice = odometer.enter(since === notDeferred ? highest - lowest + 1 : 1, evidence);
