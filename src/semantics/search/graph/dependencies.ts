@@ -34,6 +34,8 @@ interface Known {
 }
 
 const mostSteps = 20_000;
+/** A claim that is left open while values are being learnt is tried again afterwards, if the search gets that far. */
+const mostStepsInLearning = 500;
 
 const releases = ({ event }: Action): boolean => has(event, Annotation.release);
 
@@ -109,7 +111,7 @@ export class Dependencies {
     };
     const makes = (node: Node, missing: number): Answer => {
       if (missing === 0) return true;
-      if (++steps > mostSteps) return undefined;
+      if (++steps > (isLearning ? mostStepsInLearning : mostSteps)) return undefined;
       if (node.kind === "choice") return some(optionsOf(node), (option) => makes(option, missing));
       if (node.kind === "end") {
         const { ending } = node.segment.path;
