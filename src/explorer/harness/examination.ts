@@ -91,6 +91,8 @@ export class Examination {
   private doubt: (Evidence & { readonly isUndefined: boolean }) | undefined;
   private count = 0;
   private isJudged = false;
+  /** That is the usual reason why a function is beyond a proof. */
+  private hasManyPaths = false;
 
   /** `module` is the part of the file that the function needs. `batch` gets what its proof has to link. */
   constructor(
@@ -122,7 +124,11 @@ export class Examination {
     const harnesses = shapes.map((shape) => this.harnessOf(shape, setting));
     linkage.add(this.subject, this.module, harnesses);
     for (const harness of harnesses)
-      yield { harness, comparison: linkage.compare(this.subject, harness), lowered: linkage.assembly };
+      yield {
+        harness,
+        comparison: linkage.compare(this.subject, harness, this.hasManyPaths),
+        lowered: linkage.assembly,
+      };
   }
 
   /** The place of the first that is violated, -1 if all are preserved, or nothing if some are neither. */
@@ -221,6 +227,7 @@ export class Examination {
     const { solver, hardware } = options;
     const [first] = settings;
     const lanes = solver && lanesFor(first, open, batch.load(subject, open, []), hardware);
+    this.hasManyPaths = solver !== undefined && !lanes;
     const atomics = [...new Set(settings.flatMap(atomicsOf))];
     const proof = solver && lanes && prove(lanes, atomicsOf(first), solver);
     const isRight = settings.every((setting) => this.hasRightValues(setting, setting === first ? proof : undefined));

@@ -159,7 +159,8 @@ export class Linkage {
     return adapt?.({ ...loaded, threads }) ?? { ...loaded, threads };
   }
 
-  compare(subject: IrFunction, harness: Harness): Comparison {
+  /** A function with many paths is quicker in the search over execution graphs, which follows only those that are taken. */
+  compare(subject: IrFunction, harness: Harness, hasManyPaths: boolean): Comparison {
     const { hardware, model, limits } = this.options;
     const { program, shape } = harness;
     const options = { hardware, model, limits };
@@ -169,6 +170,8 @@ export class Linkage {
     );
     const executable = this.load(subject, harness, cells);
     const source = sourceBehaviour(program, options, cells, (name) => executable.image.symbols.get(name)?.address);
-    return compare(source, behaviourOf(source, executable, options), options);
+    const without = [...(limits.without ?? []), "syntactic-dependencies"];
+    const target = behaviourOf(source, executable, hasManyPaths ? { limits: { ...limits, without } } : options);
+    return compare(source, target, options);
   }
 }

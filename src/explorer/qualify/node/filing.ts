@@ -104,7 +104,7 @@ function explanationOf(comparison: Comparison, lowered: Lowered) {
     sentences: [sentence, blame?.says, rule && `The rule is ${rule.name} (${rule.source}): ${rule.says}.`].filter(
       (text) => text !== undefined,
     ),
-    thread: blame && execution.events[blame.events[0]].thread,
+    thread: execution.events[blame?.events[0] ?? -1]?.thread,
   };
 }
 

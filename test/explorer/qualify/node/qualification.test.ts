@@ -128,6 +128,13 @@ describeWith(
       expect(readFileSync(join(folder, "show.c"), "utf8")).toContain("int main");
     });
 
+    it("is filed where it traps before any access", () => {
+      const configuration = only({ llc: ["llc-22"], target: "ppc64le", mcpu: "pwr10" });
+      const wild = { kind: "load", type: "i128", order: "monotonic", address: "global" };
+      const { filing } = fileCell(wild, configuration, examinerOf(configuration, session), () => true);
+      expect(filing.explanation.join()).toMatch(/which is not memory.*It happens at/);
+    });
+
     it("is a crash that costs the other cells nothing", () => {
       const configuration = only({ llc: ["llc-22"], target: "ppc64le" });
       const crashing = { ...maximum, operator: "min", type: "i128" };
