@@ -140,6 +140,8 @@ function locationsOf(words: Vocabulary, { pivot }: PivotCycle, access: Access | 
   return pivot.chain === 1 ? [words.data, x] : [x, words.data];
 }
 
+export const whenItFails = " when it fails";
+
 /** Each write gets a value of its own, and the one that the operation reads from gets what makes it end as wanted. */
 function cycleShape(words: Vocabulary, cycle: PivotCycle, call: Action, pivot?: { access: Access; way: Way }): Shape {
   const { chain } = cycle.pivot;
@@ -166,7 +168,7 @@ function cycleShape(words: Vocabulary, cycle: PivotCycle, call: Action, pivot?: 
   };
   const names = locations.map((location) => (location === words.data ? "data" : pivot ? "it" : "flag"));
   const ending = { fails: "failing", keeps: "changing nothing", reads: "", changes: "" }[pivot?.way.ending ?? "reads"];
-  const symptom = ending === "failing" ? `${cycle.symptom} when it fails` : cycle.symptom;
+  const symptom = ending === "failing" ? cycle.symptom + whenItFails : cycle.symptom;
   const first = Math.max(
     0,
     cycle.threads.findIndex((events) => events.includes(cycle.chains[chain]?.[0])),

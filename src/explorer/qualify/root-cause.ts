@@ -5,6 +5,7 @@ import type { UpdateOperator } from "../../syntax/ir.js";
 import { harnessFile } from "../check/lowered.js";
 import type { Fault } from "../harness/examination.js";
 import { isCall } from "../harness/harness.js";
+import { whenItFails } from "../harness/shapes.js";
 import { bitsOfCell, type Cell } from "./cell.js";
 
 export const findingKinds = ["order", "value", "abi", "progress", "crash"] as const;
@@ -69,7 +70,9 @@ export function rootCauseOf(cell: Cell, fault: Fault): RootCause {
     if (accesses.length === 0) return { kind, what: "makes no access, and so orders too little", family };
     if (cell.kind === "atomicrmw" && !accesses.some(isWrite))
       return { kind, what: "can end without its write, and so does not release", family };
-    return { kind, what: `${symptom}, ${mechanismOf(accesses)}`, family };
+    // A weak one can fail in a harness that is made for it to succeed.
+    const fails = cell.kind === "cmpxchg" && !accesses.some(isWrite) && !symptom.endsWith(whenItFails);
+    return { kind, what: `${symptom}${fails ? whenItFails : ""}, ${mechanismOf(accesses)}`, family };
   }
   const bits = bitsOfCell({ type: cell.type }, lowered.hardware);
   const isWidened = accesses.some(({ size }) => 8 * size > bits);

@@ -43,6 +43,8 @@ export interface CallingConvention {
   readonly link?: number;
   readonly threadPointer: number;
   readonly callerSaved: readonly number[];
+  /** A register that a function may declare to the linker as changed, so that its callers restore it. */
+  readonly linkerSaved?: number;
   /** Sets whatever else a function expects, given its address and that of the global offset table. */
   readonly prepare?: (thread: Thread, entry: number, table: number) => void;
 }

@@ -31,11 +31,13 @@ export function scratchOnly(name: string, prefix: string, first: number, count: 
 }
 
 export function keptRegisters({ names, find }: RegisterFile, convention: CallingConvention): KeptRegister[] {
-  const { callerSaved, link, stackPointer, wordBits } = convention;
+  const { callerSaved, linkerSaved, link, stackPointer, wordBits } = convention;
   return names.flatMap((name) => {
     const { number = -1, bits } = find(name) ?? {};
     const popped = number === stackPointer && link === undefined ? wordBits / 8 : 0;
-    return callerSaved.includes(number) || number === link ? [] : { name, number, popped, isWide: bits !== wordBits };
+    return [...callerSaved, link, linkerSaved].includes(number)
+      ? []
+      : { name, number, popped, isWide: bits !== wordBits };
   });
 }
 

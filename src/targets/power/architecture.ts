@@ -92,6 +92,7 @@ const conventionOf = (bits: number): CallingConvention => ({
     ...range(firstConditionBit, firstConditionBit + 7),
     ...range(firstConditionBit + 20, firstConditionBit + 31),
   ],
+  linkerSaved: bits === 64 ? tocPointer : undefined,
   prepare: (thread, entry, table) => {
     if (bits === 32) return;
     thread.set(tocPointer, constant(64, table));

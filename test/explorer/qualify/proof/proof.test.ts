@@ -63,6 +63,11 @@ describe("a proof of values", () => {
 });
 
 describe("what no outcome shows", () => {
+  it("does not include POWER's r2, which PC-relative code may use", () => {
+    const code = ".localentry f, 1; 1: ldarx 2, 0, 3; add 5, 2, 4; stdcx. 5, 0, 3; bne 0, 1b; mr 3, 2; blr";
+    expect(faultsOf("ppc64le", "add", "i64", code)).toEqual([]);
+  });
+
   it.each([
     ["mov x21, #0", "abi: does not restore x21"],
     ["fmov d9, x1", "abi: does not restore"],
