@@ -123,6 +123,15 @@ export const vectors: readonly Family[] = [
     const [a, b] = [0, 1].map((index) => field(vectorNumber(line.operand(index)), widths[size], 64).get);
     return comparing(a, b, isLogical);
   }),
+  family(/^vtm$/, (line) => {
+    const [value, mask] = [vector(line, 0).get, vector(line, 1).get];
+    return (thread) => {
+      const selected = and(value(thread), mask(thread));
+      const none = isZero(selected);
+      const all = and(not(none), eq(selected, mask(thread)));
+      setCode(thread, () => [none, not(or(all, none)), no, all]);
+    };
+  }),
   family(/^vc(eq|hl?)([bhfg])(s?)$/, (line, name, size, setsCode) => {
     const [run, result] = [
       onVectors(

@@ -35,14 +35,18 @@ export function configurationOf(config: Configuration["config"], tool: Tool | un
   return { name: commandText(words), config, hardware, tool, command };
 }
 
+/** A crash can come and go, as that of llc 22's GlobalISel for big-endian MIPS does, and every worker needs the same answer. */
+const triesAfterCrash = 6;
+
 /** What the compiler says when it is given an empty function, or how it fails. */
-function answerTo({ command = [], config }: Configuration): string | CompilerFailure {
+function answerTo(configuration: Configuration, tries = triesAfterCrash): string | CompilerFailure {
+  const { command = [], config } = configuration;
   const text = config.loweringSource.kind === "llc" ? "define void @f() {\n  ret void\n}\n" : "void f(void) {}\n";
   try {
     return runToolVerbosely(command, text, config.timeout).messages;
   } catch (error) {
-    if (error instanceof CompilerFailure) return error;
-    throw error;
+    if (!(error instanceof CompilerFailure)) throw error;
+    return error.kind === "crash" && tries > 0 ? answerTo(configuration, tries - 1) : error;
   }
 }
 

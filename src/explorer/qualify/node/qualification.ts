@@ -186,6 +186,9 @@ class Qualification {
         turn = turn.then(async () => {
           const { sightings, counts, unchecked, done, tiles = {} } = this.state;
           if (!result || this.signal.aborted) return;
+          const own = cells.slice(part * partSize, (part + 1) * partSize);
+          if (result.counts.functions !== countCells(own, plan.configurations))
+            throw new InputError(undefined, "a worker's compiler has another matrix");
           const seen = result.sightings.reduce(withSighting, [...sightings]);
           await this.file(plan, executor, seen, false);
           const change = {

@@ -81,6 +81,24 @@ const filingOf = (cell, configuration) =>
   fileCell(cell, configuration, examinerOf(configuration, session), () => true).filing;
 
 describeWith(["llc-16", "llc-22"], "the configurations of llc", () => {
+  it("include a selector whose crash comes and goes", () => {
+    const script = `#!/bin/sh\ncase "$*" in *-global-isel*) [ -e "$0.ran" ] || { touch "$0.ran"; kill -ABRT $$; } ;; esac\nexec llc-22 "$@"\n`;
+    const count = (llc) =>
+      configurationsOf(configOf({ llc: [llc], target: "riscv64" }), { machine: true, level: true }).length;
+    expect(count(save("flaky-llc", script, 0o755))).toBe(count("llc-22"));
+  });
+
+  it("have their own instructions read, such as z13's test under a mask", () => {
+    const cell = { kind: "atomicrmw", operator: "and", type: "i128", order: "monotonic", use: "zero" };
+    const { counts, sightings } = checkCells(
+      [cell],
+      0,
+      [only({ llc: ["llc-22"], target: "s390x", mcpu: "z13" })],
+      session,
+    );
+    expect([counts.proved, sightings]).toEqual([1, []]);
+  });
+
   it("leave out the features that it does not know", () => {
     const names = (llc) =>
       configurationsOf(configOf({ llc: [llc], target: "riscv64" }), { machine: false, level: true })
