@@ -23,7 +23,7 @@ function mipsTarget(bits: 32 | 64, bigEndian: boolean): Target {
     // n32 has pointers of 32 bits in registers of 64.
     triples: new RegExp(`^(?:${name}|mipsisa${bits}r6${order})(?:-(?!.*n32$)|$)`),
     widestAtomicBits: bits,
-    extendsResultsTo: 32,
+    extendsResultsTo: bits,
     signExtendsUnsigned: bits === 64,
     layout: () => ({ ...defaultLayout, bigEndian, pointerBytes: bits / 8, quadWordAlign: bits / 4 }),
     c: () => ({ macros: ["__mips__", bigEndian ? "__MIPSEB__" : "__MIPSEL__", ...(width ? ["__mips64"] : [])] }),

@@ -88,6 +88,14 @@ describeWith(["llc-16", "llc-22"], "the configurations of llc", () => {
     expect(count(save("flaky-llc", script, 0o755))).toBe(count("llc-22"));
   });
 
+  it.each(["mips64", "riscv64", "s390x", "loongarch64"])(
+    "get a signext argument extended as the ABI of %s says",
+    (target) => {
+      const cell = { kind: "cmpxchg", type: "i32", order: "monotonic", failureOrder: "monotonic", operand: "signext" };
+      expect(checkCells([cell], 0, [only({ llc: ["llc-22"], target })], session).sightings).toEqual([]);
+    },
+  );
+
   it("have their own instructions read, such as z13's test under a mask", () => {
     const cell = { kind: "atomicrmw", operator: "and", type: "i128", order: "monotonic", use: "zero" };
     const { counts, sightings } = checkCells(
