@@ -15,6 +15,15 @@ export const scc = scalar(128);
 /** This and the next three hold the outstanding memory operations. */
 export const firstQueue = scc + 1;
 
+/** llc spills to the first accumulation registers of gfx90a and gfx942. The numbers from `registerCount` on have no room in a queue. */
+const firstAccumulator = 400;
+const registerCount = 512;
+const files: Readonly<Record<string, readonly [first: number, count: number]>> = {
+  v: [0, firstScalar],
+  s: [firstScalar, 106],
+  a: [firstAccumulator, registerCount - firstAccumulator],
+};
+
 /** Some 16-bit halves of registers in a row. Half `2r` is the low one of register `r`. */
 export interface Halves {
   readonly first: number;
@@ -38,17 +47,19 @@ const named: Readonly<Record<string, Halves>> = {
 
 export function findRegister(text: string): Halves | undefined {
   const name = text.toLowerCase();
-  const [, file, single, half, low, high] = /^([vs])(?:(\d+)(?:\.([lh]))?|\[(\d+)(?::(\d+))?\])$/.exec(name) ?? [];
+  const [, file, single, half, low, high] = /^([vsa])(?:(\d+)(?:\.([lh]))?|\[(\d+)(?::(\d+))?\])$/.exec(name) ?? [];
   if (!file) return entryOf(named, name);
   const first = Number(single ?? low);
   const last = Number(high ?? first);
-  if (last < first || last - first >= 16 || last >= (file === "v" ? firstScalar : 106)) return undefined;
-  const whole = words(file === "v" ? first : scalar(first), last - first + 1);
+  const [start, count] = files[file];
+  if (last < first || last - first >= 16 || last >= count) return undefined;
+  const whole = words(start + first, last - first + 1);
   return half ? { first: whole.first + (half === "h" ? 1 : 0), count: 1 } : whole;
 }
 
 export function nameOfRegister(register: number): string {
-  return register < firstScalar ? `v${register}` : `s${register - firstScalar}`;
+  const file = register < firstScalar ? "v" : register < firstAccumulator ? "s" : "a";
+  return `${file}${register - files[file][0]}`;
 }
 
 /** Where `exec` would depend on what the thread has read, the path forks, so it is always a constant. */
@@ -65,7 +76,7 @@ export const isWholeWave = (thread: Thread): boolean => (thread.get(exec).bits ?
  * those lanes: a vector register's number, or `stackBank` of an address. Its lane 0 holds a mask of those in use.
  */
 export const laneRegister = (bank: number, lane: number): number => 1024 + 64 * bank + lane;
-export const stackBank = (address: number): number => firstScalar + ((address >> 2) & 0xffff);
+export const stackBank = (address: number): number => registerCount + ((address >> 2) & 0xffff);
 
 export function setLane(thread: Thread, bank: number, lane: number, value: Value): void {
   const used = thread.get(laneRegister(bank, 0)).bits ?? 0n;

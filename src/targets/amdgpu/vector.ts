@@ -169,7 +169,7 @@ function conversion(
 const registerOf = (line: GpuLine, index: number): number => line.halves(index, 32).first / 2;
 
 export const vectorFamilies: readonly Family<GpuLine>[] = [
-  family(/^v_mov_b(16|32|64)$/, (line, bits) => {
+  family(/^v_(?:mov|accvgpr_(?:read|write|mov))_b(16|32|64)$/, (line, bits) => {
     const run = lanewise(line, [+bits, +bits], (a) => a);
     const from = findRegister(line.peek(1));
     if (!from || bits !== "32") return run;

@@ -79,6 +79,12 @@ const rare = {
       [`s = ${load("y")}; ${store("y", 1)} r = ${load("y")}; ${store("x", "1 - (r & 1)")}`],
     ],
   },
+  "a relaxed write stands in for a release": {
+    threads: [
+      [`r = ${load("y", "acquire")}; if (r) ${store("x", 1, "release")} else ${store("x", 1)}`],
+      [`r = ${load("x")}; ${store("y", "r")}`],
+    ],
+  },
   "twins race at an instruction that is also at fault alone": {
     start: "joined",
     hasTwin: true,

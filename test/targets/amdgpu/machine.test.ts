@@ -298,7 +298,7 @@ describeWith(["llc-22"], "llc's AMDGPU assembly", () => {
       ["gfx1030", "-O0"],
       ["gfx1100", "-O2"],
       ["gfx803", "-O2"],
-      ["gfx90a", "-O2"],
+      ["gfx90a", "-O0"],
       ["gfx1200", "-O2"],
     ]),
   )("computes what the IR does on %s at %s", (cpu, level) => {

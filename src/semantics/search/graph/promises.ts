@@ -112,7 +112,12 @@ export class Promises {
     if (!dependencies) return true;
     if (areOrderedByLibrary(read, write)) return false;
     const earlier = this.execution.threads[read.thread].slice(0, write.index);
-    const claim = { ...dependencies.claimFor(write, earlier, 1, (other) => other !== read), isHopeful: true };
+    // The write that is made in the end may be another than this one, and a release.
+    const claim = {
+      ...dependencies.claimFor(write, earlier, 1, (other) => other !== read),
+      isHopeful: true,
+      isRelease: true,
+    };
     if (dependencies.holds(claim, this.isLearning) === false) return false;
     if (this.isLearning) this.hopeful.push(claim);
     return !this.isLearning;
