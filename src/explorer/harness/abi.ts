@@ -32,7 +32,8 @@ export function loweringOfAbi(hardware: Hardware): Lowering {
 }
 
 export function withAbiOfLlc(machine: MachineChoice, llvmVersion: number): MachineChoice {
-  const isSoft = llvmVersion < (hardwareOf(machine).target.hardFloatSince ?? 0);
+  const hardware = hardwareOf(machine);
+  const isSoft = llvmVersion < (hardware.target.hardFloatSince ?? 0) || hardware.target.lacksFloatUnit?.(hardware);
   return isSoft ? { ...machine, floatBits: machine.floatBits ?? 0 } : machine;
 }
 

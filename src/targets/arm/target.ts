@@ -89,9 +89,10 @@ export const armv6: Target = {
   triple: "armv6k-linux-gnueabi",
   triples: /^(?:arm|thumb)(?:eb)?v6(?:k|kz|zk|j|l|t2)?(?:eb)?(?:-(?!m-)|$)/,
   widestAtomicBits: 64,
+  lacksFloatUnit: ({ cpu = "", flags = "" }) => !/f-s$|^mpcore$/.test(cpu) && !flags.includes("+vfp"),
   configurations: {
     machines: [
-      { triple: "armv6-linux-gnueabihf", gcc: "-march=armv6+fp -marm" },
+      { triple: "armv6-linux-gnueabihf", features: "+vfp2", gcc: "-march=armv6+fp -marm" },
       { triple: "thumbv6k-linux-gnueabi" },
       { triple: "armebv6k-linux-gnueabi" },
     ],

@@ -156,6 +156,8 @@ export interface Target {
   readonly floatBits?: (triple: string, features: ReadonlySet<string>) => number;
   /** The first release of LLVM that passes floats so by default. Earlier ones use integer registers. */
   readonly hardFloatSince?: number;
+  /** Whether llc takes the machine to have no floating-point unit. It then uses integer registers, whatever the triple says. */
+  readonly lacksFloatUnit?: (hardware: Hardware) => boolean;
   readonly layout: (triple: string) => DataLayout;
   /** The features that a processor, or another feature, brings with it directly. */
   readonly implies: (cpuOrFeature: string) => readonly string[];

@@ -96,6 +96,17 @@ describeWith(["llc-16", "llc-22"], "the configurations of llc", () => {
     },
   );
 
+  it.each([undefined, "+vfp2"])("return a float where llc does on Armv6 with the features %s", (mattr) => {
+    const configuration = only({ llc: ["llc-22"], triple: "armv6-linux-gnueabihf", mattr });
+    const { counts, sightings } = checkCells(
+      [{ kind: "load", type: "float", order: "monotonic" }],
+      0,
+      [configuration],
+      session,
+    );
+    expect([counts.proved, sightings]).toEqual([1, []]);
+  });
+
   it("have their own instructions read, such as z13's test under a mask", () => {
     const cell = { kind: "atomicrmw", operator: "and", type: "i128", order: "monotonic", use: "zero" };
     const { counts, sightings } = checkCells(
