@@ -8,7 +8,7 @@ import { defaultLimits } from "../../../src/syntax/limits.js";
 
 const verdictOf = (source, against) => checkLowering(source, { against }).verdict;
 const verdictFor = (isAllowed) => (isAllowed ? "preserved" : "violated");
-const holds = (numRuns, ...property) => fc.assert(fc.property(...property), { seed: 1, numRuns });
+const holds = (numRuns, ...property) => fc.assert(fc.property(...property), { seed: 1, numRuns, endOnFailure: true });
 
 describe("a comparison agrees with an answer that is worked out apart", () => {
   it("on pointers, which are blocks and offsets up to renaming", () => {

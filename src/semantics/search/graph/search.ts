@@ -373,14 +373,16 @@ export class GraphSearch implements RunContext {
     const since = execution.since[thread];
     const index = execution.threads[thread].length;
     const lowest = reads[0].event.annotations & Annotation.unordered ? 0 : execution.lowest(thread, location);
-    // While another thread owes a write too, what follows from that write may yet come to follow from this one's.
-    const needsCycle = this.owesCycle[thread] === index && execution.promises.every((owed) => owed.thread === thread);
+    const needsCycle = this.owesCycle[thread] === index;
+    // A second promise, by another thread, may yet come to follow from this thread's.
+    const counterpart = needsCycle && execution.promises.length === 2 ? execution.promises[1] : undefined;
     let hasTriedLatest = false;
     const highest = execution.highest(thread, location);
     const choice = odometer.enter(since === notDeferred ? highest - lowest + 1 : 1, evidence);
     for (let position = highest; position >= lowest; position--) {
       const source = writes[position];
-      if (source.stamp < since || (needsCycle && !((source.reach ?? source.porf)[thread] > index))) continue;
+      if (source.stamp < since) continue;
+      if (needsCycle && source !== counterpart && !((source.reach ?? source.porf)[thread] > index)) continue;
       odometer.begin(choice);
       for (let i = 0; i < reads.length; i++) {
         this.evidence[size] = evidence;
