@@ -129,15 +129,15 @@ function textOf(cell: Cell, name: string, { hardware, passesFloats }: Convention
   const compared =
     kind === "cmpxchg" ? input("expected", expected ?? (typeof operand === "string" ? operand : undefined)) : "";
   const value = kind === "load" ? "" : input("value", operand);
-  const exchange = (local: string, place: string): string =>
-    define(local, `cmpxchg ${weak ? "weak " : ""}${pointer} ${place}, ${type} ${compared}, ${type} ${value} ${access}`);
+  const exchange = (local: string, place: string, against = compared): string =>
+    define(local, `cmpxchg ${weak ? "weak " : ""}${pointer} ${place}, ${type} ${against}, ${type} ${value} ${access}`);
   if (kind === "load") define("old", `load atomic ${type}, ${pointer} ${at} ${access}`);
   else if (kind === "store") lines.push(`store atomic ${type} ${value}, ${pointer} ${at} ${access}`);
   else if (kind === "atomicrmw") define("old", `atomicrmw ${operator} ${pointer} ${at}, ${type} ${value} ${access}`);
   else exchange("pair", at);
   if (use === "kept flag") {
     parameters.push(`${pointer} %second`);
-    exchange("later", "%second");
+    exchange("later", "%second", "-1");
   }
   if (kind === "cmpxchg" && use !== "unused")
     define("old", `extractvalue { ${type}, i1 } %pair, ${+use.endsWith("flag")}`);
@@ -153,7 +153,12 @@ function textOf(cell: Cell, name: string, { hardware, passesFloats }: Convention
     sign: () => asFlag(define("test", `icmp slt ${type} ${updated()}, 0`)),
     bit: () => asFlag(define("test", `icmp ne ${type} ${define("bit", `and ${type} %old, 4`)}, 0`)),
     flag: () => asFlag("%old"),
-    "kept flag": () => asFlag("%old"),
+    // A flag that is stored is computed later than one that is returned.
+    "kept flag": () => {
+      parameters.push(`${pointer} %out`);
+      lines.push(`store i8 ${define("byte", "zext i1 %old to i8")}, ${pointer} %out, align 1`);
+      return ["void", ""];
+    },
   };
   const [returns, result] = results[use]();
   return `${global}define ${returns} @${name}(${parameters.join(", ")}) {\nentry:\n${lines.join("\n")}\nret ${returns} ${result}\n}`;

@@ -80,7 +80,7 @@ function* exchanges(type: CellType, bits: number): Generator<Cell> {
     if (bits < 64) for (const operand of ["signext", "zeroext"] as const) yield { ...relaxed, operand, use };
   }
   if (bits < 64) for (const use of ["sext", "zext"] as const) yield { ...relaxed, use };
-  yield { ...relaxed, use: "kept flag" };
+  for (const operand of [undefined, 1n]) yield { ...relaxed, operand, use: "kept flag" };
 }
 
 function* accesses(type: CellType, { isC }: Profile): Generator<Cell> {

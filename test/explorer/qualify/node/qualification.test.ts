@@ -165,6 +165,19 @@ describeWith(
       expect(readFileSync(join(folder, "show.c"), "utf8")).toContain("int main");
     });
 
+    it("may be a flag that a later exchange overwrites", () => {
+      const cell = {
+        kind: "cmpxchg",
+        type: "i128",
+        order: "monotonic",
+        failureOrder: "monotonic",
+        operand: 1n,
+        use: "kept flag",
+      };
+      const { sightings } = checkCells([cell], 0, [only({ llc: ["llc-22"], target: "aarch64" })], session);
+      expect(sightings.map(({ kind }) => kind)).toEqual(["value"]);
+    });
+
     it("is filed where it traps before any access", () => {
       const configuration = only({ llc: ["llc-22"], target: "ppc64le", mcpu: "pwr10" });
       const wild = { kind: "load", type: "i128", order: "monotonic", address: "global" };
