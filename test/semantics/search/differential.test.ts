@@ -85,6 +85,13 @@ const rare = {
       [`r = ${load("x")}; ${store("y", "r")}`],
     ],
   },
+  "a read gets from another thread what it could get from its own": {
+    threads: [
+      [`if (${load("x")}) ${store("y", 2)}`],
+      [store("y", 0)],
+      [`s = ${load("y")}; ${store("y", "s")} if (!${load("y")}) ${store("x", 1)}`],
+    ],
+  },
   "twins race at an instruction that is also at fault alone": {
     start: "joined",
     hasTwin: true,
