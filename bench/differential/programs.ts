@@ -174,8 +174,25 @@ export const sketchesOf = (statement: Text): fc.Arbitrary<Sketch> =>
     language: fc.constantFrom("c", "ir"),
   });
 
+const link = oneOf("&x", "&y", "&pair[0]", "&pair[1]");
+const receive = c`${oneOf("r", "s")} = atomic_load_explicit(${link}, memory_order_relaxed);`;
+const passed = oneOf("1", "1", "2", "r", "s", "r == 1", "r == 2", "s == 1", "r & s", "r + 1");
+const send = c`${oneOf("", "", "", "if (r == 1)", "if (s)", "if (!r)")} atomic_store_explicit(${link}, ${passed}, memory_order_relaxed);`;
+const someFence = c`${oneOf("", "if (!r)", "if (!s)")} atomic_thread_fence(${order("acquire", "release", "acq_rel")});`;
+const relay = fc.tuple(receive, oneOf(receive, send, ""), oneOf("", someFence), send, oneOf(send, ""));
+
+/** Threads that pass values round, so that several writes are early at once, some of them past a fence on one path. */
+export const relays: fc.Arbitrary<Sketch> = fc.record({
+  threads: fc.array(relay, { minLength: 2, maxLength: 3 }),
+  start: fc.constant("together"),
+  hasTwin: fc.constant(false),
+  hasSetUp: fc.constant(false),
+  language: fc.constant("ir"),
+});
+
 /** Programs with locks are rarer, since half of them are too large for the reference. */
 export const sketches: fc.Arbitrary<Sketch> = fc.oneof(
+  { arbitrary: relays, weight: 3 },
   ...Object.values(themes).map((theme) => ({ arbitrary: sketchesOf(theme), weight: theme === library ? 1 : 3 })),
 );
 

@@ -6,8 +6,8 @@
  * location. Add the read there, with the latest source: that closes no cycle. The search below that choice reaches this
  * graph, by induction, and then meets the write. If the read is an update it may have taken the very source that the
  * new write's own read needs, so for an update another thread's attempt at one is evidence too. Where the latest write
- * could not be tried there is no evidence, and the read is always deferred. So it is while its thread owes a promised
- * write, since what follows from that write seems to follow from the read, and may be its source all the same.
+ * could not be tried there is no evidence, and the read is always deferred. So it is where it may be on a cycle of
+ * load buffering, since what follows from the read may then be its source all the same.
  */
 import { Annotation } from "../program/event.js";
 import { type Clock, type GraphEvent, includes, type Location } from "../program/graph.js";

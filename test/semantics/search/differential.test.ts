@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
 import { differenceOf, sides } from "../../../bench/differential/difference.js";
-import { sketches, sketchesOf, textOf, themes } from "../../../bench/differential/programs.js";
+import { relays, sketches, sketchesOf, textOf, themes } from "../../../bench/differential/programs.js";
 import { reductionNames } from "../../../src/semantics/reductions/switches.js";
 
 const agree = (programs, where, without, numRuns) =>
@@ -19,6 +19,8 @@ describe("the search has the reference explorer's outcomes and problems", () => 
     agree(sketchesOf(themes[theme]), fc.constant({ model: "llvm" }), [], 80);
     agree(sketchesOf(themes[theme]), sides, [], 40);
   });
+
+  it("on programs that pass values round", () => agree(relays, sides, ["syntactic-dependencies"], 120));
 
   it.each(reductionNames)("without %s", (name) => agree(sketches, sides, [name], 5));
 });
@@ -77,6 +79,19 @@ const rare = {
     threads: [
       [`r = ${load("x")}; ${store("y", "r")} ${store("y", 2)}`],
       [`s = ${load("y")}; ${store("y", 1)} r = ${load("y")}; ${store("x", "1 - (r & 1)")}`],
+    ],
+  },
+  "each of three promises shows the need for the next": {
+    threads: [
+      [`r = ${load("x")}; ${store("last", "r")} ${store("y", 2)}`],
+      [`s = ${load("last")}; r = ${load("y")}; ${store("pair[0]", "r")}`],
+      [`s = ${load("last")}; r = ${load("pair[0]")}; ${store("x", "r")}`],
+    ],
+  },
+  "a release fence lies only on the path that is not taken": {
+    threads: [
+      [`r = ${load("y")}; if (!r) atomic_thread_fence(memory_order_release); ${store("x", 1)}`],
+      [`r = ${load("x", "acquire")}; ${store("y", "r")}`],
     ],
   },
   "a relaxed write stands in for a release": {

@@ -25,6 +25,8 @@ export interface Claim {
   readonly known: ReadonlyMap<Location, readonly (Known | undefined)[]>;
   /** Whether a read past those may return what suits the claim, since another execution may know it. */
   readonly isHopeful?: boolean;
+  /** Whether the write has to follow such a read, with no release fence in between. */
+  readonly isUnfenced?: boolean;
 }
 
 interface Known {
@@ -97,7 +99,8 @@ export class Dependencies {
   }
 
   /** A compiler may make any choice that the thread has, and may assume that it does nothing undefined. */
-  holds({ thread, location, value, count, isRelease, known, isHopeful }: Claim, isLearning = false): Answer {
+  holds(claim: Claim, isLearning = false): Answer {
+    const { thread, location, value, count, isRelease, known, isHopeful, isUnfenced } = claim;
     const reads = new Map<Location, number>();
     const stored = new Map<Location, number>();
     let steps = 0;
@@ -109,6 +112,7 @@ export class Dependencies {
       else map.set(key, before);
       return answer;
     };
+    const isPastKnown = (): boolean => [...reads].some(([place, made]) => made > (known.get(place)?.length ?? 0));
     const makes = (node: Node, missing: number): Answer => {
       if (missing === 0) return true;
       if (++steps > (isLearning ? mostStepsInLearning : mostSteps)) return undefined;
@@ -119,9 +123,11 @@ export class Dependencies {
         return "cause" in ending && ending.isUndefined === true;
       }
       const place = node.location;
-      if (!place) return node.kind === "step" && makes(node.next, missing);
+      if (!place)
+        return node.kind === "step" && !(isUnfenced && releases(node) && isPastKnown()) && makes(node.next, missing);
       if (node.kind === "step") {
-        const isMatch = place === location && node.value === value && (isRelease || !releases(node));
+        const isAlike = place === location && node.value === value && (isRelease || !releases(node));
+        const isMatch = isAlike && (!isUnfenced || isPastKnown());
         return changing(stored, place, node.value, () => makes(node.next, missing - (isMatch ? 1 : 0)));
       }
       const ordinal = reads.get(place) ?? 0;

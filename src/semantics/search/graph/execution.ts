@@ -105,9 +105,10 @@ export class Execution implements Graph {
   }
 
   /** Whether some thread has deferred a read of a location. */
-  isAwaited(location: Location): boolean {
+  isAwaited(location: Location, except = -1): boolean {
     return this.cursors.some(
-      (at, thread) => this.since[thread] !== notDeferred && at?.kind === "read" && at.location === location,
+      (at, thread) =>
+        thread !== except && this.since[thread] !== notDeferred && at?.kind === "read" && at.location === location,
     );
   }
 
@@ -212,7 +213,7 @@ export class Execution implements Graph {
         this.promises.splice(this.promises.indexOf(event), 1);
         this.promised--;
       } else this.threads[thread].pop();
-      if (event.starts >= 0 && kind !== "fulfilment") this.cursors[event.starts] = undefined;
+      if (event.starts >= 0) this.cursors[event.starts] = undefined;
       if (kind === "fulfilment") {
         event.index = -1;
         event.source = undefined;

@@ -15,7 +15,7 @@ import type { Extent } from "../../program/image.js";
 import type { Call } from "../../program/library-state.js";
 import type { Path } from "../../program/path.js";
 import { onlyWaits, waitIn } from "../../reductions/awaits.js";
-import { isUpdate, noteLaterWrite } from "../../reductions/deferral.js";
+import { type Evidence, isUpdate, noteLaterWrite } from "../../reductions/deferral.js";
 import { PrivateStores } from "../../reductions/private-stores.js";
 import { isAdmitted } from "../../reductions/pruning.js";
 import { KeptRepeats } from "../../reductions/repeated-stores.js";
@@ -33,7 +33,7 @@ import type { GraphFacts } from "./facts.js";
 import { Faults } from "./faults.js";
 import { Memory } from "./memory.js";
 import { Odometer } from "./odometer.js";
-import { type Candidate, Promises, type ReadEvidence } from "./promises.js";
+import { Promises } from "./promises.js";
 import { partsPerThread, Sharing } from "./sharing.js";
 import { type Node, optionsOf, type Read, type ReadNode, type StepNode, ThreadTree } from "./thread-tree.js";
 import { Verdicts } from "./verdicts.js";
@@ -59,9 +59,7 @@ export class GraphSearch implements RunContext {
   private promises!: Promises;
   private verdicts!: Verdicts;
   /** For each read in the graph, by its stamp. */
-  private readonly evidence: ReadEvidence[] = [];
-  /** For each thread, the index of the latest read for whose sake it has promised a write. */
-  private readonly owesCycle: number[] = [];
+  private readonly evidence: Evidence[] = [];
   private readonly ended: Path[][] = [];
   private sharing: Sharing | undefined = undefined;
   private visits = 0;
@@ -112,7 +110,7 @@ export class GraphSearch implements RunContext {
       else this.visit();
       if (findings.options.brief) return;
       this.mayShare = false;
-      if (!findings.isStopped && this.promises.finishLearning()) {
+      while (!findings.isStopped && this.promises.endRound()) {
         this.symmetry.withdraw();
         this.visit();
       }
@@ -242,7 +240,10 @@ export class GraphSearch implements RunContext {
       if (node?.kind === "step") goesOn = this.visitStep(thread, node);
       else if (node?.kind === "read") this.visitRead(thread, node);
       else if (node?.kind === "choice") this.visitOptions(thread, node);
-      else if (this.verdicts.judge()) this.odometer.executions++;
+      else {
+        if (this.verdicts.judge()) this.odometer.executions++;
+        if (this.promises.areMade) this.visitPromises();
+      }
     }
     this.shrinkTo(size);
   }
@@ -283,7 +284,7 @@ export class GraphSearch implements RunContext {
         : execution.threads[thread].findLast(
             (own) => own.location === location && !own.writes && own.action.event.index >= event.pair,
           );
-    if (!read) this.promises.noteWrite(thread, location, this.evidence);
+    if (!read) this.promises.noteWrite(thread, location);
     const lowest = execution.lowest(thread, location);
     if (!read && lowest === location.writes.length - 1 && execution.promises.length === 0)
       return this.noteWrite(execution.addWrite(thread, node, location, node.value, lowest, undefined, node.next));
@@ -335,17 +336,12 @@ export class GraphSearch implements RunContext {
     this.faults.watch(write);
     this.privateStores.noteWrite(write, location, () => this.execution.isAwaited(location));
     if (this.promises.isLearning) this.dependencies?.noteWrite(thread, location, value);
-    if (!write.wasPromised) this.announce(write, location);
-    return true;
-  }
-
-  /** Lets the other threads know of a write that has taken its place in coherence order. */
-  private announce(write: GraphEvent, location: Location): void {
-    noteLaterWrite(write.thread, location, write.porf, false, this.evidence);
+    noteLaterWrite(thread, location, write.porf, false, this.evidence);
     write.starts = threadStartedBy(location.address) ?? -1;
-    if (write.starts < 0) return;
+    if (write.starts < 0) return true;
     this.execution.start(write.starts, this.tree.rootOf(write.starts));
     this.symmetry.noteStart(write);
+    return true;
   }
 
   private isAdmitted(access: GraphEvent): boolean {
@@ -363,26 +359,23 @@ export class GraphSearch implements RunContext {
     const mayUpdate = reads.some(({ event }) => isUpdate(event.annotations));
     if (mayUpdate) {
       noteLaterWrite(thread, location, execution.porfOf(thread), true, this.evidence);
-      this.promises.noteWrite(thread, location, this.evidence);
+      this.promises.noteWrite(thread, location);
     }
     const isAboveParts = this.sharing?.isInPart === false;
     const hasLaterSource =
-      !reductions.deferral || execution.owes(thread) || (isAboveParts && this.facts.deferred.has(location.address));
-    const evidence: ReadEvidence = { mayUpdate, hasLaterSource, candidates: undefined };
+      !reductions.deferral ||
+      this.promises.mayBeOnCycle(thread, location) ||
+      (isAboveParts && this.facts.deferred.has(location.address));
+    const evidence: Evidence = { mayUpdate, hasLaterSource };
     const { writes } = location;
     const since = execution.since[thread];
-    const index = execution.threads[thread].length;
     const lowest = reads[0].event.annotations & Annotation.unordered ? 0 : execution.lowest(thread, location);
-    const needsCycle = this.owesCycle[thread] === index;
-    // A second promise, by another thread, may yet come to follow from this thread's.
-    const counterpart = needsCycle && execution.promises.length === 2 ? execution.promises[1] : undefined;
     let hasTriedLatest = false;
     const highest = execution.highest(thread, location);
     const choice = odometer.enter(since === notDeferred ? highest - lowest + 1 : 1, evidence);
     for (let position = highest; position >= lowest; position--) {
       const source = writes[position];
       if (source.stamp < since) continue;
-      if (needsCycle && source !== counterpart && !((source.reach ?? source.porf)[thread] > index)) continue;
       odometer.begin(choice);
       for (let i = 0; i < reads.length; i++) {
         this.evidence[size] = evidence;
@@ -394,7 +387,6 @@ export class GraphSearch implements RunContext {
     if (evidence.hasLaterSource && (this.mayShare || isAboveParts)) this.noteDeferral(location);
     if (evidence.hasLaterSource || !hasTriedLatest) this.visitDeferred(thread, size);
     odometer.leave();
-    if (evidence.candidates) this.visitPromises(thread, evidence.candidates);
   }
 
   /** Tries a read with one source, and each way that its thread can go on from there. Tells whether it had any. */
@@ -428,24 +420,24 @@ export class GraphSearch implements RunContext {
     return isTried;
   }
 
-  /** Defers the thread's read with each set of these writes promised, in each of their places. */
-  private visitPromises(thread: number, candidates: readonly Candidate[], isUseful = false): void {
-    const { execution, owesCycle } = this;
-    const { size } = execution;
-    const owed = owesCycle[thread];
-    this.symmetry.withdraw();
-    owesCycle[thread] = execution.threads[thread].length;
-    for (const [i, { action, location, value, needsAnother }] of candidates.entries()) {
-      const lowest = execution.lowest(thread, location);
-      for (let position = location.writes.length - 1; position >= lowest; position--) {
-        if (!execution.isOpen(thread, location, position)) continue;
-        this.announce(execution.promise(thread, action, location, value, position), location);
-        if (isUseful || !needsAnother) this.visitDeferred(thread, execution.size);
-        this.visitPromises(thread, candidates.slice(i + 1), isUseful || !needsAnother);
-        this.shrinkTo(size);
+  /** Where no thread can go on, tries each promise of a write that another thread waits for, in each of its places. */
+  private visitPromises(): void {
+    const { execution } = this;
+    const { size, cursors } = execution;
+    if (execution.promises.some(({ readers }) => readers === 0)) return;
+    for (const [thread, at] of cursors.entries()) {
+      if (at?.kind !== "read") continue;
+      for (const { action, location, value, needsAnother } of this.promises.candidatesAt(thread, at.location)) {
+        if (!execution.isAwaited(location, thread) || (needsAnother && !execution.owes(thread))) continue;
+        const lowest = execution.lowest(thread, location);
+        for (let position = location.writes.length - 1; position >= lowest; position--) {
+          if (!execution.isOpen(thread, location, position)) continue;
+          execution.promise(thread, action, location, value, position);
+          this.visit();
+          this.shrinkTo(size);
+        }
       }
     }
-    owesCycle[thread] = owed;
   }
 }
 
