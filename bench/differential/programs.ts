@@ -129,6 +129,7 @@ export const themes: Readonly<Record<string, Text>> = {
   spins: oneOf(
     spinWith(inLoop),
     c`${spinWith(oneOf("n++;", c`if (n++ == 2) { ${plain} }`))} ${oneOf("", "if (n < 0) s = 1;", "s = n > 1;")}`,
+    c`${spinWith(oneOf("n++;"))} if (n < 0) s = 1;`,
     raise,
     c`${plain} ${raise}`,
   ),
