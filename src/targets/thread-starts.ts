@@ -1,4 +1,5 @@
-import type { Platform, ThreadStart } from "../semantics/program/executable.js";
+import type { ThreadStart } from "../semantics/program/executable.js";
+import type { Platform } from "../semantics/program/thread.js";
 import { enterFirst } from "../semantics/runtime/exits.js";
 import { quoted } from "../syntax/assembly/statements.js";
 import { InputError, notModelled, spanAt } from "../syntax/diagnostic.js";

@@ -5,6 +5,7 @@ import { irExecutable } from "../../semantics/ir/executable.js";
 import { irMemorySystem } from "../../semantics/ir/models.js";
 import { isAccess, isWrite } from "../../semantics/program/event.js";
 import { Plan, threadAt } from "../../semantics/program/image.js";
+import type { Runnable } from "../../semantics/program/thread.js";
 import { pathsOf } from "../../semantics/search/exploration.js";
 import { constant, type Value } from "../../semantics/values/value.js";
 import { notModelled } from "../../syntax/diagnostic.js";
@@ -233,7 +234,7 @@ function run(module: Module, subject: IrFunction, values: readonly Value[], layo
     if (!operation || !isAccess(event) || threadAt(event.address) === 0) continue;
     if (!("address" in operation))
       throw notModelled("a library call that accesses memory, in a function that is checked alone,", operation.span);
-    const key = `${executable.code.indexOf(event.instruction)} ${event.address}`;
+    const key = `${executable.code.indexOf(event.instruction as Runnable)} ${event.address}`;
     const space = spaceOf(operation.address.type);
     touches.set(key, {
       operation,

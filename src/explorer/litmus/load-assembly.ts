@@ -1,8 +1,9 @@
 /** An assembly litmus test on its architecture's machine, which is the one that judges compilers. */
-import type { Instruction } from "../../semantics/program/event.js";
+
 import type { Executable, ThreadStart } from "../../semantics/program/executable.js";
 import type { Extent } from "../../semantics/program/image.js";
 import { empty, plus } from "../../semantics/program/short-list.js";
+import type { Runnable } from "../../semantics/program/thread.js";
 import { constant } from "../../semantics/values/value.js";
 import { InputError, notModelled, type Span } from "../../syntax/diagnostic.js";
 import { isRegisterName } from "../../syntax/litmus/proposition.js";
@@ -121,7 +122,7 @@ export function loadAssemblyTest(test: LitmusTest, options: LoadOptions): Loaded
     items.set(name, { name, positions, isArray: index === undefined && count !== undefined, ...type });
   }
 
-  const code: Instruction[] = [];
+  const code: Runnable[] = [];
   const labels = new Map<string, number>();
   const threads = test.threads.map((cells, index): ThreadStart => {
     const entry = code.length;

@@ -3,8 +3,8 @@ import type { CatModel } from "../../semantics/cat/model.js";
 import { kernelVocabulary } from "../../semantics/cat/vocabulary.js";
 import { ThreadCode } from "../../semantics/kernel/code.js";
 import { word, wordBytes } from "../../semantics/kernel/primitives.js";
-import type { Instruction } from "../../semantics/program/event.js";
 import type { ThreadStart } from "../../semantics/program/executable.js";
+import type { Runnable } from "../../semantics/program/thread.js";
 import { InputError, notModelled } from "../../syntax/diagnostic.js";
 import type { Macro } from "../../syntax/kernel/ast.js";
 import { expanded } from "../../syntax/kernel/macros.js";
@@ -46,7 +46,7 @@ export function kernelLoader(model: CatModel): LitmusLoader {
       ...inMemory.map((name, i) => item(name, registers.length + i)),
     ]);
 
-    const code: Instruction[] = [];
+    const code: Runnable[] = [];
     const threads = functions.map(({ name, span, parameters, body }, index): ThreadStart => {
       if (name !== `P${index}`) throw new InputError(span, `expected P${index}, found ${name}`);
       const own = new ThreadCode(code, files.variants.includes("lkmmv2"), [...macros.keys()]);

@@ -1,7 +1,7 @@
 /** A litmus test made ready to run, in assembly or in C. */
 import type { CatModel } from "../../semantics/cat/model.js";
-import type { Instruction } from "../../semantics/program/event.js";
-import type { Executable, Platform } from "../../semantics/program/executable.js";
+import type { Executable } from "../../semantics/program/executable.js";
+import type { Platform, Runnable } from "../../semantics/program/thread.js";
 import { namesIn } from "../../syntax/condition.js";
 import { notModelled } from "../../syntax/diagnostic.js";
 import type { Limits } from "../../syntax/limits.js";
@@ -41,7 +41,7 @@ export const observedNames = (test: LitmusTest): string[] => [
   ...(test.filter ? namesIn(test.filter, shownNames(test)) : shownNames(test)),
 ];
 
-export const threadEnd: Instruction = { run: (thread) => thread.finish(), text: () => "end of the thread" };
+export const threadEnd: Runnable = { run: (thread) => thread.finish(), text: () => "end of the thread" };
 
 function noLibrary(): never {
   throw notModelled("a call in a litmus test");

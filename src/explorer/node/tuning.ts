@@ -15,7 +15,7 @@ const byWork = {
   // A folder of tests or one program is done in seconds, so only its hottest functions earn back the time of optimising them.
   tests: ["--interrupt-budget=1000000"],
   // Left alone, the heap now and then grows to four times what is alive, so a longer search would have a higher peak.
-  search: ["--interrupt-budget=400000", "--heap-growing-percent=50"],
+  search: ["--heap-growing-percent=50"],
 };
 
 type Work = keyof typeof byWork;

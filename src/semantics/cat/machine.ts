@@ -2,7 +2,7 @@
  * A `.cat` model as a memory system. A step gives one access its part in a candidate execution: a read its source, and a
  * write whether it is the last. Steps may come in any order, and the last is taken only if the model allows the whole.
  */
-import type { Executable } from "../program/executable.js";
+
 import { placeName, valueName } from "../program/fragments.js";
 import type {
   Budget,
@@ -21,6 +21,7 @@ import type {
   Visitor,
 } from "../program/machine.js";
 import type { Path } from "../program/path.js";
+import type { Setting } from "../program/setting.js";
 import { Candidates, type Request } from "./candidates.js";
 import type { Check, CompiledModel } from "./compile.js";
 import { offendersOf } from "./offence.js";
@@ -61,7 +62,7 @@ export class CatMachine implements Machine {
   constructor(
     private readonly model: CompiledModel,
     private readonly paths: readonly Path[],
-    private readonly executable: Executable,
+    private readonly executable: Setting,
   ) {
     this.structure = new Structure(paths, executable, model.vocabulary);
     this.results = new Results(this.structure);

@@ -1,10 +1,10 @@
 /** The events of one choice of paths as a model sees them, with the sets and relations that the paths alone decide. */
 import { notModelled } from "../../syntax/diagnostic.js";
 import { Annotation, type Event, has, isAccess, isRead, isWrite } from "../program/event.js";
-import type { Executable } from "../program/executable.js";
 import { cutIntoFragments, fragmentsOf, intersects } from "../program/fragments.js";
 import type { Extent } from "../program/image.js";
 import type { Path } from "../program/path.js";
+import type { Setting } from "../program/setting.js";
 import type { Vocabulary } from "../program/specification.js";
 import { bitOf, indicesIn } from "../values/value.js";
 import type { Matrices } from "./matrices.js";
@@ -38,7 +38,7 @@ export class Structure {
 
   constructor(
     readonly paths: readonly Path[],
-    readonly executable: Executable,
+    readonly executable: Setting,
     private readonly vocabulary: Vocabulary,
   ) {
     const { events } = this;

@@ -5,10 +5,9 @@ import type { IrFunction, Instruction as IrInstruction, MemoryOperation, Module,
 import { alignOf, alignUp, bitsOf, type DataLayout, sizeOf, storeSizeOf } from "../../syntax/layout.js";
 import { printInstruction } from "../../syntax/llvm/print.js";
 import { successorsOf } from "../../syntax/typing.js";
-import type { Instruction } from "../program/event.js";
 import { heapSize, instructionAt, stackTop, threadBase, workgroupBase } from "../program/image.js";
 import { isWithin } from "../program/objects.js";
-import type { Thread } from "../program/thread.js";
+import type { Runnable, Thread } from "../program/thread.js";
 import { callbackFile } from "../runtime/callbacks.js";
 import { copyMemory } from "../runtime/memory.js";
 import { bitsOfScalar } from "../runtime/routine.js";
@@ -49,7 +48,7 @@ interface Site {
 export type GlobalAddress = (name: string, thread: Thread) => number;
 
 export class IrCode implements Environment {
-  readonly instructions: Instruction[] = [];
+  readonly instructions: Runnable[] = [];
   readonly entries = new Map<string, number>();
   /** Functions that are only declared. Their addresses follow those of the instructions. */
   readonly declared: readonly string[];

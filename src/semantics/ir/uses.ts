@@ -1,17 +1,6 @@
 /** What a module does with its names and constants. */
 import type { Instruction, IrFunction, Module, Operand } from "../../syntax/ir.js";
-
-const isOperand = (part: object): part is Operand => "kind" in part && "type" in part;
-
-/** Calls `visit` with every operand within a piece of IR, but for those that `skipped` names. */
-function visitOperands(part: unknown, visit: (operand: Operand) => void, skipped: readonly string[] = []): void {
-  if (typeof part !== "object" || part === null) return;
-  if (isOperand(part)) visit(part);
-  for (const key in part)
-    if (key !== "span" && key !== "type" && !skipped.includes(key)) visitOperands(part[key as keyof object], visit);
-}
-
-const direct = ["address", "callee"];
+import { visitOperand, visitOperands } from "../../syntax/operands.js";
 
 /** The locals or globals that a function uses other than as the very address of an access or a call. */
 export function operandsUsedAsValues({ blocks }: IrFunction, kind: "local" | "global"): Set<string> {
@@ -20,14 +9,15 @@ export function operandsUsedAsValues({ blocks }: IrFunction, kind: "local" | "gl
     if (operand.kind === kind) names.add(operand.name);
   };
   for (const { instructions } of blocks)
-    for (const instruction of instructions) visitOperands(instruction, note, direct);
+    for (const instruction of instructions)
+      visitOperands(instruction, note, "address" in instruction || instruction.op === "call" ? 1 : 0);
   return names;
 }
 
 /** Whether the address of a global or a function can become a value, so that it matters where they lie. */
 export function usesAddresses({ globals, functions }: Module): boolean {
   let uses = functions.some((definition) => operandsUsedAsValues(definition, "global").size > 0);
-  for (const { initial } of globals) visitOperands(initial, ({ kind }) => (uses ||= kind === "global"));
+  for (const { initial } of globals) visitOperand(initial, ({ kind }) => (uses ||= kind === "global"));
   return uses;
 }
 

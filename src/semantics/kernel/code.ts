@@ -2,8 +2,7 @@
 import { InputError, type Span } from "../../syntax/diagnostic.js";
 import type { Call, Expression, Statement } from "../../syntax/kernel/ast.js";
 import { unknownName } from "../../syntax/unknown-name.js";
-import type { Instruction } from "../program/event.js";
-import type { Thread } from "../program/thread.js";
+import type { Runnable, Thread } from "../program/thread.js";
 import * as integer from "../values/integer.js";
 import { dependingOn, type Value } from "../values/value.js";
 import { Events, primitives, word, wordBytes } from "./primitives.js";
@@ -39,7 +38,7 @@ export class ThreadCode {
 
   /** It adds to `code`. `macroNames` are for messages. */
   constructor(
-    private readonly code: Instruction[],
+    private readonly code: Runnable[],
     private readonly keepsTags: boolean,
     private readonly macroNames: readonly string[],
   ) {}

@@ -2,7 +2,6 @@
 import type { Span } from "../../syntax/diagnostic.js";
 import type { Instruction as IrInstruction } from "../../syntax/ir.js";
 import type { Value } from "../values/value.js";
-import type { Thread } from "./thread.js";
 
 /** Annotations of an access, combined with `|`. An access with none is plain. */
 export const Annotation = {
@@ -39,9 +38,8 @@ export interface Barrier {
   readonly lightweight?: boolean;
 }
 
-/** One step of a program's text. A decoder gives `run`; the loader gives the rest. */
+/** One step of a program's text. */
 export interface Instruction {
-  readonly run: (thread: Thread) => void;
   /** The text that a witness shows. */
   readonly text: () => string;
   readonly span?: Span;

@@ -1,8 +1,8 @@
 /** An execution graph: events in program order, each read with its source, and each location's writes in coherence order. */
 
-import type { Placement } from "../../syntax/program.js";
 import { Annotation, type Event } from "./event.js";
-import type { Extent, Image } from "./image.js";
+import type { Extent } from "./image.js";
+import type { Setting } from "./setting.js";
 
 /** For each thread, how many of its events are included. A short one includes none of the later threads'. */
 export type Clock = readonly number[];
@@ -109,18 +109,9 @@ export const happensBefore = (a: GraphEvent, b: GraphEvent): boolean =>
 export const isSystemAtomic = ({ annotations, detail }: Event): boolean =>
   (annotations & Annotation.atomic) !== 0 && detail === undefined;
 
-/** What a graph's rules need of an executable. */
-interface Setting {
-  readonly image: Image;
-  readonly threads: readonly unknown[];
-  readonly placement?: readonly Placement[];
-  readonly racesGiveUndef?: boolean;
-  readonly hasOpaqueAddresses?: () => boolean;
-}
-
 export interface Graph {
   readonly threads: readonly (readonly GraphEvent[])[];
-  readonly executable: Setting;
+  readonly executable: Setting & { readonly threads: readonly unknown[] };
   /** False only if no event is annotated as sequential. */
   readonly hasSequentialEvents: boolean;
   /** A number that no event has been met in. */

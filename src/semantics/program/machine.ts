@@ -2,10 +2,10 @@
 
 import type { OpenBits } from "../values/undefined.js";
 import type { Instruction } from "./event.js";
-import type { Executable } from "./executable.js";
 import type { GraphRules } from "./graph.js";
 import type { Extent } from "./image.js";
 import type { Path } from "./path.js";
+import type { Setting } from "./setting.js";
 import type { Specification } from "./specification.js";
 
 export type State = Int32Array;
@@ -143,7 +143,7 @@ export interface Relaxation {
   /** For a run of that system: the first of those axioms that it breaks, with the events to blame. */
   readonly offenceIn: (
     paths: readonly Path[],
-    executable: Executable,
+    executable: Setting,
     steps: readonly Step[],
   ) => { rule: Rule; events: EventId[] } | undefined;
 }
@@ -152,7 +152,7 @@ export interface MemorySystem {
   readonly name: string;
   readonly specification?: Specification;
   /** The reductions that are not sound for it. */
-  readonly without?: (executable: Executable) => readonly string[];
+  readonly without?: (executable: Setting) => readonly string[];
   /** Given by a `.cat` model, the least lax first. */
   readonly relaxations?: () => Relaxation[];
   /** Given where its machines can `realise` an execution, so that the search over execution graphs can use it. */
@@ -161,5 +161,5 @@ export interface MemorySystem {
   readonly hasSemanticDependencies?: boolean;
   /** Whether its machines have `staysStale`, so that a wait need not be on the last write. */
   readonly hasStaleReads?: boolean;
-  readonly machine: (paths: readonly Path[], executable: Executable) => Machine;
+  readonly machine: (paths: readonly Path[], executable: Setting) => Machine;
 }

@@ -6,12 +6,13 @@
  * its own. `trap`, `block` and `exit` do not return.
  */
 
+import type { Ordering } from "../../syntax/ir.js";
 import type { Value } from "../values/value.js";
-import type { Barrier } from "./event.js";
-import type { Executable } from "./executable.js";
+import type { Barrier, Instruction } from "./event.js";
 import type { Extent } from "./image.js";
 import type { Call, LibraryState } from "./library-state.js";
 import type { BlockKind } from "./path.js";
+import type { Setting } from "./setting.js";
 
 export interface Reservation {
   readonly address: Value;
@@ -22,9 +23,39 @@ export interface Reservation {
 /** Gives a register's value when it is first read. Most flags never are. */
 export type Deferred = (register: number) => Value;
 
+/** A decoder gives `run`, and the loader gives the rest. */
+export interface Runnable extends Instruction {
+  readonly run: (thread: Thread) => void;
+}
+
+/** How a library routine, whose instructions are not in the program, makes one atomic operation. */
+export interface LibraryAccess {
+  readonly before?: Barrier;
+  readonly after?: Barrier;
+  /** The annotations of its read and of its write. `Annotation.update` is added where it has both. */
+  readonly read?: number;
+  readonly write?: number;
+}
+
+/** What the modelled library needs from the IR or from a target. */
+export interface Platform {
+  readonly pointerBits: number;
+  readonly access: (kind: "load" | "store" | "update" | "fence", order: Ordering) => LibraryAccess;
+  /** Starts a thread in a function, as if it were called with these pointer-sized arguments. */
+  readonly enter: (thread: Thread, entry: number, values: readonly Value[]) => void;
+  /** The first instruction of the function that a pointer names, where that is not `instructionAt`. */
+  readonly entryAt?: (pointer: number) => number;
+}
+
+/** What a thread needs to know of its program. */
+export interface Code extends Setting {
+  readonly code: readonly Runnable[];
+  readonly platform: Platform;
+}
+
 export interface Thread {
   readonly index: number;
-  readonly executable: Executable;
+  readonly executable: Code;
   /** The index of the running instruction. */
   readonly pc: number;
   /** The number of calls that have not returned. */

@@ -15,7 +15,7 @@ import { PathCondition } from "./path-condition.js";
 export const stopped = Symbol("stopped");
 export const nothing = constant(1, 0);
 export const frontier: Ending = { kind: "frontier" };
-const startOfThread: Instruction = { run: () => {}, text: () => "start of the thread" };
+const startOfThread: Instruction = { text: () => "start of the thread" };
 
 export class Branching {
   readonly executable: Executable;

@@ -6,7 +6,7 @@ import { type Extent, heapSize, type InitialByte, Plan, threadAt, threadBase } f
 import { type Call, freshLibrary } from "../program/library-state.js";
 import type { BlockKind, Ending, Free, Path } from "../program/path.js";
 import { empty } from "../program/short-list.js";
-import type { Deferred, Thread } from "../program/thread.js";
+import type { Deferred, Runnable, Thread } from "../program/thread.js";
 import { guardsBeforeFrontier } from "../reductions/lazy-paths.js";
 import { shortSetUp } from "../reductions/set-up.js";
 import { type Iteration, Loops, type Progress } from "../reductions/spins.js";
@@ -77,7 +77,7 @@ export class SymbolicExecutor extends Accessing implements Thread {
 
   private step(): void {
     this.pc = this.nextPc++;
-    const instruction: Instruction | undefined = this.executable.code[this.pc];
+    const instruction: Runnable | undefined = this.executable.code[this.pc];
     if (!instruction) this.trap("it runs outside the code");
     this.instruction = (instruction.isLibrary && this.callers[this.depth - 1]) || instruction;
     if (this.isSettingUp && this.setUpLength < longestSetUp) this.setUpLength++;

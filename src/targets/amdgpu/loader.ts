@@ -1,9 +1,7 @@
 /** AMDGPU assembly through the shared loader, and how functions and kernels start. */
 
-import type { Instruction } from "../../semantics/program/event.js";
-import type { Platform } from "../../semantics/program/executable.js";
 import { stackTop } from "../../semantics/program/image.js";
-import type { Thread } from "../../semantics/program/thread.js";
+import type { Platform, Runnable, Thread } from "../../semantics/program/thread.js";
 import { arithmeticHelper } from "../../semantics/runtime/arithmetic.js";
 import { extract, zext } from "../../semantics/values/integer.js";
 import { constant, type Value } from "../../semantics/values/value.js";
@@ -127,7 +125,7 @@ function argumentRegister({ code, labels }: Loaded, sources: readonly SourceText
  * llc often enters a retry loop with its opening load still outstanding. Each turn passes the waits at the loop's top,
  * so the turns are compared just after those, where the first looks like the rest.
  */
-function withHeadsAfterWaits(original: readonly Instruction[]): readonly Instruction[] {
+function withHeadsAfterWaits(original: readonly Runnable[]): readonly Runnable[] {
   const code = [...original];
   for (const [head, { loopHead }] of original.entries()) {
     let after = head;

@@ -1,7 +1,7 @@
 /** What a CPU architecture tells the shared loader. */
 
-import type { Platform } from "../../semantics/program/executable.js";
 import type { MemorySystem } from "../../semantics/program/machine.js";
+import type { Platform } from "../../semantics/program/thread.js";
 import type { AssemblySyntax } from "../../syntax/assembly/assembler.js";
 import type { Statement } from "../../syntax/assembly/statements.js";
 import type { RegisterFile } from "../contract/registers.js";

@@ -1,6 +1,6 @@
 /** How the modelled library orders its atomics on an architecture that does so with barriers. */
 import type { Barrier } from "../../semantics/program/event.js";
-import type { Platform } from "../../semantics/program/executable.js";
+import type { Platform } from "../../semantics/program/thread.js";
 import type { Ordering } from "../../syntax/ir.js";
 
 export const acquires = (order: Ordering): boolean => order === "acquire" || order === "acq_rel" || order === "seq_cst";

@@ -1,7 +1,7 @@
 /** The one loader of every CPU target: from assembly text to something that runs. */
 
-import type { Platform } from "../../semantics/program/executable.js";
 import { codeAddress, Image, instructionAt } from "../../semantics/program/image.js";
+import type { Platform } from "../../semantics/program/thread.js";
 import { garbage, type Value } from "../../semantics/values/value.js";
 import type { ObjectFile } from "../../syntax/assembly/object-file.js";
 import { InputError, type SourceText } from "../../syntax/diagnostic.js";

@@ -1,7 +1,7 @@
 /** How a running instruction finds the symbols of its own file. */
-import type { Instruction } from "../../semantics/program/event.js";
+
 import { codeAddress } from "../../semantics/program/image.js";
-import type { Thread } from "../../semantics/program/thread.js";
+import type { Runnable, Thread } from "../../semantics/program/thread.js";
 import { constant } from "../../semantics/values/value.js";
 import { type Expression, evaluateExpression, parseExpression } from "../../syntax/assembly/expression.js";
 import { quoted } from "../../syntax/assembly/statements.js";
@@ -21,7 +21,7 @@ export interface Scope {
   readonly inlineTable: (instruction: number, entry: number) => number | undefined;
 }
 
-export interface ScopedInstruction extends Instruction {
+export interface ScopedInstruction extends Runnable {
   readonly scope?: Scope;
 }
 

@@ -1,8 +1,8 @@
 /** From PTX to something that runs. */
 
 import { Annotation } from "../../semantics/program/event.js";
-import type { Platform } from "../../semantics/program/executable.js";
 import { stackTop } from "../../semantics/program/image.js";
+import type { Platform } from "../../semantics/program/thread.js";
 import { constant, garbage } from "../../semantics/values/value.js";
 import type { Loaded, LoadRequest } from "../contract/target.js";
 import { isWorthKeeping, kept, reloaded } from "../reloading.js";

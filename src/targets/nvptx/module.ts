@@ -1,6 +1,7 @@
 /** Links files of PTX: variables get memory, and functions become instructions that decode themselves when first run. */
-import type { Instruction } from "../../semantics/program/event.js";
+
 import { codeAddress, Image } from "../../semantics/program/image.js";
+import type { Runnable } from "../../semantics/program/thread.js";
 import { quoted, splitOperands } from "../../syntax/assembly/statements.js";
 import { InputError, notModelled } from "../../syntax/diagnostic.js";
 import type { LoadRequest } from "../contract/target.js";
@@ -42,7 +43,7 @@ function declarationsOf(statement: Statement): readonly Declaration[] {
 
 export class PtxModule {
   readonly image = new Image(false);
-  readonly code: Instruction[] = [];
+  readonly code: Runnable[] = [];
   readonly labels = new Map<string, number>();
   readonly functions = new Map<number, PtxFunction>();
   /** PTX does not say where a shared variable lies, so each load adds where its program has them. */

@@ -1,7 +1,7 @@
 /** From llc's WebAssembly assembly to something that runs. A function is decoded when it is first entered. */
-import { Annotation, type Instruction } from "../../semantics/program/event.js";
-import type { Platform } from "../../semantics/program/executable.js";
+import { Annotation } from "../../semantics/program/event.js";
 import { Image, instructionAt, stackTop, threadPointer } from "../../semantics/program/image.js";
+import type { Platform, Runnable } from "../../semantics/program/thread.js";
 import { resize } from "../../semantics/values/integer.js";
 import { constant } from "../../semantics/values/value.js";
 import { type AssemblySyntax, assemble } from "../../syntax/assembly/assembler.js";
@@ -30,7 +30,7 @@ const startsFunction = (line: CodeLine | undefined): line is CodeLine => line?.t
 
 class Module {
   readonly link: Link;
-  readonly code: Instruction[] = [];
+  readonly code: Runnable[] = [];
   readonly labels = new Map<string, number>();
   private readonly lines: CodeLine[] = [];
   private readonly runs: Run[] = [];

@@ -3,11 +3,11 @@
  * had there before, up to the names of what was read: docs/qualify.md gives the argument.
  */
 
-import { Annotation, type Barrier, type Instruction } from "../../../semantics/program/event.js";
+import { Annotation, type Barrier } from "../../../semantics/program/event.js";
 import type { Executable } from "../../../semantics/program/executable.js";
 import { type Extent, Plan } from "../../../semantics/program/image.js";
 import { freshLibrary } from "../../../semantics/program/library-state.js";
-import type { Deferred, Reservation, Thread } from "../../../semantics/program/thread.js";
+import type { Deferred, Reservation, Runnable, Thread } from "../../../semantics/program/thread.js";
 import { add, concat, eq, extract, not, or, select, trunc } from "../../../semantics/values/integer.js";
 import {
   bitOf,
@@ -114,7 +114,7 @@ class Tracer implements Thread {
     return ending && { ending, events, guards, invariants, repeated, control, hazards, results, failsSpuriously };
   }
 
-  private get instruction(): Instruction {
+  private get instruction(): Runnable {
     return this.executable.code[this.pc];
   }
 

@@ -4,7 +4,6 @@
  */
 
 import { Relations } from "../../axiomatic/relations.js";
-import type { Executable } from "../../program/executable.js";
 import { indexOfExtent, memoryFrom, placeName, valueName } from "../../program/fragments.js";
 import type {
   Budget,
@@ -24,6 +23,7 @@ import type {
   Visitor,
 } from "../../program/machine.js";
 import type { Path } from "../../program/path.js";
+import type { Setting } from "../../program/setting.js";
 import { judgeHistory, mayHoldUndef } from "./judgement.js";
 import type { Axioms, CommitOrderModel, History } from "./model.js";
 import { type CommitPlan, planOf, type SubAccess } from "./plan.js";
@@ -53,7 +53,7 @@ class CommitOrderMachine implements Machine {
   constructor(
     private readonly model: CommitOrderModel,
     private readonly paths: readonly Path[],
-    private readonly executable: Executable,
+    private readonly executable: Setting,
   ) {
     this.plan = planOf(paths, model, executable.placement);
     this.steps = new CommitSteps(this.plan, model, executable.image);

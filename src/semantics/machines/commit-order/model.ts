@@ -2,11 +2,11 @@
 
 import type { Relation, Relations } from "../../axiomatic/relations.js";
 import type { Event } from "../../program/event.js";
-import type { Executable } from "../../program/executable.js";
 import type { GraphRules } from "../../program/graph.js";
 import type { Extent } from "../../program/image.js";
 import type { Fault, KeptOrder, Rule } from "../../program/machine.js";
 import type { Path } from "../../program/path.js";
+import type { Setting } from "../../program/setting.js";
 
 /** An event, numbered across threads. */
 export interface Node {
@@ -44,7 +44,7 @@ export interface AxiomContext {
   readonly relations: Relations;
   readonly nodes: readonly Node[];
   readonly paths: readonly Pick<Path, "events" | "blocks" | "locals">[];
-  readonly executable: Pick<Executable, "image" | "placement" | "racesGiveUndef">;
+  readonly executable: Pick<Setting, "image" | "placement" | "racesGiveUndef">;
 }
 
 export interface CommitOrderModel {
@@ -64,7 +64,7 @@ export interface CommitOrderModel {
    * Where coherence is partial: whether two accesses keep it between them. The machine then keeps coherence and
    * atomicity only for an access that is coherent with each write of its location, and leaves the rest to the axioms.
    */
-  readonly areCoherent?: (a: Located, b: Located, placement: Executable["placement"]) => boolean;
+  readonly areCoherent?: (a: Located, b: Located, placement: Setting["placement"]) => boolean;
   /** Lifts per-location coherence and atomicity too, to find the history that an outcome would need. */
   readonly isUnconstrained?: boolean;
 }

@@ -1,10 +1,10 @@
 /** Everything about one choice of paths that no step changes. An access has a part for each fragment that it covers. */
 
 import { Annotation, type Event, has, isAccess, isWrite } from "../../program/event.js";
-import type { Executable } from "../../program/executable.js";
 import { cutIntoFragments, fragmentsOf } from "../../program/fragments.js";
 import type { Extent } from "../../program/image.js";
 import type { Guard, Path } from "../../program/path.js";
+import type { Setting } from "../../program/setting.js";
 import { empty, plus } from "../../program/short-list.js";
 import { indicesIn } from "../../values/value.js";
 import type { CommitOrderModel, Node } from "./model.js";
@@ -50,11 +50,7 @@ export interface CommitPlan {
   readonly width: number;
 }
 
-export function planOf(
-  paths: readonly Path[],
-  model: CommitOrderModel,
-  placement?: Executable["placement"],
-): CommitPlan {
+export function planOf(paths: readonly Path[], model: CommitOrderModel, placement?: Setting["placement"]): CommitPlan {
   const locations = cutIntoFragments(paths).map(
     ({ address, size }): Location => ({ address, size, parts: empty, writes: empty, exclusives: empty, list: 0 }),
   );

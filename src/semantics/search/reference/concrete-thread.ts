@@ -95,7 +95,7 @@ export class ConcreteThread implements Thread {
   /** For each question so far, how many answers it has. */
   readonly counts: number[] = [];
   private next = 0;
-  private instruction: Instruction = { run: () => {}, text: () => "start of the thread" };
+  private instruction: Instruction = { text: () => "start of the thread" };
   private ending: Ending | undefined = undefined;
   private readonly registers: (Value | Deferred | undefined)[] = [];
   /** For each byte, the store that it is part of. */
@@ -177,12 +177,13 @@ export class ConcreteThread implements Thread {
 
   private step(): void {
     this.pc = this.next++;
-    this.instruction = this.executable.code[this.pc] ?? this.trap("it runs outside the code");
+    const instruction = this.executable.code[this.pc] ?? this.trap("it runs outside the code");
+    this.instruction = instruction;
     if (++this.instructions > mostInstructions)
       this.end({ kind: "cut", reason: `a thread runs more than ${mostInstructions} instructions` });
     if (this.instruction.loopHead && !this.executable.litmus) this.arriveAtLoopHead();
     try {
-      this.instruction.run(this);
+      instruction.run(this);
     } catch (thrown) {
       if (thrown !== goesOn) throw thrown;
     }
