@@ -56,7 +56,7 @@ export const htmlDocument = (title: string, body: Markup): string =>
 <meta name="viewport" content="width=device-width,initial-scale=1">
 <meta http-equiv="Content-Security-Policy" content="default-src 'none'; script-src 'unsafe-inline'; worker-src blob:; style-src 'unsafe-inline'; img-src data:">
 <link rel="icon" href="data:,">
-<title>${title} · Fenceline</title>
+<title>${title} &middot; Fenceline</title>
 <style>${new Markup(style)}</style>
 </head>
 <body>

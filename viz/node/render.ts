@@ -28,7 +28,7 @@ function stillPage(graph: Graph, back: string | undefined): Markup {
     const picture = markup`<svg viewBox="-2 -2 ${width + 4} ${height + 4}" style="width:clamp(${0.55 * width}px,100%,${width}px)">${body}</svg>`;
     return body && markup`<section class="picture" tabindex="0"><h2>${viewTitles[view]}</h2>${picture}</section>`;
   });
-  return markup`<header>${back && markup`<a id="up" href="${back}">← All functions</a>`}<h1>${title}</h1><span class="badge ${tone}">${verdict}</span><span class="quiet">${summary}</span></header>
+  return markup`<header>${back && markup`<a id="up" href="${back}">&larr; All functions</a>`}<h1>${title}</h1><span class="badge ${tone}">${verdict}</span><span class="quiet">${summary}</span></header>
 <main class="stack"><section id="explanation" class="${tone}">${explanationPanel(graph, "A run that ends with", graph.ending)}</section>${pictures}</main>`;
 }
 

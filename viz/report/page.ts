@@ -69,7 +69,7 @@ function findingItem({ name, kind, sentence, details, links }: ReportedFinding):
   const [first, ...others] = Object.entries(links);
   const heading = first ? markup`<a href="${first[1]}">${name}</a>` : name;
   return markup`<li><h3>${kind && markup`<span class="badge">${kind}</span>`}${heading}</h3>${sentence && markup`<p>${prose(sentence)}</p>`}<p class="quiet">${details.join(" · ")}${others.map(
-    ([text, address]) => markup` · <a href="${address}">${text}</a>`,
+    ([text, address]) => markup` &middot; <a href="${address}">${text}</a>`,
   )}</p></li>`;
 }
 

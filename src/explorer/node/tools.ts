@@ -119,7 +119,7 @@ export function runToolVerbosely(
   if (status === 0) return { output: stdout, messages: stderr };
   // A shell reports a signal as 128 more than its number.
   const killer = signal ?? Object.entries(constants.signals).find(([, number]) => number + 128 === status)?.[0];
-  const culprit = /function:? ['‘]?@?p(\d+)_/.exec(stderr)?.[1];
+  const culprit = /function:? ['\u2018]?@?p(\d+)_/.exec(stderr)?.[1];
   throw new CompilerFailure(
     `${program} ${killer ? `crashes (${killer})` : "fails"}: ${causeIn(stderr ?? "")}`,
     killer || /internal compiler error|PLEASE submit a bug report|LLVM ERROR/.test(stderr) ? "crash" : "rejection",

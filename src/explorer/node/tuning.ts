@@ -24,5 +24,7 @@ export const settingsFor = (work: Work): string[] => [...settings, ...byWork[wor
 
 /** Only the command does this. The library leaves its host's settings alone. */
 export function tuneFor(work: Work): void {
+  // V8 would reject the launcher's bytecode, which is loaded first, if it had been saved under these.
+  if (process.env.FENCELINE_SAVE_BYTECODE) return;
   for (const setting of settingsFor(work)) setFlagsFromString(setting);
 }

@@ -88,7 +88,7 @@ class ListingReader {
       this.names.push(starting ?? label?.[1] ?? label?.[2] ?? "");
       this.startsFunction ||= starting !== undefined;
     } else if (encoding || (address !== undefined && !/^(?:[;#]|$)/.test(line.rest))) this.instruction(line, encoding);
-    else if (/^(?:\.{3}|…|\*)$/.test(whole)) this.followsGap = true;
+    else if (/^(?:\.{3}|\u2026|\*)$/.test(whole)) this.followsGap = true;
     else if (address === undefined && !remark.test(whole)) this.strangers.push(line);
   }
 
