@@ -25,5 +25,5 @@ function runScript(): void {
 }
 
 // A script can load a dependency that is a module only where `require` can, which is from Node 20.19.
-if (["check", "run", "lower"].includes(process.argv[2]) && process.features.require_module) runScript();
+if (["check", "run", "lower", "explore"].includes(process.argv[2]) && process.features.require_module) runScript();
 else await import(new URL("main.js", import.meta.url).href);

@@ -229,7 +229,7 @@ export class Examination {
     const lanes = solver && lanesFor(first, open, batch.load(subject, open, []), hardware);
     this.hasManyPaths = solver !== undefined && !lanes;
     const atomics = [...new Set(settings.flatMap(atomicsOf))];
-    const proof = solver && lanes && prove(lanes, atomicsOf(first), solver);
+    const proof = solver && lanes && prove(lanes, atomicsOf(first), solver, !options.limits.noReductions);
     const isRight = settings.every((setting) => this.hasRightValues(setting, setting === first ? proof : undefined));
     if (isRight && !options.skipsOrder?.(subject))
       settings.every((setting) => this.hasRightOrder(setting, setting === first ? lanes?.[0] : undefined));

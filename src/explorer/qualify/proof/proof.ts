@@ -154,6 +154,8 @@ export function lanesFor(
   ]);
   const globals = harness.program.module.globals.filter(({ name, constant }) => !own.has(name) && !constant);
   const live = [new Map(), new Map()];
+  const isEntered = isKernel(setting);
+  const kept = hardware.target.sequences?.kept(hardware) ?? [];
   const lanes: Lane[] = [];
   for (const lane of lanesOf(setting)) {
     const inputs = new Inputs();
@@ -177,7 +179,7 @@ export function lanesFor(
       address: address - (address % 8),
       size: alignUp(size + (address % 8), 8),
     }));
-    const isEntered = isKernel(setting);
+
     const callOf = (executable: Executable, isLowered: boolean): Call => ({
       executable,
       inputs,
@@ -192,7 +194,7 @@ export function lanesFor(
       results: isEntered
         ? []
         : harness.results.map((global) => extentOf(addressOf(global), global.type, setting, target)),
-      kept: isLowered ? (hardware.target.sequences?.kept(hardware) ?? []) : [],
+      kept: isLowered ? kept : [],
       hasUnknownRegisters: isLowered && hardware.target.sequences !== undefined,
     });
     const inIr = tracesOf(callOf(source, false), live[0]);
@@ -222,7 +224,16 @@ export interface Proof {
 
 const mostCounterexamples = 3;
 
-export function prove(lanes: readonly Lane[], atomics: readonly Access[], solver: Solver): Proof {
+/**
+ * `takesShortcuts` saves two kinds of question. It asks first whether the last access stands for the operation, since
+ * then some access does. And once the proof has failed, it asks nothing that could only be answered with "never".
+ */
+export function prove(
+  lanes: readonly Lane[],
+  atomics: readonly Access[],
+  solver: Solver,
+  takesShortcuts: boolean,
+): Proof {
   const counterexamples: Counterexample[] = [];
   const hazards = new Map<string, Proof["hazards"][number]>();
   const open = new Set<string>();
@@ -247,10 +258,11 @@ export function prove(lanes: readonly Lane[], atomics: readonly Access[], solver
       for (const access of single.length > 0 ? single : [undefined]) {
         if (counterexamples.length >= mostCounterexamples) break;
         const location = access && lane.locationOf(access);
-        const isSettled = (claim: Value): boolean => solver.solve(claim, isProved).kind === "never";
-        const wrong = isSettled(wrongUnderContention(sides, trace, location, true))
-          ? constant(1, 0)
-          : wrongUnderContention(sides, trace, location);
+        const isSettled = (claim: Value): boolean => solver.solve(claim, isProved || !takesShortcuts).kind === "never";
+        const wrong =
+          takesShortcuts && isSettled(wrongUnderContention(sides, trace, location, true))
+            ? constant(1, 0)
+            : wrongUnderContention(sides, trace, location);
         const claims = trace.ending === "retry" ? [wrong, wrongAlone(sides, trace)] : [wrong];
         const unsettled = claims.filter((claim) => !isSettled(claim));
         if (unsettled.length === 0) continue;

@@ -1,3 +1,4 @@
+import fc from "fast-check";
 import { describe, expect, it } from "vitest";
 import { checkEachFunction } from "../../../../src/explorer/harness/node/functions.js";
 import { newSession } from "../../../../src/explorer/harness/session.js";
@@ -60,6 +61,30 @@ describe("a proof of values", () => {
       "1: ldxr w2, [x0]; fmov s1, w2; fneg s2, s0; fadd s2, s1, s2; fmov w3, s2; stxr w4, w3, [x0]; cbnz w4, 1b; fmov s0, w2; ret";
     expect(examined("aarch64", "fsub", "float", code)).toMatchObject({ verdict: "preserved", isProved: false });
   });
+});
+
+it("gives the same answers without its shortcuts, and without those of earlier functions", () => {
+  const of = (...texts) => fc.constantFrom(...texts);
+  const parts = fc.tuple(
+    of("monotonic", "acquire", "release", "acq_rel"),
+    of("", "", "ldr w6, [x0]"),
+    of("ldadd w1", "ldadda w1", "ldaddl w1", "ldaddal w1", "ldaddal w1", "ldeoral w1", "ldaddal wzr"),
+    of("", "", "ldr w6, [x0]", "ldr w2, [x0]", "dmb ishld"),
+  );
+  const agree = ([order, before, update, after]) => {
+    const program = irProgram(`define i32 @f(ptr %p, i32 %v) {
+      %old = atomicrmw add ptr %p, i32 %v ${order}
+      ret i32 %old
+    }`);
+    const asm = `.text\n.globl f\nf:\n${before}\n${update}, w2, [x0]\n${after}\nmov w0, w2\nret\n`;
+    const [quick, plain] = [false, true].map((noReductions) => {
+      const options = { target: "aarch64", mattr: "+lse", asm, limits: { noReductions } };
+      const [{ result }] = checkEachFunction(program, options, session);
+      return { isProved: result.isProved, faults: result.faults.map(({ kind }) => kind) };
+    });
+    expect(quick).toEqual(plain);
+  };
+  fc.assert(fc.property(parts, agree), { seed: 1, numRuns: 20, endOnFailure: true });
 });
 
 describe("what no outcome shows", () => {
