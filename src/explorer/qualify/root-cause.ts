@@ -21,6 +21,9 @@ export interface RootCause {
 
 export const keyOfCause = ({ what, family }: RootCause): string => (family ? `${family}: ${what}` : what);
 
+/** What a cell with two exchanges shows, unless one alone is wrong. */
+export const losesFlag = "loses its success flag to a later one";
+
 /** Operators that a compiler expands by one piece of code. */
 const kin: readonly (readonly UpdateOperator[])[] = [
   ["add", "sub"],
@@ -77,6 +80,7 @@ export function rootCauseOf(cell: Cell, fault: Fault): RootCause {
   const bits = bitsOfCell({ type: cell.type }, lowered.hardware);
   const isWidened = accesses.some(({ size }) => 8 * size > bits);
   const width = bits < 32 ? "8 or 16" : bits > 8 * lowered.hardware.layout.pointerBytes ? String(bits) : "32 or 64";
+  if (cell.use === "kept flag") return { kind, what: `${losesFlag} at ${width} bits`, family: cell.kind };
   const what = `${symptom} at ${width} bits, ${mechanismOf(accesses)}${isWidened ? " on the whole word" : ""}`;
   if (symptom !== "computes a wrong value" || !cell.operator) return { kind, what, family: cell.kind };
   const { operator } = cell;

@@ -1,6 +1,6 @@
 /** One row for each root cause, with all that it affects. */
 import { listWithAnd } from "../explain/explanation.js";
-import { keyOfCause, type RootCause } from "./root-cause.js";
+import { keyOfCause, losesFlag, type RootCause } from "./root-cause.js";
 
 /** All that one root cause has been seen in, on one target. It is plain data. */
 export interface Sighting extends RootCause {
@@ -53,10 +53,22 @@ export interface Row extends Sighting {
 /** So many families with the same wrong values have a fault in what they share, such as the order of two halves. */
 const leastAlike = 3;
 
+/** Whether a fault of two exchanges shows only in configurations where one alone is wrong. */
+function followsFromOne({ what, target, family, configurations }: Sighting, all: readonly Sighting[]): boolean {
+  const single = all.filter(
+    (other) =>
+      other.kind === "value" && other.target === target && other.family === family && !other.what.startsWith(losesFlag),
+  );
+  return (
+    what.startsWith(losesFlag) &&
+    configurations.every((name) => single.some((other) => other.configurations.includes(name)))
+  );
+}
+
 export function rowsOf(all: readonly Sighting[]): Row[] {
   const isMasked = ({ isIndirect, target }: Sighting): boolean =>
     isIndirect === true && all.some((other) => other.target === target && !other.isIndirect);
-  const sightings = all.filter((sighting) => !isMasked(sighting));
+  const sightings = all.filter((sighting) => !isMasked(sighting) && !followsFromOne(sighting, all));
   return sightings.flatMap((sighting) => {
     const alike = sightings.filter(
       ({ target, what, kind }) => kind === "value" && target === sighting.target && what === sighting.what,
