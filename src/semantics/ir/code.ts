@@ -47,6 +47,18 @@ interface Site {
 
 export type GlobalAddress = (name: string, thread: Thread) => number;
 
+/** A byte may be copied whatever it holds. So may a bit-field's word or a struct that is passed, but those are not stored as they are. */
+function isAssigned(block: readonly IrInstruction[], index: number): boolean {
+  const load = block[index];
+  if (load.op !== "load" || !["int", "pointer", "float"].includes(load.type.kind)) return false;
+  if (load.type.kind === "int" && load.type.bits <= 8) return false;
+  for (let i = index + 1; i < block.length; i++) {
+    const next = block[i];
+    if (next.op === "store") return next.value.kind === "local" && next.value.name === load.result;
+  }
+  return false;
+}
+
 export class IrCode implements Environment {
   readonly instructions: Runnable[] = [];
   readonly entries = new Map<string, number>();
@@ -72,6 +84,8 @@ export class IrCode implements Environment {
     const body = { function: definition, registers, blocks };
     const firstOf = new Map<string, { loopHead: boolean }>();
     const run = (thread: Thread): void => this.run(thread);
+    // Rust copies a value that may be uninitialised as it does any other.
+    let isRust = false;
     let isLibrary = definition.span?.source.file === callbackFile;
     this.entries.set(definition.name, this.sites.length);
     for (const { name } of definition.parameters) registers.set(name, firstLocal + registers.size);
@@ -79,7 +93,8 @@ export class IrCode implements Environment {
       const phis: Phi[] = [];
       const start = this.sites.length;
       blocks.set(label, { start, phis });
-      for (const instruction of instructions) {
+      for (let i = 0; i < instructions.length; i++) {
+        const instruction = instructions[i];
         if (instruction.result !== undefined) registers.set(instruction.result, firstLocal + registers.size);
         if (instruction.op === "phi") {
           phis.push(instruction);
@@ -87,12 +102,14 @@ export class IrCode implements Environment {
         }
         const { span, debug } = instruction;
         isLibrary = debug ? debug.isLibrary === true : isLibrary;
+        isRust ||= debug?.file.endsWith(".rs") ?? false;
         const decoded = {
           run,
           text: () => printInstruction(instruction, this.layout),
           span,
           debug,
-          isLibrary: isLibrary,
+          isLibrary,
+          isAssigned: !isRust && !isLibrary && isAssigned(instructions, i),
           loopHead: false,
           origin: instruction,
         };

@@ -2,6 +2,7 @@
 import type { Span } from "../../syntax/diagnostic.js";
 import type { Instruction as IrInstruction } from "../../syntax/ir.js";
 import type { Value } from "../values/value.js";
+import { threadAt } from "./image.js";
 
 /** Annotations of an access, combined with `|`. An access with none is plain. */
 export const Annotation = {
@@ -47,6 +48,8 @@ export interface Instruction {
   readonly debug?: { readonly file: string; readonly line: number };
   /** Whether it is part of a language's standard library. What it does is then put down to the call that leads to it. */
   readonly isLibrary?: boolean;
+  /** Whether it loads a number or a pointer that C or C++ then assigns, and which so needs a value. */
+  readonly isAssigned?: boolean;
   /** Where the program is IR, the instruction as data. */
   readonly origin?: IrInstruction;
   /** Whether a jump from here or further down can land here. Every cycle in the code needs one. */
@@ -94,6 +97,9 @@ export const isWrite = (event: Event): boolean => event.kind === "write";
 export const isAccess = (event: Event): boolean => event.kind === "read" || event.kind === "write";
 /** Whether the event has every one of the annotations. */
 export const has = (event: Event, annotations: number): boolean => (event.annotations & annotations) === annotations;
+/** Whether in C a thread's read of memory that has no value is a fault by itself. */
+export const needsValue = (read: Event, thread: number): boolean =>
+  has(read, Annotation.atomic) || (read.instruction.isAssigned === true && threadAt(read.address) !== thread);
 export const overlap = (a: Event, b: Event): boolean =>
   a.address < b.address + b.size && b.address < a.address + a.size;
 

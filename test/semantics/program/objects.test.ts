@@ -7,6 +7,13 @@ const publishing = (allocation, order) =>
     "atomic_int *p = atomic_load_explicit(&slot, memory_order_acquire); if (p) assert(*p == 0);",
   ]);
 
+/** One thread publishes a node of which only `set` has a value, and another uses it. */
+const halfSet = (use) =>
+  spawning("struct n { long set, unset; } *_Atomic slot, copy; long seen;", [
+    "struct n *p = malloc(sizeof *p); p->set = 1; slot = p;",
+    `struct n *p = slot; if (p) { ${use} }`,
+  ]);
+
 const parking = (afterWaking) =>
   spawning(
     `struct waiter { atomic_int go, wakes; }; struct waiter *_Atomic parked;
@@ -32,6 +39,7 @@ describe.each([
       ),
       /P0's v is uninitialised|undef or poison reaches a branch/,
     ],
+    ["a field that is not initialised", halfSet("seen = p->unset;"), /uninitialised when it is read by another/],
     ["a frame that another thread has left", parking("w->wakes++;"), /after its function has returned: P1's me.wakes/],
     [
       "a frame that the thread itself has left",
@@ -51,6 +59,7 @@ describe.each([
 
   it.each([
     ["a zeroed block that is released", publishing("calloc(1, 4)", "release")],
+    ["a copy of a struct with a field that has no value", halfSet("struct n own = *p; seen = own.set;")],
     ["a frame that outlives its uses", parking("")],
     [
       "a copy of a struct with padding",

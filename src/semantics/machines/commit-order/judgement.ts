@@ -1,5 +1,5 @@
 /** What a finished history of the IR does wrong, and which of its bits are left open. */
-import { Annotation, has } from "../../program/event.js";
+import { Annotation, has, needsValue } from "../../program/event.js";
 import { intersects, overlaid, placeName } from "../../program/fragments.js";
 import { type Extent, isUninitialised } from "../../program/image.js";
 import type { Fault, Judgement, State } from "../../program/machine.js";
@@ -73,8 +73,15 @@ export function judgeHistory(
     cause: `${placeName(machine.image, address)} is uninitialised when it ${use}`,
     events: [{ thread, index }],
   });
-  for (const part of uninitialised)
-    if (isC && has(part.event, Annotation.atomic)) faults.push(unwritten(part, "is read atomically"));
+  const isAtFault = ({ thread, event }: SubAccess): boolean =>
+    faults.some(({ events }) => events.some((id) => id.thread === thread && id.index === event.index));
+  for (const part of isC ? uninitialised : []) {
+    const { thread, event } = part;
+    const isWhole = (): boolean => read(thread, event.index)?.mask === maskOf(8 * event.size);
+    if (has(event, Annotation.atomic)) faults.push(unwritten(part, "is read atomically"));
+    else if (needsValue(event, thread) && !isAtFault(part) && isWhole())
+      faults.push(unwritten(part, "is read by another thread"));
+  }
   let doubt: string | undefined;
   for (const [thread, { guards }] of paths.entries()) {
     const guard = guards.find(({ condition, steers }) => steers && openIn(thread, condition));
@@ -89,8 +96,7 @@ export function judgeHistory(
     else if (race)
       faults.push({ ...race, cause: `${race.cause}, and the undef that is read reaches a branch or an address` });
     else if (blamed) {
-      if (!isC || !has(blamed.event, Annotation.atomic))
-        faults.push(unwritten(blamed, "decides a branch or an address"));
+      if (!isC || !isAtFault(blamed)) faults.push(unwritten(blamed, "decides a branch or an address"));
     } else faults.push({ kind: "undefined", cause, events: [], thread, instruction: guard.instruction });
   }
   if (!machine.image.setUp && (!spreads || !parts.some(openInPart))) return { faults, doubt };

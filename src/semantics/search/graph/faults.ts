@@ -3,7 +3,7 @@
  * judges. It also verifies what the shortcuts for loops have assumed of the accesses that they drop.
  */
 import { needsLife } from "../../ir/lifetimes.js";
-import { Annotation, type Event, type Instruction } from "../../program/event.js";
+import { Annotation, type Event, type Instruction, needsValue } from "../../program/event.js";
 import { contains } from "../../program/fragments.js";
 import { type GraphEvent, includes, isSystemAtomic, type Location, noEvents } from "../../program/graph.js";
 import { type Extent, isOnHeap, Plan, threadAt } from "../../program/image.js";
@@ -93,13 +93,11 @@ export class Faults {
     this.suspected.push({ size: this.execution.size, suspicion });
   }
 
-  /** In C it is undefined to read an atomic object that has no value. */
-  private isUnwritten(read: Event, source: GraphEvent): boolean {
-    const isAtomic = (read.annotations & Annotation.atomic) !== 0;
+  private isUnwritten(read: Event, thread: number, source: GraphEvent): boolean {
     return (
-      isAtomic &&
       source.thread < 0 &&
       !this.execution.executable.racesGiveUndef &&
+      needsValue(read, thread) &&
       !!this.memory.data[source.value].open
     );
   }
@@ -118,7 +116,8 @@ export class Faults {
     usage.unordered[!this.racesCount && isFreeing(added) ? freeing : kind] |= unorderedThreads(added);
     if (this.racesCount && location.address >= Plan.threads) {
       const isStray = needsLife(location.address, thread) && !this.lifetimes.objectAt(event, added);
-      if (isStray || (!added.writes && this.isUnwritten(event, added.source as GraphEvent))) this.suspect(added);
+      if (isStray || (!added.writes && this.isUnwritten(event, thread, added.source as GraphEvent)))
+        this.suspect(added);
     }
     if (this.racesCount && event.annotations & Annotation.atomic) {
       usage.atomicSizes |= event.size;
@@ -167,7 +166,8 @@ export class Faults {
     const hb = this.execution.lastOf(thread)?.hb ?? noEvents;
     if (location.address >= Plan.threads) {
       if (needsLife(location.address, thread) && !this.lifetimes.objectAt(read, { thread, hb })) return false;
-      if (this.isUnwritten(read, location.writes[0]) && this.execution.lowest(thread, location) === 0) return false;
+      if (this.isUnwritten(read, thread, location.writes[0]) && this.execution.lowest(thread, location) === 0)
+        return false;
     }
     if (!isSystemAtomic(read) || read.annotations & Annotation.unordered) return false;
     const { contended } = this.facts;
