@@ -73,6 +73,8 @@ const statesAfterProblem = 80_000;
 const mostOutcomes = 200_000;
 const mostObservations = 500;
 
+const leftWaiting = "a thread can be left waiting when the process ends; join it to see whether that is a hang";
+
 const keyOfObservations = ({ observations = [] }: Problem): string =>
   observations.map(({ thread, reads }) => `${thread}:${reads.map(({ address, bits }) => `${address}=${bits}`)}`).join();
 
@@ -153,7 +155,8 @@ export class Findings {
     if (result.flags?.length) this.flags = [...new Set([...(this.flags ?? []), ...result.flags])].sort();
     let counter: string | undefined;
     for (let i = 0; i < paths.length; i++) {
-      const { guess, notes } = paths[i];
+      const { guess, notes, ending } = paths[i];
+      if (values && ending.kind === "wait") this.notes.add(leftWaiting);
       counter ??= guess?.counter;
       if (notes.length > 0) for (const note of notes) this.notes.add(note);
     }

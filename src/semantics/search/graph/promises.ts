@@ -39,6 +39,13 @@ export interface Candidate {
   readonly needsAnother: boolean;
 }
 
+/** A thread that is about to write, with the oldest write of that location which it may come after. */
+interface Writer {
+  readonly thread: number;
+  readonly porf: Clock;
+  readonly lowest: number;
+}
+
 const noCandidates: readonly Candidate[] = [];
 
 export class Promises {
@@ -91,11 +98,14 @@ export class Promises {
     const last = this.execution.lastOf(thread);
     const [porf, hb] = [last?.porf ?? noEvents, last?.hb ?? noEvents];
     const { accesses } = location;
+    let lowest: number | undefined;
     for (let i = 0; i < accesses.length; i++) {
       const read = accesses[i];
       if (read.writes || read.thread === thread || !includes(porf, read)) continue;
       const isOrdered = includes(hb, read);
-      if (!isOrdered || this.mayAvoidFence(read, thread, hb)) this.findCandidates(read, thread, porf, isOrdered);
+      if (isOrdered && !this.mayAvoidFence(read, thread, hb)) continue;
+      lowest ??= this.execution.lowest(thread, location);
+      this.findCandidates(read, { thread, porf, lowest }, isOrdered);
     }
   }
 
@@ -119,7 +129,7 @@ export class Promises {
     return hasFence;
   }
 
-  private findCandidates(read: GraphEvent, writer: number, porf: Clock, isOrdered: boolean): void {
+  private findCandidates(read: GraphEvent, { thread: writer, porf, lowest }: Writer, isOrdered: boolean): void {
     const own = this.execution.threads[read.thread];
     let hasAtomic = false;
     for (let index = Math.min(porf[read.thread], own.length) - 1; index > read.index; index--) {
@@ -129,7 +139,7 @@ export class Promises {
       if (needsAnother && !hasAtomic) continue;
       if (write.readers === 0 || !location || write.source === read) continue;
       // The source would come before this write in coherence order, which a thread that has seen it cannot give.
-      if (location === read.location && this.execution.lowest(writer, location) >= write.position) continue;
+      if (location === read.location && lowest >= write.position) continue;
       if (!this.mayPass(read, write, isOrdered)) continue;
       hasAtomic = true;
       this.add(read, { action, location, value, needsAnother });
