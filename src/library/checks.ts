@@ -23,6 +23,8 @@ export interface Outcomes {
   readonly problems: readonly ProblemReport[];
   /** Where a limit cut the search short, which one. Outcomes may then be missing. */
   readonly cut?: string;
+  /** What else a reader should know, such as that a thread is left waiting. It is absent where there is nothing. */
+  readonly notes?: readonly string[];
 }
 
 export interface OutcomesOptions extends MachineOptions {
@@ -37,7 +39,8 @@ export function outcomes(program: Program, { reuseHeap, compiledBy: cc, ...optio
   const { behaviour } = cc
     ? runCompiled(program, { ...options, cc }, cc, {})
     : runProgram(program, options, { reusesHeap: reuseHeap });
-  return { outcomes: outcomesOf(behaviour), problems: problemsOf(behaviour), cut: behaviour.exploration.cut };
+  const { cut, notes } = behaviour.exploration;
+  return { outcomes: outcomesOf(behaviour), problems: problemsOf(behaviour), cut, ...(notes.length > 0 && { notes }) };
 }
 
 /** Whether every outcome of the lowered program is an outcome of its source. */

@@ -1,5 +1,4 @@
 import { describe, expect, it } from "vitest";
-import { sourceBehaviour } from "../../../src/explorer/check/behaviour.js";
 import { checkLowering, cProgram, irProgram, outcomes } from "../../../src/index.js";
 import "../../../src/vitest.js";
 import { describeWith } from "../../support/needs.js";
@@ -86,7 +85,7 @@ describe.each([
       void *poll(void *_) { assert(!seen); while (!stop) {} return 0; }
       int main(void) { pthread_t t; pthread_create(&t, 0, poll, 0); seen = 1; ${end} }`);
     expect(outcomes(program, options)).toMatchObject({ outcomes: [{ seen: "1" }], problems: [{ kind: "assertion" }] });
-    expect(sourceBehaviour(program).exploration.notes).toEqual([expect.stringContaining("left waiting")]);
+    expect(outcomes(program, options).notes).toEqual([expect.stringContaining("left waiting")]);
   });
 
   it("may branch on a NaN", () => {

@@ -76,6 +76,7 @@ export async function runProgramFile(
         problems,
         claims: judged,
         flags,
+        notes: notes.length > 0 ? notes : undefined,
         cut: cut ? true : undefined,
         reason: cut,
         why: why?.data,
