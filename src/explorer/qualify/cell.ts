@@ -1,6 +1,6 @@
 /** One cell of the matrix, and the function that stands for it. */
 import type { IrFunction, Module, Ordering, UpdateOperator } from "../../syntax/ir.js";
-import { floatBits } from "../../syntax/layout.js";
+import { floatBits, workgroupSpace } from "../../syntax/layout.js";
 import { defaultLimits } from "../../syntax/limits.js";
 import { readModule } from "../../syntax/llvm/read.js";
 import type { Hardware } from "../../targets/contract/target.js";
@@ -118,7 +118,7 @@ function textOf(cell: Cell, name: string, { hardware, passesFloats }: Convention
   };
   const global =
     address === "global"
-      ? `@${name}_x = addrspace(${space}) global ${integer} 0, align ${Math.max(4, bits / 8)}\n`
+      ? `@${name}_x = addrspace(${space}) global ${integer} ${space === workgroupSpace ? "poison" : 0}, align ${Math.max(4, bits / 8)}\n`
       : "";
   const at = global
     ? `@${name}_x`
@@ -173,5 +173,9 @@ export interface CellFunction {
 
 export function functionOf(cell: Cell, name: string, convention: Convention): CellFunction {
   const module = readModule({ file: `${name}.ll`, text: textOf(cell, name, convention) }, defaultLimits);
-  return { cell, definition: module.functions[0], module };
+  // Its place in workgroup memory must not depend on which cells are compiled with it.
+  const globals = module.globals.map((global) =>
+    global.space === workgroupSpace ? { ...global, pinnedAt: 0 } : global,
+  );
+  return { cell, definition: module.functions[0], module: { ...module, globals } };
 }

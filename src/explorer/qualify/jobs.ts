@@ -58,3 +58,6 @@ export interface MatrixResult {
 
 /** A compiler gets this many cells in one call. */
 export const partSize = 250;
+
+export const partOf = <Item>(cells: readonly Item[], part: number): Item[] =>
+  cells.slice(part * partSize, (part + 1) * partSize);

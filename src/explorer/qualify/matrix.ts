@@ -51,6 +51,8 @@ function* updates(operator: UpdateOperator, type: ScalarType): Generator<Cell> {
     yield { ...base, order: "monotonic", operand };
     yield { ...base, order: "seq_cst", operand, use: "unused" };
   }
+  // Where nothing differs between a GPU's lanes, a compiler may take the loop's value for a constant.
+  if (bits === 16) yield { ...base, order: "monotonic", operand: 2n, address: "global" };
   if (bits < 64) {
     for (const [operand, use] of [
       ["signext", "sext"],
@@ -110,8 +112,9 @@ function* placed(cell: Cell, { target }: Hardware, { hasWorkgroupMemory, scopes 
   // The order does not depend on the arithmetic, so an unusual operator has fewer orders.
   if (target.gpu && kind === "atomicrmw" && operator !== "add" && order !== "monotonic" && order !== "seq_cst") return;
   for (const space of kind === "fence" ? [0] : spaces) {
-    if (space === workgroupSpace && (!hasWorkgroupMemory || address === "global")) continue;
-    if (address === "global" && space !== (target.gpu?.globalSpace ?? 0)) continue;
+    if (space === workgroupSpace && !hasWorkgroupMemory) continue;
+    const isUniform = space === workgroupSpace && operand !== undefined;
+    if (address === "global" && space !== (target.gpu?.globalSpace ?? 0) && !isUniform) continue;
     yield { ...cell, space };
     if (isTypical && (use === "value" || use === "unused"))
       for (const scope of scopes.toReversed()) yield { ...cell, space, scope };

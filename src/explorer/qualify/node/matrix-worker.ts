@@ -5,7 +5,7 @@ import type { CheckConfig } from "../../check/config.js";
 import { newSession } from "../../harness/session.js";
 import { profileFor } from "../../node/generator-config.js";
 import { type Cell, isPlain } from "../cell.js";
-import { type Fixed, type MatrixJob, type MatrixResult, partSize } from "../jobs.js";
+import { type Fixed, type MatrixJob, type MatrixResult, partOf, partSize } from "../jobs.js";
 import { cellsFor } from "../matrix.js";
 import { keyOfCause } from "../root-cause.js";
 import { type Configuration, configurationsOf } from "./configurations.js";
@@ -44,7 +44,6 @@ export class MatrixWorker {
         (cause) => keyOfCause(cause) === job.key,
       );
     }
-    const first = job.part * partSize;
-    return { part: checkCells(cells.slice(first, first + partSize), first, configurations, session) };
+    return { part: checkCells(partOf(cells, job.part), job.part * partSize, configurations, session) };
   }
 }

@@ -1,6 +1,7 @@
 /** Checks some cells in every configuration. Each distinct sequence is examined once. */
 
 import type { InputError } from "../../../syntax/diagnostic.js";
+import { workgroupSpace } from "../../../syntax/layout.js";
 import { printInstruction } from "../../../syntax/llvm/print.js";
 import type { FunctionResult } from "../../harness/each-function.js";
 import type { Session } from "../../harness/session.js";
@@ -46,7 +47,8 @@ function meaningOf({ config, hardware }: Configuration): string {
   return [triple, floatBits, partner.name, ...significant.filter((name) => features.has(name))].join();
 }
 
-const hasCell = ({ isCrossed }: Configuration, cell: Cell): boolean => !isCrossed || isPlain(cell);
+const hasCell = ({ isCrossed, hardware: { target, features } }: Configuration, cell: Cell): boolean =>
+  (!isCrossed || isPlain(cell)) && !(cell.space === workgroupSpace && target.gpu?.lacksWorkgroupMemory?.(features));
 
 export const countCells = (cells: readonly Cell[], configurations: readonly Configuration[]): number =>
   configurations.reduce((sum, found) => sum + cells.filter((cell) => hasCell(found, cell)).length, 0);

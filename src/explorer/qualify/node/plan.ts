@@ -8,7 +8,7 @@ import { configOf } from "../../check/node/resolve.js";
 import { type CompilerOptions, machineOfOptions, namesTarget } from "../../check/options.js";
 import { probe } from "../../node/tools.js";
 import type { Fixed } from "../jobs.js";
-import { partSize } from "../jobs.js";
+import { partOf } from "../jobs.js";
 import { type FateCount, tileOfCell } from "../tiles.js";
 import { failureOf } from "./configurations.js";
 import { type Matrix, matrixOf } from "./matrix-worker.js";
@@ -68,6 +68,6 @@ export function plansOf(options: PlanOptions): TargetPlan[] {
 
 /** The checks of a plan's cells, or of one part's, as they are entered among the untried (1) or taken from them (-1). */
 export function untriedIn({ target, cells, configurations }: TargetPlan, sign: 1 | -1, part?: number): FateCount[] {
-  const own = part === undefined ? cells : cells.slice(part * partSize, (part + 1) * partSize);
+  const own = part === undefined ? cells : partOf(cells, part);
   return own.map((cell) => [tileOfCell(target, cell), "untried", sign * countCells([cell], configurations)]);
 }

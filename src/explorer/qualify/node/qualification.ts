@@ -17,7 +17,7 @@ import { lockFolder } from "../../node/folder-lock.js";
 import { poolExecutor } from "../../node/pool.js";
 import { writeStored } from "../../node/stored.js";
 import type { Filing } from "../filing/filing.js";
-import { noCounts, partSize, sumOf, withUnchecked } from "../jobs.js";
+import { noCounts, partOf, partSize, sumOf, withUnchecked } from "../jobs.js";
 import { type QualifyFinding, type QualifyReport, qualifyReport } from "../report.js";
 import { keyOfCause } from "../root-cause.js";
 import { causeText, type Row, rowsOf, type Sighting, withSighting } from "../rows.js";
@@ -186,7 +186,7 @@ class Qualification {
         turn = turn.then(async () => {
           const { sightings, counts, unchecked, done, tiles = {} } = this.state;
           if (!result || this.signal.aborted) return;
-          const own = cells.slice(part * partSize, (part + 1) * partSize);
+          const own = partOf(cells, part);
           if (result.counts.functions !== countCells(own, plan.configurations))
             throw new InputError(undefined, "a worker's compiler has another matrix");
           const seen = result.sightings.reduce(withSighting, [...sightings]);

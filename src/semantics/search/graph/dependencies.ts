@@ -133,11 +133,13 @@ export class Dependencies {
       const ordinal = reads.get(place) ?? 0;
       const fixed = known.get(place)?.[ordinal];
       const own = stored.get(place) ?? place.writes[0].value;
-      const possible = this.possible(thread, place, own);
       // In another execution, another thread may have written what this one read of its own.
       const isFixed =
-        fixed && (!fixed.isOwn || fixed.value === own || (isHopeful && (isLearning || possible.has(fixed.value))));
-      const values = isFixed ? [fixed.value] : possible;
+        fixed &&
+        (!fixed.isOwn ||
+          fixed.value === own ||
+          (isHopeful && (isLearning || this.possible(thread, place, own).has(fixed.value))));
+      const values = isFixed ? [fixed.value] : this.possible(thread, place, own);
       const maySuit = isHopeful && ordinal >= (known.get(place)?.length ?? 0);
       // The value that suits it may be one that is yet to be learnt.
       if (maySuit && isLearning) return undefined;

@@ -178,6 +178,14 @@ describeWith(
       expect(sightings.map(({ kind }) => kind)).toEqual(["value"]);
     });
 
+    it("may be a loop on workgroup memory that stores a stale value, which tgsplit mode is not asked about", () => {
+      const cell = { ...maximum, operator: "usub_cond", type: "i16", operand: 2n, address: "global", space: 3 };
+      const checked = (machine) =>
+        checkCells([cell], 0, [only({ llc: ["llc-22"], target: "amdgcn", ...machine })], session);
+      expect(checked({}).sightings.map(causeText)).toEqual([expect.stringContaining("is not atomic")]);
+      expect(checked({ mcpu: "gfx90a", mattr: "+tgsplit" }).counts).toMatchObject({ functions: 0, refused: 0 });
+    });
+
     it("is filed where it traps before any access", () => {
       const configuration = only({ llc: ["llc-22"], target: "ppc64le", mcpu: "pwr10" });
       const wild = { kind: "load", type: "i128", order: "monotonic", address: "global" };
