@@ -1,7 +1,7 @@
 #!/usr/bin/env node
 /**
  * The program's entry. Compiling the code would take longer than checking a small file does, so the commands that are
- * run once for each file come as one script, with the bytecode that V8 made of it at the build.
+ * often over in a moment come as one script, with the bytecode that V8 made of it at the build.
  */
 import { createRequire } from "node:module";
 
