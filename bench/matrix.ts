@@ -1,6 +1,7 @@
 /** Judges the generated harnesses by mutation: the matrix alone must catch what a search of whole programs does. */
 import { lowerByTable } from "../src/explorer/check/lowered.js";
-import { newSession, type Session } from "../src/explorer/harness/session.js";
+import { newSession } from "../src/explorer/harness/node/session.js";
+import type { Session } from "../src/explorer/harness/session.js";
 import { type Cell, functionOf, intricacyOf } from "../src/explorer/qualify/cell.js";
 import { programOf } from "../src/explorer/qualify/examine.js";
 import { matrixOf } from "../src/explorer/qualify/node/matrix-worker.js";

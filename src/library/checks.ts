@@ -8,13 +8,13 @@ import { type LoweringReport, loweringReport } from "../explorer/check/pipeline.
 import { type ProblemReport, problemsOf } from "../explorer/check/report.js";
 import { checkEachFunction, type FunctionsOptions } from "../explorer/harness/node/functions.js";
 import { checkSequence, type OperationOptions } from "../explorer/harness/node/operation.js";
+import { newSession } from "../explorer/harness/node/session.js";
 import {
   type FunctionRefusal,
   type FunctionReport,
   functionReport,
   reportOfEvent,
 } from "../explorer/harness/report.js";
-import { newSession } from "../explorer/harness/session.js";
 import type { Program } from "./program.js";
 
 export interface Outcomes {

@@ -1,7 +1,7 @@
 /** `fenceline check --each-function` and `fenceline check --op` */
 import { checkEachFunction } from "../../explorer/harness/node/functions.js";
 import { checkSequence } from "../../explorer/harness/node/operation.js";
-import { newSession } from "../../explorer/harness/session.js";
+import { newSession, renewed } from "../../explorer/harness/node/session.js";
 import { inputsAt } from "../../explorer/node/files.js";
 import { InputError } from "../../syntax/diagnostic.js";
 import type { Exit } from "../exit.js";
@@ -25,8 +25,9 @@ export async function checkFunctions(paths: readonly string[], options: Options)
   const isOneFile = paths.length === 1 && files[0] === paths[0];
   const printer = await printerFor(options);
   const asked = { ...(await loweringOptionsOf(options)), onWarning: (text: string) => warn(`warning: ${text}`) };
-  const session = await newSession();
+  let session = await newSession();
   for (const file of files) {
+    session = await renewed(session);
     try {
       for (const event of checkEachFunction(programAt(file, options), asked, session)) printer.show(file, event);
     } catch (error) {

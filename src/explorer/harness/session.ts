@@ -1,6 +1,6 @@
 /** What the checks of many functions share. */
-import { loadSolver, type Solver } from "../qualify/proof/solver.js";
-import { CycleCatalogue } from "./cycles.js";
+import type { Solver } from "../qualify/proof/solver.js";
+import type { CycleCatalogue } from "./cycles.js";
 
 export interface Session {
   /** Without one, values are sampled and no answer is shared. */
@@ -12,9 +12,3 @@ export interface Session {
   readonly memo?: Map<string, number>;
   readonly cycles: CycleCatalogue;
 }
-
-export const newSession = async (): Promise<Session> => ({
-  solver: await loadSolver(),
-  memo: new Map(),
-  cycles: new CycleCatalogue(),
-});

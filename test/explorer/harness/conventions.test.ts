@@ -1,6 +1,6 @@
 import { expect, it } from "vitest";
 import { checkEachFunction } from "../../../src/explorer/harness/node/functions.js";
-import { newSession } from "../../../src/explorer/harness/session.js";
+import { newSession } from "../../../src/explorer/harness/node/session.js";
 import { irProgram } from "../../../src/index.js";
 import { scratch } from "../../support/cli.js";
 import { describeWith } from "../../support/needs.js";

@@ -3,7 +3,7 @@ import { describe, expect, it } from "vitest";
 import { faultInMatrix } from "../../../bench/matrix.js";
 import { mutants } from "../../../bench/mutants.js";
 import { configOf } from "../../../bench/search.js";
-import { newSession } from "../../../src/explorer/harness/session.js";
+import { newSession } from "../../../src/explorer/harness/node/session.js";
 import { matrixOf } from "../../../src/explorer/qualify/node/matrix-worker.js";
 import { checkCells } from "../../../src/explorer/qualify/node/part.js";
 import { causeText, rowsOf } from "../../../src/explorer/qualify/rows.js";

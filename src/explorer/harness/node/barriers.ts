@@ -13,7 +13,7 @@ import { conventionOf, examine, partnerOf, programOf } from "../../qualify/exami
 import { functionsIn, listingOf } from "../../qualify/sequences.js";
 import type { Fault } from "../examination.js";
 import { failureOrderOf, readOperation } from "../operation.js";
-import { newSession } from "../session.js";
+import { newSession } from "./session.js";
 
 export interface Barrier {
   /** The instruction, and what stands in its place in the program that needs it, if anything does. */

@@ -17,7 +17,7 @@ import { checkFunctions } from "../each-function.js";
 import type { Examined } from "../examination.js";
 import { readOperation, readRoles, sequenceName, sequencesOf, targetOfRoles } from "../operation.js";
 import type { FunctionGroup } from "../report.js";
-import { newSession } from "../session.js";
+import { newSession } from "./session.js";
 
 /** The first file of `asm` has the sequence. `lowering` is the table of the threads round it. */
 export interface OperationOptions extends MachineOptions, Pick<LoweringOptions, "asm" | "lowering"> {

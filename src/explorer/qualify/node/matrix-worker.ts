@@ -2,7 +2,7 @@
 import { InputError } from "../../../syntax/diagnostic.js";
 import { hardwareOf } from "../../../targets/hardware.js";
 import type { CheckConfig } from "../../check/config.js";
-import { newSession } from "../../harness/session.js";
+import { newSession, renewed } from "../../harness/node/session.js";
 import { profileFor } from "../../node/generator-config.js";
 import { type Cell, isPlain } from "../cell.js";
 import { type Fixed, type MatrixJob, type MatrixResult, partOf, partSize } from "../jobs.js";
@@ -25,11 +25,12 @@ export const matrixOf = (config: CheckConfig, fixed: Fixed): Matrix => ({
 
 export class MatrixWorker {
   private readonly matrices = new Map<string, Matrix>();
-  private readonly session = newSession();
+  private session = newSession();
 
   constructor(private readonly config: CheckConfig) {}
 
   async perform(job: MatrixJob): Promise<MatrixResult> {
+    this.session = this.session.then(renewed);
     const session = await this.session;
     const matrix = this.matrices.get(JSON.stringify(job.fixed)) ?? matrixOf(this.config, job.fixed);
     this.matrices.set(JSON.stringify(job.fixed), matrix);

@@ -7,16 +7,25 @@ export type Answer =
   /** Values of the unknowns that make it hold. */
   | { readonly kind: "holds"; readonly model: ReadonlyMap<number, bigint> };
 
-/** Z3's own measure of work, which is the same on every computer. It is a few seconds' worth. */
-const mostWork = 10_000_000;
 const longestScript = 200_000;
-/** The questions are about bit-vectors alone, and a SAT solver answers them several times as fast as Z3's general core. */
-const tactic = "(then simplify propagate-values solve-eqs ackermannize_bv simplify max-bv-sharing bit-blast aig sat)";
+/**
+ * The questions are about bit-vectors alone, and a SAT solver answers them several times as fast as Z3's general core.
+ * Its elimination of variables is off: it gains nothing here, and can run for hours that Z3 does not count as work.
+ */
+const tactic = `(then simplify propagate-values solve-eqs ackermannize_bv simplify max-bv-sharing bit-blast aig
+  (using-params sat :elim_vars false))`;
+
+export interface Z3 {
+  /** Gives what Z3 prints for a script of SMT-LIB, and nothing once it is lost. */
+  run(script: string): string;
+  /** Whether it had to be stopped in the middle of a question, after which its memory cannot be trusted. */
+  readonly isLost: boolean;
+}
 
 export class Solver {
   private readonly answers = new Map<string, string>();
 
-  constructor(private readonly run: (script: string) => string) {}
+  constructor(readonly z3: Z3) {}
 
   /** A condition with an abstract operator gets no model, so it is asked about only if "never" is of use. */
   solve(condition: Value, needsNever = true): Answer {
@@ -35,21 +44,11 @@ export class Solver {
   }
 
   private ask(text: string, unknowns: readonly string[]): string {
-    const verdict = this.run(`(push)\n${text}\n(check-sat-using ${tactic})`).trim();
-    const answer = verdict === "sat" ? this.run(`(get-value (${unknowns.join(" ")}))`) : verdict;
-    this.run("(pop)");
+    const verdict = this.z3.run(`(push)\n${text}\n(check-sat-using ${tactic})`).trim();
+    const answer = verdict === "sat" ? this.z3.run(`(get-value (${unknowns.join(" ")}))`) : verdict;
+    this.z3.run("(pop)");
+    if (this.z3.isLost) return "unknown";
     if (!/^(un)?sat$|^unknown$|resource limit|canceled/.test(verdict)) throw new Error(`Z3 says: ${verdict}`);
     return verdict === "sat" || verdict === "unsat" ? answer : "unknown";
   }
-}
-
-/** It takes half a second, so only what proves calls this, and once. */
-export async function loadSolver(): Promise<Solver> {
-  const { Z3, em } = await (await import("z3-solver")).init();
-  const context = Z3.mk_context(Z3.mk_config());
-  // The package's own binding starts a thread for each question, which costs more than most answers.
-  const run = (script: string): string =>
-    em.ccall("Z3_eval_smtlib2_string", "string", ["number", "string"], [context, script]);
-  run(`(set-option :rlimit ${mostWork})`);
-  return new Solver(run);
 }

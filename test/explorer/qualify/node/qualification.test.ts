@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { describe, expect, it } from "vitest";
 import { loadLowering, qualify } from "../../../../dist/index.js";
 import { configOf } from "../../../../src/explorer/check/node/resolve.js";
-import { newSession } from "../../../../src/explorer/harness/session.js";
+import { newSession } from "../../../../src/explorer/harness/node/session.js";
 import { issueText } from "../../../../src/explorer/qualify/filing/issue.js";
 import { configurationsOf } from "../../../../src/explorer/qualify/node/configurations.js";
 import { fileCell } from "../../../../src/explorer/qualify/node/filing.js";

@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
 import { checkEachFunction } from "../../../../src/explorer/harness/node/functions.js";
-import { newSession } from "../../../../src/explorer/harness/session.js";
+import { newSession } from "../../../../src/explorer/harness/node/session.js";
 import { irProgram } from "../../../../src/index.js";
 
 const session = await newSession();

@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, it } from "vitest";
-import { loadSolver } from "../../../../src/explorer/qualify/proof/solver.js";
+import { loadSolver } from "../../../../src/explorer/qualify/node/z3.js";
 import { floatBinary } from "../../../../src/semantics/values/float.js";
 import * as int from "../../../../src/semantics/values/integer.js";
 import { constant, resultOfRead } from "../../../../src/semantics/values/value.js";
