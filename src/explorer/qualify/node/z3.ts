@@ -1,14 +1,14 @@
 /** Loads Z3, and bounds the time that it takes over a question. */
 import { createContext, Script } from "node:vm";
-import { Solver } from "../proof/solver.js";
+import type { Z3 } from "../proof/solver.js";
 
 /** Z3's own measure of work, which is the same on every computer. It is a few seconds' worth. */
 const mostWork = 10_000_000;
 
-/** It takes half a second, so only what proves calls this. Z3 does not count all of its work, hence the `timeout`, in ms. */
-export async function loadSolver(timeout = 60_000): Promise<Solver> {
-  const { Z3, em } = await (await import("z3-solver")).init();
-  const context = Z3.mk_context(Z3.mk_config());
+/** Z3 does not count all of its work, so a question is also stopped after `timeout` milliseconds. */
+export async function loadZ3(timeout = 60_000): Promise<Z3> {
+  const { Z3: api, em } = await (await import("z3-solver")).init();
+  const context = api.mk_context(api.mk_config());
   // The package's own binding starts a thread for each question, which costs more than most answers.
   const evaluate = (script: string): string =>
     em.ccall("Z3_eval_smtlib2_string", "string", ["number", "string"], [context, script]);
@@ -27,5 +27,8 @@ export async function loadSolver(timeout = 60_000): Promise<Solver> {
       }
     },
   };
-  return new Solver(z3);
+  return z3;
 }
+
+/** Each instance takes half a second to load and is never freed, so all checks share one. Import this only to prove. */
+export const sharedZ3: Promise<Z3> = loadZ3();

@@ -1,12 +1,12 @@
 import fc from "fast-check";
 import { expect, it } from "vitest";
-import { loadSolver } from "../../../../src/explorer/qualify/node/z3.js";
+import { newSession } from "../../../../src/explorer/harness/node/session.js";
 import { floatBinary } from "../../../../src/semantics/values/float.js";
 import * as int from "../../../../src/semantics/values/integer.js";
 import { constant, resultOfRead } from "../../../../src/semantics/values/value.js";
 import { overflowOfSubtraction } from "../../../../src/targets/loader/arithmetic.js";
 
-const solver = await loadSolver();
+const { solver } = await newSession();
 const named = `add sub mul and or xor udiv urem sdiv srem shl lshr ashr rotl eq ult slt concat countLeadingZeros
   countTrailingZeros countOnes reverseBits reverseBytes not`.split(/\s+/);
 const operations = {
