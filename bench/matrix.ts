@@ -61,6 +61,10 @@ export async function matrixTable(filter: RegExp): Promise<boolean> {
     row(name, isCaught ? "violated" : "nothing", fault ?? "nothing", holds ? "yes" : "NO");
   };
   for (const mutant of mutants.filter(({ name }) => filter.test(`mutant ${name}`))) {
+    if (mutant.beyondMatrix) {
+      row(mutant.name, "violated", "not tried", `no: ${mutant.beyondMatrix}`);
+      continue;
+    }
     const fault = faultInMatrix(mutant, session);
     enter(mutant.name, !mutant.sound, fault, mutant.sound === (fault === undefined));
   }

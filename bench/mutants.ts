@@ -14,6 +14,8 @@ export interface Mutant {
   readonly witnessSize?: number;
   /** The IR model, where it is not `llvm`. */
   readonly model?: string;
+  /** Why only the random search can find it. */
+  readonly beyondMatrix?: string;
   /** Its `cpu` and `features` describe the machine. */
   readonly lowering: Lowering;
   readonly base: Lowering;
@@ -142,7 +144,7 @@ function power(): Mutant[] {
     order("acquire load without the branch", 4, { load: { acquire: ["{read}", "isync"] } }),
     order("seq_cst fence as lwsync", 6, { fence: { seq_cst: ["lwsync"] } }),
     trailing.order("seq_cst load with lwsync for sync", 5, { load: { seq_cst: ["{read}", "lwsync"] } }),
-    { ...trailing.order("unchanged, under c11", 6, {}), model: "c11" },
+    { ...trailing.order("unchanged, under c11", 6, {}), model: "c11", beyondMatrix: "it lies in no one operation" },
     value("nand as andc", { operator: spelled({ nand: "andc" }) }),
     value("a halfword min without sign extension", { extendOld: { "i16 min": ["mr {new}, {result}"] } }),
     sound("acquire load with lwsync", { load: { acquire: ["{read}", "lwsync"] } }),
@@ -240,15 +242,21 @@ function amdgpu(): Mutant[] {
       after: { agent: ["{flatWait}"] },
       policy: spelled({ agent: "" }),
     }),
-    gfx9.order("a release without its lgkmcnt wait", 4, { ldsWait: always() }),
+    {
+      ...gfx9.order("a release without its lgkmcnt wait", 4, { ldsWait: always() }),
+      beyondMatrix: "it needs other data in workgroup memory",
+    },
     wgp.order("a release without its vscnt wait", 4, wgp.edit("before", /^s_waitcnt_vscnt.*/, "", wide)),
     wgp.order("L0 invalidated before L1", 4, {
       after: { [wide]: ["s_waitcnt vmcnt(0)", "{flatWait}", "buffer_gl0_inv", "buffer_gl1_inv"] },
     }),
     wgp.order("an atomic load without dlc", 4, wgp.edit("policy", / dlc/, "")),
-    cu.order("a workgroup release that waits only for LDS", 6, {
-      before: { workgroup: ["{ldsWait}"], "lds workgroup agent system": ["{ldsWait}"] },
-    }),
+    {
+      ...cu.order("a workgroup release that waits only for LDS", 6, {
+        before: { workgroup: ["{ldsWait}"], "lds workgroup agent system": ["{ldsWait}"] },
+      }),
+      beyondMatrix: "it needs a chain through two scopes",
+    },
     gfx9.value("ds_min_u64 for ds_min_i64", { ldsOperator: spelled({ "i64 min": "min{rtn}_u" }) }),
     gfx9.value("ds_cmpst with the operands of ds_cmpstore", {
       ldsCompare: always("ds_cmpst_rtn_b{bits} {result}, {address:32}, {value}, {expected}"),

@@ -10,9 +10,9 @@ export type CellType = ScalarType | "ptr";
 
 /**
  * What becomes of the result. `zero` and `sign` test the new value, and `bit` one bit of the old one. `flag` is whether
- * a `cmpxchg` stored, and `kept flag` is that, used after a second one.
+ * a `cmpxchg` stored, and `kept flag` is that, used after a second one. `branch` jumps on whether it read what it expected.
  */
-export type Use = "value" | "unused" | "sext" | "zext" | "zero" | "sign" | "bit" | "flag" | "kept flag";
+export type Use = "value" | "unused" | "sext" | "zext" | "zero" | "sign" | "bit" | "flag" | "kept flag" | "branch";
 
 export interface Cell {
   readonly kind: OperationKind;
@@ -158,6 +158,11 @@ function textOf(cell: Cell, name: string, { hardware, passesFloats }: Convention
       parameters.push(`${pointer} %out`);
       lines.push(`store i8 ${define("byte", "zext i1 %old to i8")}, ${pointer} %out, align 1`);
       return ["void", ""];
+    },
+    branch: () => {
+      const test = define("test", `icmp eq ${type} %old, ${compared}`);
+      lines.push(`br i1 ${test}, label %same, label %other`, "same:", "ret i32 3", "other:");
+      return ["i32", "5"];
     },
   };
   const [returns, result] = results[use]();

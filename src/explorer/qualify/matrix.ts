@@ -83,6 +83,7 @@ function* exchanges(type: CellType, bits: number): Generator<Cell> {
   }
   if (bits < 64) for (const use of ["sext", "zext"] as const) yield { ...relaxed, use };
   for (const operand of [undefined, 1n]) yield { ...relaxed, operand, use: "kept flag" };
+  for (const expected of [undefined, 0n]) yield { ...relaxed, expected, use: "branch" };
 }
 
 function* accesses(type: CellType, { isC }: Profile): Generator<Cell> {

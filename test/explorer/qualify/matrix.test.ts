@@ -44,7 +44,8 @@ describe("the matrix", () => {
   });
 
   // `npm run bench -- matrix` has them all.
-  it.each(mutants.filter(({ sound }) => !sound).filter((_, i) => i % 6 === 0))("catches $name", (mutant) => {
+  const faults = mutants.filter(({ sound, beyondMatrix }) => !sound && !beyondMatrix);
+  it.each(faults.filter(({ name }, i) => i % 6 === 0 || name.includes("fused branch")))("catches $name", (mutant) => {
     expect(faultInMatrix(mutant, session)).toContain(":");
   });
 
