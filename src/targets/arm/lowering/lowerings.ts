@@ -82,6 +82,16 @@ function exclusives(load: string, store: string): Record<string, Rows> {
   };
 }
 
+/** The lines for the low half of a doubleword, then for the high one, where `*` stands. */
+const eachHalf = (...lines: string[]): string[] =>
+  ["lo", "hi"].flatMap((half) => lines.map((line) => line.replaceAll("*", half)));
+
+const subtractPair = ["subs {new.lo}, {result.lo}, {value.lo:imm}", "sbcs {new.hi}, {result.hi}, {value.hi:imm}"];
+const comparePair = (name: string): string[] => [
+  `cmp {${name}.lo}, {value.lo:imm}`,
+  `sbcs {status}, {${name}.hi}, {value.hi:imm}`,
+];
+
 const armv7: Lowering = {
   name: "armv7",
   description: "dmb round plain accesses and loops of exclusives",
@@ -98,7 +108,18 @@ const armv7: Lowering = {
       "add sub and or xor": ["{operator} {new}, {result}, {value:imm}"],
       nand: ["and {new}, {result}, {value:imm}", "mvn {new}, {new}"],
       "max min umax umin": ["{extendOld}", "cmp {new}, {value:sext:imm}", "mov{takesNew} {new}, {value:sext:imm}"],
+      usub_sat: ["{extendOld}", "subs {new}, {new}, {value:sext:imm}", "movlo {new}, #0"],
+      usub_cond: ["{extendOld}", "subs {new}, {new}, {value:sext:imm}", "movlo {new}, {result}"],
+      uinc_wrap: ["{extendOld}", "cmp {new}, {value:sext:imm}", "add {new}, {new}, #1", "movhs {new}, #0"],
+      udec_wrap: [
+        "{extendOld}",
+        "sub {new}, {new}, #1",
+        "cmp {new}, {value:sext:imm}",
+        "movhs {new}, {value:sext:imm}",
+      ],
     },
+    // After sbcs, Z tells of the high halves alone, so these conditions do without it.
+    pairTakesNew: spelled({ max: "lt", min: "ge", umax: "lo", umin: "hs" }),
     operatePair: {
       xchg: ["mov {new.lo}, {value.lo:imm}", "mov {new.hi}, {value.hi:imm}"],
       add: ["adds {new.lo}, {result.lo}, {value.lo:imm}", "adc {new.hi}, {result.hi}, {value.hi:imm}"],
@@ -106,6 +127,25 @@ const armv7: Lowering = {
       "and or xor": [
         "{operator} {new.lo}, {result.lo}, {value.lo:imm}",
         "{operator} {new.hi}, {result.hi}, {value.hi:imm}",
+      ],
+      nand: eachHalf("and {new.*}, {result.*}, {value.*:imm}", "mvn {new.*}, {new.*}"),
+      "max min umax umin": [
+        ...subtractPair,
+        ...eachHalf("mov {new.*}, {result.*}", "mov{pairTakesNew} {new.*}, {value.*:imm}"),
+      ],
+      usub_sat: [...subtractPair, ...eachHalf("movlo {new.*}, #0")],
+      usub_cond: [...subtractPair, ...eachHalf("movlo {new.*}, {result.*}")],
+      uinc_wrap: [
+        "adds {new.lo}, {result.lo}, #1",
+        "adc {new.hi}, {result.hi}, #0",
+        ...comparePair("result"),
+        ...eachHalf("movhs {new.*}, #0"),
+      ],
+      udec_wrap: [
+        "subs {new.lo}, {result.lo}, #1",
+        "sbc {new.hi}, {result.hi}, #0",
+        ...comparePair("new"),
+        ...eachHalf("movhs {new.*}, {value.*:imm}"),
       ],
     },
   },
