@@ -55,14 +55,12 @@ const leastAlike = 3;
 
 /** Whether a fault of two exchanges shows only in configurations where one alone is wrong. */
 function followsFromOne({ what, target, family, configurations }: Sighting, all: readonly Sighting[]): boolean {
+  if (!what.startsWith(losesFlag)) return false;
   const single = all.filter(
     (other) =>
       other.kind === "value" && other.target === target && other.family === family && !other.what.startsWith(losesFlag),
   );
-  return (
-    what.startsWith(losesFlag) &&
-    configurations.every((name) => single.some((other) => other.configurations.includes(name)))
-  );
+  return configurations.every((name) => single.some((other) => other.configurations.includes(name)));
 }
 
 export function rowsOf(all: readonly Sighting[]): Row[] {
