@@ -44,7 +44,7 @@ describe("the matrix", () => {
   });
 
   // `npm run bench -- matrix` has them all.
-  const faults = mutants.filter(({ sound, beyondMatrix }) => !sound && !beyondMatrix);
+  const faults = mutants.filter(({ sound }) => !sound);
   it.each(faults.filter(({ name }, i) => i % 6 === 0 || name.includes("fused branch")))("catches $name", (mutant) => {
     expect(faultInMatrix(mutant, session)).toContain(":");
   });
