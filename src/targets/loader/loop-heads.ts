@@ -20,6 +20,9 @@ type Jump = readonly [from: number, to: number];
 /**
  * A compiler may lay a loop's last block out first, and jump over it on the way in. A turn then starts where that jump
  * lands, provided that nothing on the way from the top can go round it.
+ *
+ * Every cycle keeps a head. One that passes the top and misses the entry must leave past the loop's last back jump, and so
+ * come back by a later one, of another loop. The same holds of that loop, and there is a last.
  */
 function entryOfLoop(top: number, jumps: readonly Jump[]): number {
   const entry = jumps.find(([from]) => from === top - 1)?.[1] ?? top;
